@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.25)
+project(Skerry VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SKERRY_BUILD_TESTS "Build the tests" ON)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(runtime)
+add_subdirectory(ir)
+add_subdirectory(dialect)
+add_subdirectory(passes)
+add_subdirectory(codegen)
+add_subdirectory(tools)
+if(SKERRY_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

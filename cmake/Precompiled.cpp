@@ -1,0 +1,1 @@
+// CMake attaches a precompiled header to a target, which needs a source.
