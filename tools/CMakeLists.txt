@@ -1,0 +1,1 @@
+# The programs, each thin over the libraries.
