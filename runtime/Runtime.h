@@ -16,6 +16,7 @@ extern "C" {
 /* Rises whenever this header gains something. */
 #define SKERRY_RUNTIME_VERSION 1
 #define SKERRY_MAX_RANK 9
+#define SKERRY_MAX_THREADS 1024
 
 typedef enum SkerryElement {
   SKERRY_I1, /* one byte, 0 or 1 */
@@ -57,6 +58,177 @@ typedef SkerryError *(*SkerryEntryPoint)(SkerryContext *context,
                                          SkerryTensor *const *arguments,
                                          SkerryTensor **results);
 
+/* ---- For hosts -------------------------------------------------------------
+ *
+ * A function that can fail returns null or an error, which the caller releases,
+ * and sets `*result` to a new reference or, on failure, to null. Every object
+ * may be used from many threads at once, and every release accepts null. */
+
+/* The SKERRY_RUNTIME_VERSION of the loaded library. */
+SKERRY_API int64_t skerryRuntimeVersion(void);
+
+/* 0 if `element` is no SkerryElement. */
+SKERRY_API int64_t skerryElementBytes(int64_t element);
+/* Writes a type as MLIR text, in the manner of snprintf: at most `capacity`
+ * bytes with the terminator. Returns the length of the whole text. */
+SKERRY_API size_t skerryTypePrint(const SkerryType *type, char *text,
+                                  size_t capacity);
+
+typedef enum SkerryStatus {
+  SKERRY_OK,
+  SKERRY_INVALID_INPUT,   /* a bad index, extent, type or pointer */
+  SKERRY_OUT_OF_MEMORY,   /* also a size that could never fit */
+  SKERRY_INVALID_PROGRAM, /* the compiler refused it */
+  SKERRY_UNSUPPORTED,     /* this CPU or runtime cannot run it */
+  SKERRY_INTERNAL_ERROR
+} SkerryStatus;
+
+/* Copies `message`. Never null, even when memory has run out. */
+SKERRY_API SkerryError *skerryErrorCreate(SkerryStatus status,
+                                          const char *message);
+/* SKERRY_OK for null. */
+SKERRY_API SkerryStatus skerryErrorStatus(const SkerryError *error);
+/* Lives as long as the error. Empty for null. */
+SKERRY_API const char *skerryErrorMessage(const SkerryError *error);
+SKERRY_API void skerryErrorRelease(SkerryError *error);
+
+typedef void (*SkerryTask)(void *argument, int64_t task);
+
+/* A context is where memory and threads come from. Start from zeros, which
+ * select the defaults. The callbacks may be called from any thread, until the
+ * context and everything made with it have been released. */
+typedef struct SkerryContextOptions {
+  size_t size; /* sizeof(SkerryContextOptions), which may grow */
+  /* At most SKERRY_MAX_THREADS. The default is the environment variable
+   * SKERRY_NUM_THREADS, or else the CPUs that the process may run on. */
+  int64_t threads;
+  /* The most freed memory to keep for reuse; negative for none. */
+  int64_t poolBytes;
+
+  /* Both or neither. They replace the pool for values and indices, and get each
+   * array's exact size, never 0. `alignment` is the least that will do, and
+   * divides `bytes`; 64 is fastest. Null means out of memory. */
+  void *(*allocate)(void *state, size_t bytes, size_t alignment);
+  void (*deallocate)(void *state, void *data, size_t bytes);
+  void *allocatorState;
+
+  /* Replaces Skerry's threads. Calls `run(argument, task)` once for each task
+   * in [0, tasks), on any threads and in any order, and waits for them all.
+   * `tasks` is at most `threads`. */
+  void (*parallelFor)(void *state, int64_t tasks, SkerryTask run,
+                      void *argument);
+  void *parallelForState;
+} SkerryContextOptions;
+
+/* Null options select the defaults. Everywhere else, a null context stands for
+ * the process's default one. */
+SKERRY_API SkerryError *skerryContextCreate(const SkerryContextOptions *options,
+                                            SkerryContext **result);
+/* Tensors and patterns may outlive their context's handle. */
+SKERRY_API void skerryContextRelease(SkerryContext *context);
+SKERRY_API int64_t skerryContextThreads(SkerryContext *context);
+
+typedef enum SkerryStatistic {
+  SKERRY_CURRENT_BYTES, /* in live values, indices and temporaries */
+  SKERRY_PEAK_BYTES,    /* the most of those since the last reset */
+  SKERRY_POOLED_BYTES   /* freed, and kept for reuse */
+} SkerryStatistic;
+
+SKERRY_API int64_t skerryContextStatistic(SkerryContext *context,
+                                          SkerryStatistic statistic);
+SKERRY_API void skerryContextResetPeak(SkerryContext *context);
+
+/* A view of index arrays, which span a tensor's sparse axes only. */
+typedef struct SkerryIndices {
+  int64_t format; /* SKERRY_CSR (rank 2, or 3 for a batch) or SKERRY_COO */
+  int64_t index;  /* the arrays' type: SKERRY_I32 or SKERRY_I64 */
+  int64_t rank;
+  int64_t shape[SKERRY_MAX_RANK];
+  int64_t count; /* of entries */
+  /* CSR: where each row starts, and `count` last. It starts at 0 and runs on
+   * through a batch, so B matrices of M rows have B * M + 1. */
+  const void *offsets;
+  /* An array of `count` per axis. CSR has only the last: its columns. */
+  const void *coordinates[SKERRY_MAX_RANK];
+} SkerryIndices;
+
+/* Checks `indices` and copies them into an immutable pattern of any format and
+ * index type. Entries are sorted and repeats merged; the pattern remembers the
+ * order they were given in. What is later cached on the pattern takes its
+ * memory from this context too. */
+SKERRY_API SkerryError *skerryPatternCreate(SkerryContext *context,
+                                            const SkerryIndices *indices,
+                                            int64_t format, int64_t index,
+                                            SkerryPattern **result);
+/* The same entries, and the same given order, in a format and index type. */
+SKERRY_API SkerryError *skerryPatternConvert(SkerryContext *context,
+                                             SkerryPattern *pattern,
+                                             int64_t format, int64_t index,
+                                             SkerryPattern **result);
+SKERRY_API void skerryPatternRetain(SkerryPattern *pattern);
+SKERRY_API void skerryPatternRelease(SkerryPattern *pattern);
+/* The sorted, unique entries. The arrays live as long as the pattern. */
+SKERRY_API void skerryPatternIndices(const SkerryPattern *pattern,
+                                     SkerryIndices *indices);
+/* How many entries the pattern was given, repeats included. */
+SKERRY_API int64_t skerryPatternGivenCount(const SkerryPattern *pattern);
+/* 1 if they were given sorted and unique, otherwise 0. */
+SKERRY_API int skerryPatternGivenInOrder(const SkerryPattern *pattern);
+/* 1 if `indices` hold exactly the shape and entries that the pattern was given,
+ * in the same order, otherwise 0. It costs one pass over them. */
+SKERRY_API int skerryPatternMatches(SkerryContext *context,
+                                    const SkerryPattern *pattern,
+                                    const SkerryIndices *indices);
+/* Frees what was derived from the pattern, such as its transpose. */
+SKERRY_API void skerryPatternClearCache(SkerryPattern *pattern);
+
+typedef enum SkerryTensorFlags {
+  /* Never borrow the values, which then need no alignment. */
+  SKERRY_COPY_VALUES = 1,
+  /* The values are in the pattern's sorted order, not in the given one. */
+  SKERRY_SORTED_VALUES = 2
+} SkerryTensorFlags;
+
+/* A tensor over `values`. With a null pattern it is dense, of `denseShape`.
+ * Otherwise `values` has one row-major block of `denseShape` (rank 0, unless it
+ * is hybrid COO) for each entry that the pattern was given, in that order.
+ *
+ * If that order is sorted and unique, the values are borrowed: they must be
+ * aligned for their type, outlive the tensor and not change during a call.
+ * Otherwise they are copied into sorted order, and repeats are added (i1: or).
+ * A call refuses an i1 argument with a byte other than 0 or 1. */
+SKERRY_API SkerryError *skerryTensorCreate(SkerryContext *context,
+                                           SkerryPattern *pattern,
+                                           int64_t element, int64_t denseRank,
+                                           const int64_t *denseShape,
+                                           const void *values, int64_t flags,
+                                           SkerryTensor **result);
+/* Likewise, but the tensor owns its values, in sorted order. They start
+ * uninitialized: fill them through skerryTensorData. */
+SKERRY_API SkerryError *skerryTensorAllocate(SkerryContext *context,
+                                             SkerryPattern *pattern,
+                                             int64_t element, int64_t denseRank,
+                                             const int64_t *denseShape,
+                                             SkerryTensor **result);
+SKERRY_API void skerryTensorRetain(SkerryTensor *tensor);
+SKERRY_API void skerryTensorRelease(SkerryTensor *tensor);
+
+/* The next three results live as long as the tensor. Its type is static. */
+SKERRY_API const SkerryType *skerryTensorType(const SkerryTensor *tensor);
+/* The values in sorted order; never null. */
+SKERRY_API void *skerryTensorData(const SkerryTensor *tensor);
+/* Null for a dense tensor. */
+SKERRY_API SkerryPattern *skerryTensorPattern(const SkerryTensor *tensor);
+/* How many elements skerryTensorData holds. */
+SKERRY_API int64_t skerryTensorCount(const SkerryTensor *tensor);
+/* Copies out one block for each entry that `pattern` was given, in that order.
+ * Each repeat gets its cell's value, as a gradient should. The tensor must have
+ * the same entries as `pattern`. */
+SKERRY_API SkerryError *skerryTensorCopyAsGiven(SkerryContext *context,
+                                                const SkerryTensor *tensor,
+                                                SkerryPattern *pattern,
+                                                void *values);
+
 /* ---- For generated code only ----------------------------------------------
  *
  * A frame is one call. It holds a reference to every pointer that a function
@@ -83,11 +255,9 @@ SKERRY_API void skerryFrameRelease(SkerryFrame *frame, const void *held);
 
 /* Checks an argument against its type and fills `shape`. Returns its values,
  * which the caller keeps alive: the frame does not hold them. */
-SKERRY_API const void *skerryFrameArgument(SkerryFrame *frame,
-                                           SkerryTensor *const *arguments,
-                                           int64_t position,
-                                           const SkerryType *type,
-                                           int64_t *shape);
+SKERRY_API const void *
+skerryFrameArgument(SkerryFrame *frame, SkerryTensor *const *arguments,
+                    int64_t position, const SkerryType *type, int64_t *shape);
 /* A checked sparse argument's pattern, which the frame does not hold either. */
 SKERRY_API SkerryPattern *skerryArgumentPattern(SkerryTensor *const *arguments,
                                                 int64_t position);
@@ -134,12 +304,10 @@ SKERRY_API const void *skerryFrameOffsets(SkerryFrame *frame, const char *where,
 
 /* The same entries in the same order, under another shape of as many cells,
  * format or index type. Fails if a coordinate or nnz overflows that type. */
-SKERRY_API SkerryPattern *skerryFrameReshape(SkerryFrame *frame,
-                                             const char *where,
-                                             SkerryPattern *pattern,
-                                             int64_t format, int64_t index,
-                                             int64_t rank,
-                                             const int64_t *shape);
+SKERRY_API SkerryPattern *
+skerryFrameReshape(SkerryFrame *frame, const char *where,
+                   SkerryPattern *pattern, int64_t format, int64_t index,
+                   int64_t rank, const int64_t *shape);
 /* Each entry becomes a full block over `rank` more axes. The result is COO
  * with `i64` indices. */
 SKERRY_API SkerryPattern *skerryFrameExpand(SkerryFrame *frame,
@@ -148,18 +316,14 @@ SKERRY_API SkerryPattern *skerryFrameExpand(SkerryFrame *frame,
                                             int64_t rank, const int64_t *block);
 /* The union or intersection of two patterns of one shape, format and index
  * type; `left` itself if they are equal. */
-SKERRY_API SkerryPattern *skerryFrameMerge(SkerryFrame *frame,
-                                           const char *where,
-                                           SkerryPattern *left,
-                                           SkerryPattern *right,
-                                           int64_t intersect);
+SKERRY_API SkerryPattern *
+skerryFrameMerge(SkerryFrame *frame, const char *where, SkerryPattern *left,
+                 SkerryPattern *right, int64_t intersect);
 /* The cells of a dense array of bytes that are not 0. */
-SKERRY_API SkerryPattern *skerryFrameNonzeros(SkerryFrame *frame,
-                                              const char *where,
-                                              const uint8_t *mask,
-                                              int64_t format, int64_t index,
-                                              int64_t rank,
-                                              const int64_t *shape);
+SKERRY_API SkerryPattern *
+skerryFrameNonzeros(SkerryFrame *frame, const char *where, const uint8_t *mask,
+                    int64_t format, int64_t index, int64_t rank,
+                    const int64_t *shape);
 /* For each entry of `to`, its position in `from` or -1, in `from`'s index
  * type. The two have one shape. If they hold the same entries, `same` gets 1
  * and the array is empty. */
@@ -189,9 +353,8 @@ SKERRY_API SkerryMap *skerryFrameAssemble(SkerryFrame *frame, const char *where,
                                           int64_t index, int64_t rank,
                                           const int64_t *shape);
 
-SKERRY_API SkerryPattern *skerryFrameMapPattern(SkerryFrame *frame,
-                                                const char *where,
-                                                SkerryMap *map);
+SKERRY_API SkerryPattern *
+skerryFrameMapPattern(SkerryFrame *frame, const char *where, SkerryMap *map);
 /* The source entries in the result's order; repeats keep their order. */
 SKERRY_API const void *skerryFrameMapSources(SkerryFrame *frame,
                                              const char *where, SkerryMap *map);
