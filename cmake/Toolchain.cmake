@@ -18,5 +18,11 @@ if(SKERRY_CCACHE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
 endif()
 
-find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
-list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
+find_package(MLIR 22.1 QUIET CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT MLIR_FOUND)
+  message(FATAL_ERROR
+    "Skerry needs MLIR 22. Install it with one of\n"
+    "  apt-get install libmlir-22-dev mlir-22-tools llvm-22-dev\n"
+    "  conda install -c conda-forge mlir=22\n"
+    "or set MLIR_DIR to its lib/cmake/mlir.")
+endif()

@@ -2,6 +2,8 @@
 find_package(GTest REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(Threads REQUIRED)
+set(SKERRY_PYTHON ${PROJECT_SOURCE_DIR}/build/venv/bin/python
+    CACHE STRING "The Python that runs the tests")
 
 # skerry_unit_test(NAME SOURCES ... LIBRARIES ...): one GoogleTest program.
 function(skerry_unit_test name)
@@ -14,3 +16,26 @@ function(skerry_unit_test name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list IN LISTS lists)
+  cmake_path(GET list PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
+
+# Every .mlir and .test file outside an Inputs folder is a lit test.
+find_program(SKERRY_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR})
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+add_test(NAME lit
+  COMMAND ${SKERRY_LIT} --succinct --verbose ${CMAKE_CURRENT_BINARY_DIR})
+
+# One test for each pytest file, so that they run side by side.
+file(GLOB_RECURSE scripts RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     CONFIGURE_DEPENDS test_*.py)
+foreach(script IN LISTS scripts)
+  add_test(NAME ${script} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND ${SKERRY_PYTHON} -m pytest -q -p no:cacheprovider -m "not optional"
+            test/${script})
+  # pytest exits with 5 from a file whose tests are all optional.
+  set_tests_properties(${script} PROPERTIES SKIP_RETURN_CODE 5
+    ENVIRONMENT SKERRY=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/skerry)
+endforeach()
