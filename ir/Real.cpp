@@ -169,6 +169,7 @@ Real select(Condition p, RealOperand x, RealOperand y) {
 }
 Real min(RealOperand x, RealOperand y) { return select(x < y, x, y); }
 Real max(RealOperand x, RealOperand y) { return select(x > y, x, y); }
+Real clamp(Real x, double low, double high) { return min(high, max(low, x)); }
 
 Real fma(RealOperand x, RealOperand y, RealOperand z) {
   return fused(x, y, z, arith::FastMathFlags::none);

@@ -108,6 +108,8 @@ Real select(Condition p, RealOperand x, RealOperand y);
 Real min(RealOperand x, RealOperand y);
 /// `x > y ? x : y`; see `min`.
 Real max(RealOperand x, RealOperand y);
+/// Keeps a NaN.
+Real clamp(Real x, double low, double high);
 
 /// x·y + z, rounded once. Slow on a CPU without the instruction.
 Real fma(RealOperand x, RealOperand y, RealOperand z);

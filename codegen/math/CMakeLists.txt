@@ -1,0 +1,2 @@
+skerry_component(SkerryMath
+  SOURCES ExpandMath.cpp HalfConversions.cpp InlineMath.cpp Machine.cpp)

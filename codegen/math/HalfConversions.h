@@ -1,0 +1,15 @@
+#pragma once
+
+// Conversions of f16 and bf16 that need no helper from a compiler's runtime.
+
+#include "skerry/codegen/math/Machine.h"
+
+namespace skerry {
+
+/// An f16 or bf16 as an f32.
+Real extendHalf(const Machine &machine, Real x);
+
+/// An f32 or f64 rounded once, to nearest and ties to even, to `half`.
+Real roundToHalf(const Machine &machine, Real x, mlir::FloatType half);
+
+} // namespace skerry

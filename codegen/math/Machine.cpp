@@ -1,0 +1,233 @@
+#include "skerry/codegen/math/Machine.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/TargetParser/X86TargetParser.h"
+
+using namespace mlir;
+
+namespace skerry {
+namespace {
+
+/// The features of an x86 target: those of its CPU, as its string amends them.
+llvm::StringMap<bool> x86Features(const Target &target) {
+  SmallVector<StringRef> implied;
+  llvm::X86::getFeaturesForCPU(target.cpu, implied);
+  llvm::StringMap<bool> features;
+  for (StringRef feature : implied)
+    features[feature] = true;
+  for (StringRef flag : llvm::split(target.features, ',')) {
+    if (flag.empty())
+      continue;
+    bool enabled = flag.front() == '+';
+    features[flag.drop_front()] = enabled;
+    llvm::X86::updateImpliedFeatures(flag.drop_front(), enabled, features);
+  }
+  return features;
+}
+
+/// 1 for a scalar.
+int64_t lanesOf(Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  return vector ? vector.getNumElements() : 1;
+}
+
+/// `count` lanes of x from `first` on. They wrap around, so that padding never
+/// holds a value that would take a library's slow path.
+Real takeLanes(Real x, int64_t first, int64_t count) {
+  ImplicitLocOpBuilder &b = x.getBuilder();
+  Value value = x;
+  if (!isa<VectorType>(x.getType()))
+    return {b, vector::BroadcastOp::create(
+                   b, VectorType::get(count, x.getType()), value)};
+  if (count == lanesOf(x.getType()))
+    return x;
+  SmallVector<int64_t> mask;
+  for (int64_t lane : llvm::seq(first, first + count))
+    mask.push_back(lane % lanesOf(x.getType()));
+  return {b, vector::ShuffleOp::create(b, value, value, mask)};
+}
+
+/// Applies `formula`, which needs vectors of `width` lanes, to any operands.
+Real atWidth(int64_t width, ArrayRef<Real> operands, Machine::Formula formula) {
+  ImplicitLocOpBuilder &b = operands.front().getBuilder();
+  Type type = operands.front().getType();
+  int64_t lanes = lanesOf(type);
+  auto part = [&](int64_t first, int64_t count) {
+    return llvm::map_to_vector(
+        operands, [&](Real x) { return takeLanes(x, first, count); });
+  };
+  if (lanes > width) {
+    Value low = atWidth(width, part(0, lanes / 2), formula);
+    Value high = atWidth(width, part(lanes / 2, lanes / 2), formula);
+    return {b, vector::ShuffleOp::create(b, low, high,
+                                         llvm::to_vector(llvm::seq(lanes)))};
+  }
+  Real result = formula(part(0, width));
+  if (isa<VectorType>(type))
+    return takeLanes(result, 0, lanes);
+  return {b, vector::ExtractOp::create(b, result, 0)};
+}
+
+Real call(LLVM::LLVMFuncOp callee, ArrayRef<Real> operands) {
+  ImplicitLocOpBuilder &b = operands.front().getBuilder();
+  auto values = llvm::to_vector_of<Value>(operands);
+  return {b, LLVM::CallOp::create(b, callee, values).getResult()};
+}
+
+std::string libmName(StringRef name, Real x) {
+  return (name + (x.getElementType().isF32() ? "f" : "")).str();
+}
+
+constexpr int64_t avx512Lanes = 16;
+
+/// An AVX-512 instruction on all lanes, in the current rounding mode.
+Real avx512(StringRef name, ArrayRef<Real> operands,
+            std::optional<int> immediate = std::nullopt) {
+  return atWidth(avx512Lanes, operands, [&](ArrayRef<Real> native) -> Real {
+    ImplicitLocOpBuilder &b = native.front().getBuilder();
+    constexpr int currentRounding = 4;
+    auto arguments = llvm::to_vector_of<Value>(native);
+    if (immediate)
+      arguments.push_back(arith::ConstantIntOp::create(b, *immediate, 32));
+    arguments.append({native.front().constant(0),
+                      arith::ConstantIntOp::create(b, -1, avx512Lanes),
+                      arith::ConstantIntOp::create(b, currentRounding, 32)});
+    auto intrinsic =
+        b.getStringAttr("llvm.x86.avx512.mask." + name + ".ps.512");
+    return {b, LLVM::CallIntrinsicOp::create(b, native.front().getType(),
+                                             intrinsic, arguments)
+                   .getResult(0)};
+  });
+}
+
+} // namespace
+
+Machine::Machine(ModuleOp module, const Target &target) : symbols(module) {
+  if (llvm::X86::parseArchX86(target.cpu) == llvm::X86::CK_None)
+    return;
+  llvm::StringMap<bool> features = x86Features(target);
+  fma = features.lookup("fma");
+  f16Conversions = features.lookup("f16c");
+  // A variant wider than the caller's registers silently returns wrong lanes.
+  unsigned widest = features.lookup("avx512f") ? 512
+                    : features.lookup("avx2")  ? 256
+                                               : 128;
+  libmvecBits = std::clamp(target.vectorBits, 128U, widest);
+}
+
+LLVM::LLVMFuncOp Machine::declare(const Twine &name, Type type,
+                                  unsigned arity) {
+  Builder b(type.getContext());
+  StringAttr symbol = b.getStringAttr(name);
+  if (auto known = symbols.lookup<LLVM::LLVMFuncOp>(symbol))
+    return known;
+  OpBuilder detached(type.getContext());
+  auto function = LLVM::LLVMFuncOp::create(
+      detached, b.getUnknownLoc(), symbol,
+      LLVM::LLVMFunctionType::get(type, SmallVector<Type>(arity, type)));
+  // Nothing reads errno, so calls may be merged, hoisted and dropped.
+  function.setMemoryEffectsAttr(b.getAttr<LLVM::MemoryEffectsAttr>(
+      SmallVector<LLVM::ModRefInfo>(6, LLVM::ModRefInfo::NoModRef)));
+  function.setNoUnwind(true);
+  function.setWillReturn(true);
+  symbols.insert(function);
+  return function;
+}
+
+Real Machine::callLibrary(StringRef name, ArrayRef<Real> operands) {
+  if (!libmvecBits)
+    return callScalarLibrary(name, operands);
+  // Variants round differently, so even a scalar goes to the widest.
+  int64_t width = libmvecBits / operands.front().getElementType().getWidth();
+  char isa = libmvecBits == 512 ? 'e' : libmvecBits == 256 ? 'd' : 'b';
+  std::string symbol = llvm::formatv("_ZGV{0}N{1}{2}_{3}", isa, width,
+                                     std::string(operands.size(), 'v'),
+                                     libmName(name, operands.front()));
+  return atWidth(width, operands, [&](ArrayRef<Real> native) {
+    return call(declare(symbol, native.front().getType(), native.size()),
+                native);
+  });
+}
+
+Real Machine::callScalarLibrary(StringRef name, ArrayRef<Real> operands) {
+  Real first = operands.front();
+  ImplicitLocOpBuilder &b = first.getBuilder();
+  LLVM::LLVMFuncOp callee =
+      declare(libmName(name, first), first.getElementType(), operands.size());
+  if (!isa<VectorType>(first.getType()))
+    return call(callee, operands);
+  SmallVector<Value> results;
+  for (int64_t lane : llvm::seq(lanesOf(first.getType())))
+    results.push_back(call(callee, llvm::map_to_vector(operands, [&](Real x) {
+                             return Real(b,
+                                         vector::ExtractOp::create(b, x, lane));
+                           })));
+  return {b, vector::FromElementsOp::create(b, first.getType(), results)};
+}
+
+Real Machine::callLibraryWhere(Condition rare, StringRef name, Real x,
+                               Real usual) {
+  ImplicitLocOpBuilder &b = x.getBuilder();
+  Value any = rare;
+  if (isa<VectorType>(rare.getType()))
+    any = vector::ReductionOp::create(b, vector::CombiningKind::OR, any);
+  // The hint keeps the spills that a call needs off the usual path.
+  any = LLVM::ExpectOp::create(b, any, arith::ConstantIntOp::create(b, 0, 1));
+
+  auto branch = scf::IfOp::create(b, x.getType(), any, /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(branch.thenBlock());
+  scf::YieldOp::create(b, Value(select(rare, callLibrary(name, x), usual)));
+  b.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b, Value(usual));
+  return {b, branch.getResult(0)};
+}
+
+Real Machine::callOutlined(const Twine &name, ArrayRef<Real> operands,
+                           Formula formula) {
+  Real first = operands.front();
+  std::string symbol =
+      llvm::formatv("skerry.{0}.{1}", name.str(), first.getType());
+  LLVM::LLVMFuncOp function = declare(symbol, first.getType(), operands.size());
+  if (function.isExternal()) {
+    function.setLinkage(LLVM::Linkage::Internal);
+    function.setNoInline(true);
+    ImplicitLocOpBuilder b(function.getLoc(), function.getContext());
+    b.setInsertionPointToStart(function.addEntryBlock(b));
+    auto arguments = llvm::map_to_vector(function.getArguments(),
+                                         [&](Value x) { return Real(b, x); });
+    LLVM::ReturnOp::create(b, Value(formula(arguments)));
+  }
+  return call(function, operands);
+}
+
+Real Machine::scale(Real x, Real n) const { return avx512("scalef", {x, n}); }
+
+Real Machine::exponent(Real x) const { return avx512("getexp", x); }
+
+Real Machine::mantissa(Real x) const {
+  constexpr int aroundOne = 0b0011, positiveOrNan = 0b1100;
+  return avx512("getmant", x, aroundOne | positiveOrNan);
+}
+
+Real Machine::lookUp(const float (&table)[32], Real index) const {
+  return atWidth(avx512Lanes, index, [&](ArrayRef<Real> native) -> Real {
+    ImplicitLocOpBuilder &b = index.getBuilder();
+    auto type = cast<VectorType>(native.front().getType());
+    auto half = [&](int64_t first) -> Value {
+      return arith::ConstantOp::create(
+          b, DenseElementsAttr::get(type,
+                                    ArrayRef(table).slice(first, avx512Lanes)));
+    };
+    SmallVector<Value> arguments{half(0), toBits(native.front()),
+                                 half(avx512Lanes)};
+    auto intrinsic = b.getStringAttr("llvm.x86.avx512.vpermi2var.ps.512");
+    return {b, LLVM::CallIntrinsicOp::create(b, type, intrinsic, arguments)
+                   .getResult(0)};
+  });
+}
+
+} // namespace skerry

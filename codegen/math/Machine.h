@@ -1,0 +1,62 @@
+#pragma once
+
+#include "skerry/ir/Real.h"
+#include "skerry/ir/Target.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/SymbolTable.h"
+
+namespace skerry {
+
+/// What a target offers beyond portable ops: its math libraries and special
+/// instructions, here usable on a scalar or on a vector of any length.
+class Machine {
+public:
+  Machine(mlir::ModuleOp module, const Target &target);
+
+  bool hasFma() const { return fma; }
+  bool hasF16Conversions() const { return f16Conversions; }
+  /// Whether the instructions below may be used.
+  bool hasAvx512() const { return libmvecBits == 512; }
+
+  /// Calls the C function whose name for f64 is `name`: libmvec's where the
+  /// target has that library, and else libm's.
+  Real callLibrary(llvm::StringRef name, llvm::ArrayRef<Real> operands);
+  /// Calls libm's, once for each lane.
+  Real callScalarLibrary(llvm::StringRef name, llvm::ArrayRef<Real> operands);
+  /// `usual`, but the library's `name`(x) in the lanes that are `rare`. The
+  /// call is made only if there is such a lane.
+  Real callLibraryWhere(Condition rare, llvm::StringRef name, Real x,
+                        Real usual);
+
+  using Formula = llvm::function_ref<Real(llvm::ArrayRef<Real>)>;
+  /// Calls a private function that holds `formula`, and defines it if this is
+  /// the first use of `name` with the operands' type.
+  Real callOutlined(const llvm::Twine &name, llvm::ArrayRef<Real> operands,
+                    Formula formula);
+
+  // AVX-512 instructions on f32.
+
+  /// x·2^n, rounded once.
+  Real scale(Real x, Real n) const;
+  /// floor(log2 |x|): −∞ at 0, and ∞ at ∞.
+  Real exponent(Real x) const;
+  /// x scaled by a power of two into [3/4, 3/2): 1 at 0 and ∞, NaN below 0.
+  Real mantissa(Real x) const;
+  /// The entry at the low five bits of `index`, which only carries them.
+  Real lookUp(const float (&table)[32], Real index) const;
+
+private:
+  /// A function without side effects, from `arity` values of `type` to one.
+  mlir::LLVM::LLVMFuncOp declare(const llvm::Twine &name, mlir::Type type,
+                                 unsigned arity);
+
+  mlir::SymbolTable symbols;
+  bool fma = false;
+  bool f16Conversions = false;
+  /// The width of libmvec's variants for the target, or 0 if it has none.
+  unsigned libmvecBits = 0;
+};
+
+} // namespace skerry

@@ -1,0 +1,3 @@
+skerry_unit_test(MathTest
+  SOURCES ComplexTest.cpp Kernel.cpp RealTest.cpp
+  LIBRARIES SkerryIR SkerryMath MLIRExecutionEngineShared)
