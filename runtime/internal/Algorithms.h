@@ -1,0 +1,42 @@
+// Operations from entries to entries, free of caches and frames. Unless it says
+// otherwise, each takes sorted, unique entries; Runtime.h has their meanings.
+#pragma once
+
+#include "skerry/runtime/internal/Mapping.h"
+
+namespace skerry::runtime {
+
+// Sort.cpp
+
+/// Checks, sorts and merges entries that come in any order.
+MappedEntries assemble(const Executor &executor, const SkerryIndices &indices,
+                       int64_t format, int64_t index);
+MappedEntries permute(const Executor &executor, const Entries &entries,
+                      int64_t format, Extents perm);
+
+// Select.cpp
+
+MappedEntries window(const Executor &executor, const Entries &entries,
+                     Extents starts, Extents shape);
+/// The entries may repeat.
+MappedEntries prefix(const Executor &executor, const Entries &entries,
+                     int64_t axes);
+Entries nonzeros(const Executor &executor, const uint8_t *mask, int64_t format,
+                 int64_t index, Extents shape);
+
+// Reshape.cpp
+
+Entries reshape(const Executor &executor, const Entries &entries,
+                int64_t format, int64_t index, Extents shape);
+Entries expand(const Executor &executor, const Entries &entries, Extents block);
+
+// Merge.cpp
+
+/// Nothing if the result is `left`.
+std::optional<Entries> merge(const Executor &executor, const Entries &left,
+                             const Entries &right, bool intersect);
+/// Null if both hold the same entries.
+Ref<Buffer> align(const Executor &executor, const Entries &from,
+                  const Entries &to);
+
+} // namespace skerry::runtime

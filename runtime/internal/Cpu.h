@@ -1,0 +1,52 @@
+// The floating-point environment, and loops compiled for wider vectors.
+#pragma once
+
+#include <cfenv>
+#include <xmmintrin.h>
+
+namespace skerry::runtime {
+
+/// While it lives, its thread rounds to nearest, keeps denormals and does not
+/// trap, so that a result is the same on whichever thread computes it.
+class DefaultFloatEnvironment {
+public:
+  DefaultFloatEnvironment()
+      : isChanged((_mm_getcsr() & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK) {
+    if (isChanged) {
+      std::fegetenv(&original);
+      std::fesetenv(FE_DFL_ENV);
+    }
+  }
+  DefaultFloatEnvironment(const DefaultFloatEnvironment &) = delete;
+  ~DefaultFloatEnvironment() {
+    if (isChanged)
+      std::fesetenv(&original);
+  }
+
+private:
+  bool isChanged;
+  std::fenv_t original;
+};
+
+template <typename Loop>
+[[gnu::target("avx512f,avx512dq,avx512bw,avx512vl"), gnu::flatten]] auto
+runWithAvx512(Loop loop) {
+  return loop();
+}
+
+template <typename Loop>
+[[gnu::target("avx2"), gnu::flatten]] auto runWithAvx2(Loop loop) {
+  return loop();
+}
+
+/// Runs a copy of `loop` compiled for the widest vectors that this CPU has.
+/// Capture by value, so that the compiler sees that no store changes a bound.
+template <typename Loop>
+auto vectorized(Loop loop) {
+  if (__builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
+    return runWithAvx512(loop);
+  return __builtin_cpu_supports("avx2") ? runWithAvx2(loop) : loop();
+}
+
+} // namespace skerry::runtime
