@@ -115,7 +115,7 @@ LogicalResult expandMath(ModuleOp module, const Target &target) {
   for (Operation *op : conversions)
     expandConversion(machine, op);
   module.walk([&](math::FmaOp op) { resolveMulAdd(machine, op); });
-  return success();
+  return carryBF16AsBits(module);
 }
 
 } // namespace skerry

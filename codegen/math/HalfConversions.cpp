@@ -1,6 +1,9 @@
 #include "skerry/codegen/math/HalfConversions.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/AttrTypeSubElements.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 
@@ -46,6 +49,21 @@ Bits f16Bits(Real x) {
   return selectBits(isNan(x), f16Nan, bits) | ((toBits(x) >> 16) & halfSign);
 }
 
+bool computesWithBF16(Operation *op) {
+  auto isBF16 = [](Type type) { return getElementTypeOrSelf(type).isBF16(); };
+  return (llvm::any_of(op->getOperandTypes(), isBF16) ||
+          llvm::any_of(op->getResultTypes(), isBF16)) &&
+         op->hasTrait<OpTrait::Elementwise>() &&
+         !isa<arith::BitcastOp, arith::SelectOp>(op);
+}
+
+/// The bits of a bf16 constant, as one of `i16`.
+TypedAttr constantBits(TypedAttr value, Type i16) {
+  if (auto scalar = dyn_cast<FloatAttr>(value))
+    return IntegerAttr::get(i16, scalar.getValue().bitcastToAPInt());
+  return cast<DenseElementsAttr>(value).bitcast(i16);
+}
+
 } // namespace
 
 Real extendHalf(const Machine &machine, Real x) {
@@ -72,6 +90,30 @@ Real roundToHalf(const Machine &machine, Real x, FloatType half) {
   auto vector = dyn_cast<VectorType>(x.getType());
   Type type = vector ? Type(vector.clone(half)) : half;
   return {x.getBuilder(), arith::BitcastOp::create(x.getBuilder(), type, bits)};
+}
+
+LogicalResult carryBF16AsBits(ModuleOp module) {
+  WalkResult checked = module.walk([](Operation *op) -> WalkResult {
+    if (computesWithBF16(op))
+      return op->emitOpError("computes in bf16, which must be extended first");
+    return WalkResult::advance();
+  });
+  if (checked.wasInterrupted())
+    return failure();
+
+  Type i16 = IntegerType::get(module.getContext(), 16);
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](BFloat16Type) { return i16; });
+  module.walk([&](Operation *op) {
+    if (auto function = dyn_cast<FunctionOpInterface>(op))
+      function.setType(replacer.replace(function.getFunctionType()));
+    auto constant = dyn_cast<arith::ConstantOp>(op);
+    if (constant && getElementTypeOrSelf(constant.getType()).isBF16())
+      constant.setValueAttr(constantBits(constant.getValue(), i16));
+    replacer.replaceElementsIn(op, /*replaceAttrs=*/false,
+                               /*replaceLocs=*/false, /*replaceTypes=*/true);
+  });
+  return success();
 }
 
 } // namespace skerry

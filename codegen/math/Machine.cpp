@@ -3,29 +3,16 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/TargetParser/X86TargetParser.h"
 
 using namespace mlir;
 
 namespace skerry {
 namespace {
 
-/// The features of an x86 target: those of its CPU, as its string amends them.
-llvm::StringMap<bool> x86Features(const Target &target) {
-  SmallVector<StringRef> implied;
-  llvm::X86::getFeaturesForCPU(target.cpu, implied);
-  llvm::StringMap<bool> features;
-  for (StringRef feature : implied)
-    features[feature] = true;
-  for (StringRef flag : llvm::split(target.features, ',')) {
-    if (flag.empty())
-      continue;
-    bool enabled = flag.front() == '+';
-    features[flag.drop_front()] = enabled;
-    llvm::X86::updateImpliedFeatures(flag.drop_front(), enabled, features);
-  }
-  return features;
+bool hasFeature(const Target &target, StringRef feature) {
+  return llvm::is_contained(llvm::split(target.features, ','), feature);
 }
 
 /// 1 for a scalar.
@@ -77,10 +64,6 @@ Real call(LLVM::LLVMFuncOp callee, ArrayRef<Real> operands) {
   return {b, LLVM::CallOp::create(b, callee, values).getResult()};
 }
 
-std::string libmName(StringRef name, Real x) {
-  return (name + (x.getElementType().isF32() ? "f" : "")).str();
-}
-
 constexpr int64_t avx512Lanes = 16;
 
 /// An AVX-512 instruction on all lanes, in the current rounding mode.
@@ -105,16 +88,13 @@ Real avx512(StringRef name, ArrayRef<Real> operands,
 
 } // namespace
 
-Machine::Machine(ModuleOp module, const Target &target) : symbols(module) {
-  if (llvm::X86::parseArchX86(target.cpu) == llvm::X86::CK_None)
-    return;
-  llvm::StringMap<bool> features = x86Features(target);
-  fma = features.lookup("fma");
-  f16Conversions = features.lookup("f16c");
+Machine::Machine(ModuleOp module, const Target &target)
+    : symbols(module), fma(hasFeature(target, "+fma")),
+      f16Conversions(hasFeature(target, "+f16c")) {
   // A variant wider than the caller's registers silently returns wrong lanes.
-  unsigned widest = features.lookup("avx512f") ? 512
-                    : features.lookup("avx2")  ? 256
-                                               : 128;
+  unsigned widest = hasFeature(target, "+avx512f") ? 512
+                    : hasFeature(target, "+avx2")  ? 256
+                                                   : 128;
   libmvecBits = std::clamp(target.vectorBits, 128U, widest);
 }
 
@@ -138,34 +118,19 @@ LLVM::LLVMFuncOp Machine::declare(const Twine &name, Type type,
 }
 
 Real Machine::callLibrary(StringRef name, ArrayRef<Real> operands) {
-  if (!libmvecBits)
-    return callScalarLibrary(name, operands);
   // Variants round differently, so even a scalar goes to the widest.
-  int64_t width = libmvecBits / operands.front().getElementType().getWidth();
+  FloatType element = operands.front().getElementType();
+  int64_t width = libmvecBits / element.getWidth();
   char isa = libmvecBits == 512 ? 'e' : libmvecBits == 256 ? 'd' : 'b';
-  std::string symbol = llvm::formatv("_ZGV{0}N{1}{2}_{3}", isa, width,
-                                     std::string(operands.size(), 'v'),
-                                     libmName(name, operands.front()));
-  return atWidth(width, operands, [&](ArrayRef<Real> native) {
+  std::string symbol = llvm::formatv("_ZGV{0}N{1}{2}_{3}{4}", isa, width,
+                                     std::string(operands.size(), 'v'), name,
+                                     element.isF32() ? "f" : "");
+  Real result = atWidth(width, operands, [&](ArrayRef<Real> native) {
     return call(declare(symbol, native.front().getType(), native.size()),
                 native);
   });
-}
-
-Real Machine::callScalarLibrary(StringRef name, ArrayRef<Real> operands) {
-  Real first = operands.front();
-  ImplicitLocOpBuilder &b = first.getBuilder();
-  LLVM::LLVMFuncOp callee =
-      declare(libmName(name, first), first.getElementType(), operands.size());
-  if (!isa<VectorType>(first.getType()))
-    return call(callee, operands);
-  SmallVector<Value> results;
-  for (int64_t lane : llvm::seq(lanesOf(first.getType())))
-    results.push_back(call(callee, llvm::map_to_vector(operands, [&](Real x) {
-                             return Real(b,
-                                         vector::ExtractOp::create(b, x, lane));
-                           })));
-  return {b, vector::FromElementsOp::create(b, first.getType(), results)};
+  // These can round to just past 1, which `asin` would turn into NaN.
+  return name == "sin" || name == "cos" ? clamp(result, -1, 1) : result;
 }
 
 Real Machine::callLibraryWhere(Condition rare, StringRef name, Real x,
@@ -174,20 +139,22 @@ Real Machine::callLibraryWhere(Condition rare, StringRef name, Real x,
   Value any = rare;
   if (isa<VectorType>(rare.getType()))
     any = vector::ReductionOp::create(b, vector::CombiningKind::OR, any);
-  // The hint keeps the spills that a call needs off the usual path.
-  any = LLVM::ExpectOp::create(b, any, arith::ConstantIntOp::create(b, 0, 1));
-
   auto branch = scf::IfOp::create(b, x.getType(), any, /*withElseRegion=*/true);
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(branch.thenBlock());
-  scf::YieldOp::create(b, Value(select(rare, callLibrary(name, x), usual)));
+  // Marked cold, the call keeps the spills that it needs off the usual path.
+  LLVM::LLVMFuncOp callee = define("rare." + name, x, [&](ArrayRef<Real> y) {
+    return callLibrary(name, y);
+  });
+  callee.setPassthroughAttr(b.getStrArrayAttr({"cold"}));
+  scf::YieldOp::create(b, Value(select(rare, call(callee, x), usual)));
   b.setInsertionPointToStart(branch.elseBlock());
   scf::YieldOp::create(b, Value(usual));
   return {b, branch.getResult(0)};
 }
 
-Real Machine::callOutlined(const Twine &name, ArrayRef<Real> operands,
-                           Formula formula) {
+LLVM::LLVMFuncOp Machine::define(const Twine &name, ArrayRef<Real> operands,
+                                 Formula formula) {
   Real first = operands.front();
   std::string symbol =
       llvm::formatv("skerry.{0}.{1}", name.str(), first.getType());
@@ -201,7 +168,12 @@ Real Machine::callOutlined(const Twine &name, ArrayRef<Real> operands,
                                          [&](Value x) { return Real(b, x); });
     LLVM::ReturnOp::create(b, Value(formula(arguments)));
   }
-  return call(function, operands);
+  return function;
+}
+
+Real Machine::callOutlined(const Twine &name, ArrayRef<Real> operands,
+                           Formula formula) {
+  return call(define(name, operands, formula), operands);
 }
 
 Real Machine::scale(Real x, Real n) const { return avx512("scalef", {x, n}); }

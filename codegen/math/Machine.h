@@ -9,7 +9,7 @@
 
 namespace skerry {
 
-/// What a target offers beyond portable ops: its math libraries and special
+/// What a target offers beyond portable ops: its math library and special
 /// instructions, here usable on a scalar or on a vector of any length.
 class Machine {
 public:
@@ -20,11 +20,8 @@ public:
   /// Whether the instructions below may be used.
   bool hasAvx512() const { return libmvecBits == 512; }
 
-  /// Calls the C function whose name for f64 is `name`: libmvec's where the
-  /// target has that library, and else libm's.
+  /// Calls libmvec's form of the C function whose name for f64 is `name`.
   Real callLibrary(llvm::StringRef name, llvm::ArrayRef<Real> operands);
-  /// Calls libm's, once for each lane.
-  Real callScalarLibrary(llvm::StringRef name, llvm::ArrayRef<Real> operands);
   /// `usual`, but the library's `name`(x) in the lanes that are `rare`. The
   /// call is made only if there is such a lane.
   Real callLibraryWhere(Condition rare, llvm::StringRef name, Real x,
@@ -51,12 +48,14 @@ private:
   /// A function without side effects, from `arity` values of `type` to one.
   mlir::LLVM::LLVMFuncOp declare(const llvm::Twine &name, mlir::Type type,
                                  unsigned arity);
+  mlir::LLVM::LLVMFuncOp define(const llvm::Twine &name,
+                                llvm::ArrayRef<Real> operands, Formula formula);
 
   mlir::SymbolTable symbols;
-  bool fma = false;
-  bool f16Conversions = false;
-  /// The width of libmvec's variants for the target, or 0 if it has none.
-  unsigned libmvecBits = 0;
+  bool fma;
+  bool f16Conversions;
+  /// The width of libmvec's variants for the target.
+  unsigned libmvecBits;
 };
 
 } // namespace skerry

@@ -36,6 +36,9 @@ void buildLoop(ImplicitLocOpBuilder &b, ArrayRef<Type> inputs,
       b, "kernel",
       LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
                                   {b.getI64Type(), pointer}));
+  // LLVM aligns spilled vectors only in a function with a frame pointer.
+  function.setFramePointerAttr(b.getAttr<LLVM::FramePointerKindAttr>(
+      LLVM::framePointerKind::FramePointerKind::All));
   b.setInsertionPointToStart(function.addEntryBlock(b));
   Value start = arith::ConstantIntOp::create(b, 0, 64);
   Value step = arith::ConstantIntOp::create(b, std::max<int64_t>(lanes, 1), 64);
@@ -80,13 +83,11 @@ LogicalResult lowerToLLVM(ModuleOp module) {
 const std::vector<Target> &runnableTargets() {
   static const std::vector<Target> targets = [] {
     llvm::StringMap<bool> host = llvm::sys::getHostCPUFeatures();
-    if (!host.lookup("sse2"))
-      return std::vector<Target>{{llvm::sys::getHostCPUName().str(), ""}};
-    std::vector<Target> found{{"x86-64", ""}};
+    std::vector<Target> found{{"x86-64", "+sse2"}};
     if (host.lookup("avx2") && host.lookup("fma"))
-      found.push_back({"haswell", "", 256});
+      found.push_back({"haswell", "+avx2,+fma,+f16c", 256});
     if (host.lookup("avx512dq") && host.lookup("avx512bw"))
-      found.push_back({"skylake-avx512", "", 512, 32});
+      found.push_back({"skylake-avx512", "+avx2,+fma,+f16c,+avx512f", 512, 32});
     return found;
   }();
   return targets;

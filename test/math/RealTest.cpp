@@ -4,6 +4,7 @@
 #include "skerry/codegen/math/ExpandMath.h"
 #include "skerry/test/math/Samples.h"
 
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -58,6 +59,10 @@ const Function unaryFunctions[] = {{"exp", expl},
                                    {"sinh", sinhl},
                                    {"cosh", coshl},
                                    {"atanh", atanhl}};
+/// What no operator needs, but a new one's formula may use.
+const Function spareFunctions[] = {
+    {"acos", acosl}, {"acosh", acoshl}, {"cbrt", cbrtl}, {"erfc", erfcl},
+    {"exp2", exp2l}, {"log10", log10l}, {"log2", log2l}};
 const Function binaryFunctions[] = {{"atan2", nullptr, atan2l},
                                     {"powf", nullptr, powl}};
 
@@ -114,6 +119,8 @@ TEST_P(RealFunction, DISABLED_IsAccurateOnManySamples) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Unary, RealFunction, testing::ValuesIn(unaryFunctions),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Spare, RealFunction, testing::ValuesIn(spareFunctions),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Binary, RealFunction,
                          testing::ValuesIn(binaryFunctions),
@@ -252,32 +259,34 @@ TEST(ExpandMath, OnlyMulAddMayRoundTwice) {
   }
 }
 
-/// A function of one `math.asin` on `type`, after expansion, or the error.
-std::string expandAsin(StringRef type, const Target &target) {
-  std::string source = llvm::formatv("llvm.func @f(%x: {0}) -> {0} {{"
-                                     "  %y = math.asin %x : {0}"
-                                     "  llvm.return %y : {0} }",
-                                     type);
+/// A function from `%x` to `%y`, both of `type`, after expansion, or the error.
+std::string expand(StringRef body, StringRef type, const Target &target = {}) {
+  std::string source = llvm::formatv(
+      "llvm.func @f(%x: {0}) -> {0} {{ {1} : {0} llvm.return %y : {0} }", type,
+      body);
   auto module = parseSourceString<ModuleOp>(source, &context());
   std::string text;
   ScopedDiagnosticHandler handler(
       &context(), [&](Diagnostic &error) { text += error.str(); });
-  if (succeeded(expandMath(*module, target)))
+  if (succeeded(expandMath(*module, target)) && succeeded(verify(*module)))
     llvm::raw_string_ostream(text) << *module;
   return text;
 }
 
+std::string expandAsin(StringRef type, const Target &target) {
+  return expand("%y = math.asin %x", type, target);
+}
+
 TEST(ExpandMath, CallsTheVariantThatTheTargetHas) {
   StringRef type = "vector<16xf32>";
-  EXPECT_THAT(expandAsin(type, {"znver4", "", 512}),
+  EXPECT_THAT(expandAsin(type, {"znver4", "+avx2,+avx512f", 512}),
               HasSubstr("@_ZGVeN16v_asinf("));
-  EXPECT_THAT(expandAsin(type, {"znver4", "", 256}),
+  EXPECT_THAT(expandAsin(type, {"znver4", "+avx2,+avx512f", 256}),
               HasSubstr("@_ZGVdN8v_asinf("));
-  EXPECT_THAT(expandAsin(type, {"znver4", "-avx512f", 512}),
+  EXPECT_THAT(expandAsin(type, {"znver4", "+avx2", 512}),
               HasSubstr("@_ZGVdN8v_asinf("));
-  EXPECT_THAT(expandAsin(type, {"sandybridge", "", 256}),
+  EXPECT_THAT(expandAsin(type, {"sandybridge", "+avx", 256}),
               HasSubstr("@_ZGVbN4v_asinf("));
-  EXPECT_THAT(expandAsin(type, {"neoverse-n1", "+neon"}), HasSubstr("@asinf("));
 }
 
 TEST(ExpandMath, RefusesOtherTypes) {
@@ -336,6 +345,16 @@ void checkHalf(FloatType half) {
   for (T x : others[0])
     inputs.push_back(std::bit_cast<BitsOf<T>>(x));
   checkConversion<uint16_t>(inputs, wide, half);
+}
+
+TEST(HalfConversions, BF16IsCarriedAsBits) {
+  std::string scalar = expand("%y = arith.constant 1.0", "bf16");
+  EXPECT_THAT(scalar, HasSubstr("arith.constant 16256 : i16"));
+  EXPECT_THAT(scalar, Not(HasSubstr("bf16")));
+  EXPECT_THAT(expand("%y = arith.constant dense<1.0>", "vector<4xbf16>"),
+              HasSubstr("dense<16256> : vector<4xi16>"));
+  EXPECT_THAT(expand("%y = arith.addf %x, %x", "bf16"),
+              HasSubstr("must be extended first"));
 }
 
 TEST(HalfConversions, F16RoundsOnce) {

@@ -66,8 +66,11 @@ T draw(std::mt19937_64 &random) {
   };
   double sign = random() % 2 ? 1 : -1;
   switch (random() % 7) {
-  case 0:
-    return std::bit_cast<T>(static_cast<BitsOf<T>>(random()));
+  case 0: {
+    // C gives no meaning to a signalling NaN.
+    T any = std::bit_cast<T>(static_cast<BitsOf<T>>(random()));
+    return std::isnan(any) ? Limits<T>::quiet_NaN() : any;
+  }
   case 1:
     return uniform(-12, 12);
   case 2:
