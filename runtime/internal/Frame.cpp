@@ -40,7 +40,7 @@ void HeldReferences::drop(const void *pointer) {
 SkerryFrame *skerryFrameBegin(SkerryContext *context) {
   auto *frame = new (std::nothrow) SkerryFrame;
   if (frame)
-    frame->context = frame->run("", [&] { return &resolve(context); });
+    frame->context = Ref(frame->run("", [&] { return &resolve(context); }));
   return frame;
 }
 

@@ -77,8 +77,8 @@ struct SkerryFrame {
     return pointer;
   }
 
-  /// Null only if the frame failed as it began. The caller keeps it alive.
-  SkerryContext *context = nullptr;
+  /// Null only if the frame failed as it began.
+  Ref<SkerryContext> context;
   std::atomic<SkerryError *> error = nullptr;
   skerry::runtime::HeldReferences held;
   std::vector<Ref<SkerryTensor>> results;

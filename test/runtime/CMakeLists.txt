@@ -1,0 +1,16 @@
+skerry_unit_test(RuntimeTest
+  SOURCES
+    ContextTest.cpp
+    DerivedTest.cpp
+    EigenTest.cpp
+    PatternTest.cpp
+    Support.cpp
+    TensorTest.cpp
+  LIBRARIES SkerryRuntime Eigen3::Eigen)
+
+skerry_unit_test(RuntimeFailureTest
+  SOURCES FailureTest.cpp
+  LIBRARIES SkerryRuntime)
+
+# These check the library's code, so their own is best compiled quickly.
+target_compile_options(RuntimeTest PRIVATE -O1)
