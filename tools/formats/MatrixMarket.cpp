@@ -214,7 +214,7 @@ private:
       hint = "; only spaces and tabs separate numbers";
     else if (!header.isSparse && foundParts > header.parts)
       hint = "; an array has one value a line, column by column";
-    else if (words.back().end() == file.end())
+    else if (foundParts < header.parts && words.back().end() == file.end())
       hint = "; was the file cut short?";
     else if (foundParts >= 0 && foundParts <= 2)
       hint =

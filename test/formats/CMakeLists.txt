@@ -1,0 +1,1 @@
+skerry_unit_test(FormatsTest SOURCES FormatsTest.cpp LIBRARIES SkerryFormats)
