@@ -23,6 +23,7 @@ add_library(SkerryRuntime SHARED
   internal/Select.cpp
   internal/Sort.cpp
   internal/Tensor.cpp
+  internal/Transpose.cpp
   internal/Types.cpp
   internal/Values.cpp
   internal/Workers.cpp)

@@ -14,6 +14,11 @@ MappedEntries assemble(const Executor &executor, const SkerryIndices &indices,
 MappedEntries permute(const Executor &executor, const Entries &entries,
                       int64_t format, Extents perm);
 
+// Transpose.cpp
+
+/// A quicker permute from CSR to CSR, for one matrix of fewer than 2^31 rows.
+MappedEntries transposeMatrix(const Executor &executor, const Entries &csr);
+
 // Select.cpp
 
 MappedEntries window(const Executor &executor, const Entries &entries,

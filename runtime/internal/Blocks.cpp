@@ -97,6 +97,7 @@ void BlockReader::load() {
         continue;
       const auto *stored =
           static_cast<const Index *>(indices.coordinates[axis]);
+      prefetch(stored + begin, capacity * sizeof(Index), size * sizeof(Index));
       vectorized([from = stored + begin, to = (*this)[axis], count = size] {
         for (int64_t i = 0; i < count; ++i)
           to[i] = from[i];
@@ -144,7 +145,9 @@ Entries BlockWriter::finish(int64_t format) {
 int64_t storeIndices(const int64_t *values, int64_t count, const Buffer &array,
                      int64_t index, int64_t position) {
   return withIndexType(index, [&]<typename Index>(Index) {
-    return copyAndFindMax(values, array.data<Index>() + position, count);
+    Index *to = array.data<Index>() + position;
+    prefetch(to, count * sizeof(Index), count * sizeof(Index));
+    return copyAndFindMax(values, to, count);
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cfenv>
+#include <cstdint>
 #include <xmmintrin.h>
 
 namespace skerry::runtime {
@@ -27,6 +28,14 @@ private:
   bool isChanged;
   std::fenv_t original;
 };
+
+/// Starts to load the cache lines of `bytes` that lie `ahead` bytes past
+/// `data`. They may be past the array's end.
+inline void prefetch(const void *data, int64_t ahead, int64_t bytes = 1) {
+  uintptr_t first = reinterpret_cast<uintptr_t>(data) + ahead;
+  for (int64_t offset = 0; offset < bytes; offset += 64)
+    __builtin_prefetch(reinterpret_cast<const void *>(first + offset));
+}
 
 template <typename Loop>
 [[gnu::target("avx512f,avx512dq,avx512bw,avx512vl"), gnu::flatten]] auto

@@ -1,19 +1,16 @@
-// A stable radix sort. One parallel pass over memory spreads the keys by their
-// top bits into buckets, each of which is then sorted within a core's cache.
+// A stable radix sort of entries by their keys.
 #include "skerry/runtime/internal/Algorithms.h"
 #include "skerry/runtime/internal/Check.h"
 #include "skerry/runtime/internal/Error.h"
 #include "skerry/runtime/internal/Keys.h"
+#include "skerry/runtime/internal/Partition.h"
 
-#include <bit>
 #include <numeric>
 
 namespace skerry::runtime {
 namespace {
 
-constexpr int64_t maxDigitBits = 11;
-/// A bucket aims at this many items. Per-thread scratch holds a few times more.
-constexpr int64_t bucketItems = 1 << 14;
+/// What each thread's scratch holds.
 constexpr int64_t scratchItems = 4 * bucketItems;
 
 template <typename Index>
@@ -21,16 +18,6 @@ struct [[gnu::packed]] alignas(Index) Item {
   int64_t key;
   Index source;
 };
-
-/// Some neighbouring bits of a key.
-struct Digit {
-  explicit Digit(Range bits)
-      : shift(bits.begin), values(int64_t{1} << bits.size()) {}
-  int64_t operator()(int64_t key) const { return key >> shift & (values - 1); }
-  int64_t shift, values;
-};
-
-int64_t bitWidth(int64_t value) { return std::bit_width<uint64_t>(value); }
 
 /// Sorts by `bits`, and returns which of its two arrays then holds the items.
 template <typename Index>
@@ -57,56 +44,23 @@ const Item<Index> *sortBucket(Item<Index> *items, Item<Index> *spare,
   return items;
 }
 
-/// Spreads `itemAt(0)` to `itemAt(count - 1)` over `items` by their digit.
-/// Returns where each bucket starts, and `count` last.
-template <typename Index, typename ItemAt>
-std::vector<int64_t> partition(const Executor &executor, int64_t count,
-                               ItemAt itemAt, Digit digit, Item<Index> *items) {
-  Chunks chunks = executor.split({0, count});
-  std::vector<Index> cursors(chunks.count * digit.values);
-  executor.forEach(chunks, [&](int64_t chunk, Range range) {
-    Index counts[1 << maxDigitBits];
-    std::fill_n(counts, digit.values, 0);
-    for (int64_t i = range.begin; i < range.end; ++i)
-      ++counts[digit(itemAt(i).key)];
-    std::copy_n(counts, digit.values, &cursors[chunk * digit.values]);
-  });
-
-  std::vector<int64_t> starts(digit.values + 1);
-  int64_t total = 0;
-  for (int64_t bucket = 0; bucket < digit.values; ++bucket) {
-    for (int64_t chunk = 0; chunk < chunks.count; ++chunk)
-      total += std::exchange(cursors[chunk * digit.values + bucket], total);
-    starts[bucket + 1] = total;
-  }
-
-  executor.forEach(chunks, [&](int64_t chunk, Range range) {
-    Index next[1 << maxDigitBits];
-    std::copy_n(&cursors[chunk * digit.values], digit.values, next);
-    // Copies, which the stores below cannot be taken to change.
-    [=, &next] {
-      for (int64_t i = range.begin; i < range.end; ++i) {
-        Item<Index> item = itemAt(i);
-        items[next[digit(item.key)]++] = item;
-      }
-    }();
-  });
-  return starts;
-}
-
-/// Sorts by `bits` of the keys. Once it has read every item, it calls
-/// `emit(sorted, range)` for runs of items and their places in the result.
+/// Sorts each `itemAt(i)` by `bits` of its key. Once it has read every item, it
+/// calls `emit(sorted, range)` for runs of items and their places in the
+/// result.
 template <typename Index, typename ItemAt, typename Emit>
 void sortItems(const Executor &executor, int64_t count, ItemAt itemAt,
                Range bits, Emit emit) {
   using Item = Item<Index>;
-  int64_t topBits =
-      std::min({bitWidth(count / bucketItems), maxDigitBits, bits.size()});
-  Range lowBits{bits.begin, bits.end - topBits};
-  Digit top({lowBits.end, bits.end});
+  Digit top = Digit::top(bits, count);
+  Range lowBits{bits.begin, top.shift};
   Ref<Buffer> buffer = executor.allocate(count, sizeof(Item));
   Item *items = buffer->data<Item>();
-  std::vector<int64_t> starts = partition(executor, count, itemAt, top, items);
+  std::vector<int64_t> starts = partition(
+      executor, count, top, items, [=](int64_t i) { return itemAt(i).key; },
+      [=](Range range, auto put) {
+        for (int64_t i = range.begin; i < range.end; ++i)
+          put(itemAt(i));
+      });
 
   // A bucket too large for scratch gets its own part of one shared array.
   std::vector<int64_t> spillStarts(top.values + 1);
@@ -226,6 +180,9 @@ MappedEntries permute(const Executor &executor, const Entries &entries,
   if (sortedAxes == 0)
     return {convertEntries(executor, entries, format, index),
             Mapping::identity(index, entries.count)};
+  if (rank == 2 && entries.format == SKERRY_CSR && format == SKERRY_CSR &&
+      entries.shape[0] <= INT32_MAX)
+    return transposeMatrix(executor, entries);
   return withIndexType(index, [&]<typename Index>(Index) {
     return sortEntries<Index>(executor, entries, perm, shape, sortedAxes,
                               format, index);
