@@ -1,0 +1,73 @@
+#include "skerry/codegen/Backend.h"
+
+#include "skerry/codegen/Targets.h"
+
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace skerry;
+
+/// The loops arrive vectorized and unrolled, so little is left to do, and -O2
+/// would take several times as long over it. Nothing here changes a rounding.
+static constexpr llvm::StringLiteral passes =
+    "always-inline,globaldce,"
+    "function(sroa,early-cse<memssa>,simplifycfg,"
+    "instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),"
+    "early-cse,simplifycfg,adce)";
+
+Backend::Backend(const Target &target) {
+  static const llvm::Triple triple("x86_64-unknown-linux-gnu");
+  static const llvm::Target *x86 = [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+    std::string error;
+    return llvm::TargetRegistry::lookupTarget(triple, error);
+  }();
+  // The default options fuse a multiplication and an addition only if told to.
+  machine.reset(x86->createTargetMachine(triple, baselineCpu, target.features,
+                                         llvm::TargetOptions(),
+                                         llvm::Reloc::PIC_));
+}
+
+Backend::~Backend() = default;
+
+void Backend::optimize(llvm::Module &module) const {
+  module.setTargetTriple(machine->getTargetTriple());
+  module.setDataLayout(machine->createDataLayout());
+
+  llvm::PassInstrumentationCallbacks callbacks;
+  callbacks.registerShouldRunOptionalPassCallback(
+      [](llvm::StringRef, llvm::Any unit) {
+        auto *function = llvm::any_cast<const llvm::Function *>(&unit);
+        return !function || !(*function)->hasOptNone();
+      });
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager callGraph;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(machine.get(), llvm::PipelineTuningOptions(),
+                            /*PGOOpt=*/std::nullopt, &callbacks);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(callGraph);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, callGraph, modules);
+
+  llvm::ModulePassManager manager;
+  llvm::cantFail(builder.parsePassPipeline(manager, passes));
+  manager.run(module, modules);
+}
+
+std::string Backend::emit(llvm::Module &module,
+                          llvm::CodeGenFileType type) const {
+  llvm::SmallString<0> bytes;
+  llvm::raw_svector_ostream os(bytes);
+  llvm::legacy::PassManager manager;
+  machine->addPassesToEmitFile(manager, os, /*DwoOut=*/nullptr, type);
+  manager.run(module);
+  return std::string(bytes);
+}

@@ -1,0 +1,12 @@
+// The stages that depend on the CPU's instructions. Internal.
+#pragma once
+
+#include "mlir/Pass/Pass.h"
+
+namespace skerry {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "skerry/codegen/Passes.h.inc"
+
+} // namespace skerry

@@ -1,0 +1,40 @@
+#ifndef SKERRY_CODEGEN_PASSES_TD
+#define SKERRY_CODEGEN_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class TargetPass<string flag> : Pass<flag, "mlir::ModuleOp"> {
+  let options = [
+    Option<"cpu", "cpu", "std::string", [{"native"}], "The CPU to compile for">
+  ];
+}
+
+def ExpandMathPass : TargetPass<"skerry-expand-math"> {
+  let summary = "Replace math ops by inline code or library calls";
+  let description = [{
+    Each `math` op that is no exact instruction of the CPU becomes inline code,
+    or a call of libmvec or libm. So do the conversions from and to `f16` and
+    `bf16` that the CPU lacks. The result is right for that CPU only.
+  }];
+  let dependentDialects = [
+    "mlir::LLVM::LLVMDialect", "mlir::arith::ArithDialect",
+    "mlir::func::FuncDialect", "mlir::math::MathDialect",
+    "mlir::scf::SCFDialect", "mlir::vector::VectorDialect"
+  ];
+}
+
+def ConvertToLLVM : TargetPass<"skerry-convert-to-llvm"> {
+  let summary = "Convert loops to the LLVM dialect, for one CPU";
+  let description = [{
+    Converts `func`, `cf`, `scf`, `vector`, `arith`, `math` and `ub` ops in one
+    step, and reports any other op. Every function is then marked with the CPU's
+    instructions and vector width, and private ones get internal linkage. The
+    pass does not optimize.
+  }];
+  let dependentDialects = [
+    "mlir::LLVM::LLVMDialect", "mlir::arith::ArithDialect",
+    "mlir::cf::ControlFlowDialect", "mlir::ub::UBDialect"
+  ];
+}
+
+#endif // SKERRY_CODEGEN_PASSES_TD
