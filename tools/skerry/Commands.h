@@ -1,0 +1,41 @@
+// The commands of `skerry`. Each gets the program's text.
+#pragma once
+
+#include "skerry/tools/skerry/CommandLine.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace skerry::cli {
+
+Status run(const Invocation &invocation, llvm::StringRef program);
+Status bench(const Invocation &invocation, llvm::StringRef program);
+Status checkGrad(const Invocation &invocation, llvm::StringRef program);
+Status compile(const Invocation &invocation, llvm::StringRef program);
+Status explain(const Invocation &invocation, llvm::StringRef program);
+
+/// A function, and all that calling it takes.
+struct Call {
+  Function function;
+  Context context;
+  std::vector<Tensor> arguments;
+
+  Result<std::vector<Tensor>> operator()() const {
+    return function.call(arguments, context);
+  }
+};
+
+/// Reads the input files as the arguments of what was compiled, if anything.
+Result<Call> prepareCall(const Invocation &invocation,
+                         Result<Function> compiled);
+
+template <typename... Values>
+Status refuse(const char *format, Values &&...values) {
+  return {SKERRY_INVALID_INPUT,
+          llvm::formatv(format, std::forward<Values>(values)...)};
+}
+
+inline Status toStatus(llvm::Error error) {
+  return error ? refuse("{0}", llvm::toString(std::move(error))) : Status();
+}
+
+} // namespace skerry::cli
