@@ -22,7 +22,7 @@ ERF_DEGREE = 4
 def nodes(low: float, high: float) -> Array:
     """Points that crowd toward the ends, as a best fit's extrema do."""
     angles = (np.arange(1000) + 0.5) * np.pi / 1000
-    return low + (high - low) * (1 - np.cos(angles)) / 2
+    return np.asarray(low + (high - low) * (1 - np.cos(angles)) / 2, np.float64)
 
 
 def minimax(basis: Array, wanted: Array) -> Array:
@@ -36,9 +36,7 @@ def minimax(basis: Array, wanted: Array) -> Array:
     return np.asarray(solution, np.float64)
 
 
-def fit(
-    x: Array, wanted: Array, unit: Array, powers: Iterable[int]
-) -> tuple[list[float], float]:
+def fit(x: Array, wanted: Array, unit: Array, powers: Iterable[int]) -> tuple[list[float], float]:
     """The f32 coefficients of `powers` of x, and their worst error in `unit`s.
 
     Each is rounded in turn, and the later ones are refitted to make up for it.
