@@ -15,7 +15,9 @@
 #include <fstream>
 #include <numeric>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <thread>
+#include <unistd.h>
 
 using namespace skerry;
 using testing::ElementsAre;
@@ -264,6 +266,22 @@ TEST_F(Folder, AFileInTheFoldersPlaceIsAnError) {
     EXPECT_THAT(toString(writeResults(path + name, {small})),
                 HasSubstr("Not a directory"));
   EXPECT_THAT(files(), ElementsAre(testing::Pair("file", "mine")));
+}
+
+TEST_F(Folder, AnUnwritableFolderHarmsNothing) {
+  ASSERT_EQ(write({small}), "");
+  auto before = files();
+  ASSERT_EQ(chmod(path.c_str(), 0555), 0);
+  auto writeAsUser = [&] {
+    // Root may write anywhere.
+    if (geteuid() == 0 && setuid(65534) != 0)
+      std::_Exit(2);
+    llvm::errs() << write({large});
+    std::_Exit(1);
+  };
+  EXPECT_EXIT(writeAsUser(), testing::ExitedWithCode(1), "Permission denied");
+  chmod(path.c_str(), 0700);
+  EXPECT_EQ(files(), before);
 }
 
 /// A limit on the size of files stops a write halfway, with a signal and, if

@@ -86,6 +86,13 @@ def test_vectors_and_unusual_numbers(tmp_path):
         assert_same(vector, np.array(wanted, ELEMENTS[element]))
 
 
+def test_integers_of_every_length(tmp_path):
+    numbers = [int(digits[:n]) for digits in ["9" * 18, "1029384756" * 2] for n in range(1, 19)]
+    file = mtx("array integer general", f"{len(numbers)} 1\n" + "\n".join(map(str, numbers)))
+    (got,) = results(tmp_path, [(tensor("i64", rank=1), file)])
+    assert got.tolist() == numbers
+
+
 def test_a_symmetric_file_may_use_either_triangle(tmp_path):
     file = mtx("coordinate integer skew-symmetric", "3 3 2\n1 2 4\n3 1 5\n")
     (got,) = results(tmp_path, [(tensor("i64"), file)])
@@ -135,7 +142,7 @@ def tarred(content):
 
 BAD_FILES = {
     ":1: expected a Matrix Market banner": b"% a comment\n2 2 0\n",
-    ":1: the banner must have five words": mtx("coordinate real", "2 2 0"),
+    "ends in 'matrix coordinate real'": mtx("coordinate real", "2 2 0"),
     ":1: the banner has 'rael'": mtx("coordinate rael general", "2 2 0"),
     ":1: a pattern has no values": mtx("array pattern general", "2 2"),
     ":2: expected the size line 'ROWS COLUMNS ENTRIES'": real("2 2\n1 1 1"),
@@ -144,7 +151,7 @@ BAD_FILES = {
     ":2: only a square matrix": mtx("array real symmetric", "2 3"),
     ":2: the size line promises 999999999999999 entries": real("2 2 999999999999999\n1 1 1"),
     ":2: the size line promises 1000000000000 entries": mtx("array real general", "1e6 1e6\n1"),
-    ":2: the size line promises 1 entries, but the file has 2": real("2 2 1\n1 1 1\n2 2 1"),
+    ":2: the size line promises 1 entry, but the file has 2": real("2 2 1\n1 1 1\n2 2 1"),
     ":3: '1,5' is not a number; is that a decimal comma": real("2 2 1\n1 1 1,5"),
     ":3: '50%' is not a number": real("2 2 1\n1 1 50%"),
     ":3: '\\xE2\\x88\\x921' is not a number; it has a character": real("2 2 1\n1 1 \u22121"),
@@ -152,6 +159,7 @@ BAD_FILES = {
     ":3: expected an integer, but found '1.5'": real("2 2 1\n1.5 1 1"),
     ":5: the column is 0, but Matrix Market counts from 1": real("2 2 2\r\n1 1 1\r\n\r\n1 0 1"),
     ":3: the row is 4294967297, outside": real("2 2 1\n4294967297 1 1"),
+    "the line has a no-break space": real("2 2 1\n1\u00a01 1\n"),
     "found '1;1;1'; only spaces and tabs": real("2 2 1\n1;1;1\n"),
     "should the banner say 'pattern'": real("2 2 1\n1 1\n"),
     "should the banner say 'complex'": real("2 2 1\n1 1 1 2"),

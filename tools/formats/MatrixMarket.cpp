@@ -89,9 +89,10 @@ public:
       return error;
     if (count != header.entries)
       return errorAt(header.sizeLine,
-                     fail("the size line promises {0} entries, but the file "
-                          "has {1}{2}",
-                          header.entries, count,
+                     fail("the size line promises {0} {1}, but the file "
+                          "has {2}{3}",
+                          header.entries,
+                          header.entries == 1 ? "entry" : "entries", count,
                           count < header.entries ? "; was it cut short?" : ""));
     return header.isSparse ? finishSparse() : finishDense();
   }

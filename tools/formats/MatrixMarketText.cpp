@@ -18,6 +18,10 @@ LineError::LineError(StringRef file, const char *position, Error cause)
     : text(toString(std::move(cause))) {
   StringRef before = file.take_front(position - file.data());
   line = 1 + before.count('\n') + before.count('\r') - before.count("\r\n");
+  // Text copied from a web page or a PDF has these, and they cannot be seen.
+  StringRef rest = file.substr(before.find_last_of("\r\n") + 1);
+  if (rest.take_until(isLineEnd).contains("\xC2\xA0"))
+    text += "; the line has a no-break space";
 }
 
 void LineError::log(llvm::raw_ostream &os) const { os << line << ": " << text; }
@@ -62,8 +66,7 @@ Error notANumber(StringRef word) {
     hint = "; is that a decimal comma or a thousands separator? Write numbers "
            "as in 1234.5";
   else if (!llvm::isASCII(word))
-    hint = "; it has a character that is not ASCII, such as a typographic "
-           "minus or space";
+    hint = "; it has a character that is not ASCII";
   return fail("{0} is not a number{1}", quote(word), hint);
 }
 
@@ -142,7 +145,9 @@ Error choose(StringRef word, ArrayRef<std::pair<StringRef, T>> choices,
 
 Error parseBanner(ArrayRef<StringRef> words, MatrixMarketHeader &header) {
   if (words.size() != 4)
-    return fail("the banner must have five words, as in {0}", exampleBanner);
+    return fail(
+        "expected a banner of five words, such as {0}, but it ends in {1}",
+        exampleBanner, quote(llvm::join(words, " ")));
   int64_t rank;
   if (Error error =
           choose<int64_t>(words[0], {{"matrix", 2}, {"vector", 1}}, rank))

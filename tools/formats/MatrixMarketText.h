@@ -74,21 +74,53 @@ public:
 
   /// Takes this line's next word. False if there is none, or it is no T.
   template <typename T>
-  bool takeNumber(T &value) {
+  [[gnu::always_inline]] bool takeNumber(T &value) {
     skipWhile(isBlank);
+    if constexpr (std::is_integral_v<T>)
+      if (takeShortInteger(value)) [[likely]]
+        return true;
+    return takePlainNumber(value) ||
+           !llvm::errorToBool(parseNumber(takeWord(), value));
+  }
+
+private:
+  template <typename T>
+  [[gnu::always_inline]] bool takePlainNumber(T &value) {
     auto [stop, error] = std::from_chars(at, end, value);
-    if (error != std::errc() || (stop != end && !isSpace(*stop))) [[unlikely]]
-      return !llvm::errorToBool(parseNumber(takeWord(), value));
+    if (error != std::errc() || (stop != end && !isSpace(*stop)))
+      return false;
     at = stop;
     return true;
   }
 
-private:
+  /// Takes a word of up to seven digits, as most indices are, with no branch
+  /// per digit. std::from_chars would spend a fifth of a read on them.
+  bool takeShortInteger(int64_t &value) {
+    constexpr uint64_t eachByte = 0x0101010101010101;
+    if (end - at < 8)
+      return false;
+    uint64_t digits = load<uint64_t>(at, 0) ^ eachByte * '0';
+    uint64_t aboveNine =
+        (digits | (digits + eachByte * 0x76)) & eachByte * 0x80;
+    int length = std::countr_zero(aboveNine) / 8;
+    if (length == 0 || length == 8 || !isSpace(at[length]))
+      return false;
+    // Leading zeros fill the word; then neighbours merge into 2, 4 and 8
+    // digits.
+    digits <<= 64 - 8 * length;
+    digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
+    value = static_cast<uint32_t>(digits * 10000 + (digits >> 32));
+    at += length;
+    return true;
+  }
+
   template <typename Predicate>
   llvm::StringRef skipWhile(Predicate predicate) {
-    const char *start = at;
-    while (at != end && predicate(*at))
-      ++at;
+    const char *start = at, *stop = at;
+    while (stop != end && predicate(*stop))
+      ++stop;
+    at = stop;
     return {start, static_cast<size_t>(at - start)};
   }
 
