@@ -8,9 +8,12 @@ skerry_unit_test(RuntimeTest
     TensorTest.cpp
   LIBRARIES SkerryRuntime Eigen3::Eigen)
 
-skerry_unit_test(RuntimeFailureTest
-  SOURCES FailureTest.cpp
-  LIBRARIES SkerryRuntime)
+# ThreadSanitizer does not let a program replace operator new.
+if(NOT CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
+  skerry_unit_test(RuntimeFailureTest
+    SOURCES FailureTest.cpp
+    LIBRARIES SkerryRuntime)
+endif()
 
 # These check the library's code, so their own is best compiled quickly.
 target_compile_options(RuntimeTest PRIVATE -O1)

@@ -75,7 +75,7 @@ protected:
   static Groups group(const Cells &sources, Move move) {
     Groups groups;
     for (int64_t i = 0; i < std::ssize(sources); ++i)
-      if (Cell cell = move(sources[i]); !cell.empty())
+      if (const Cell &cell = move(sources[i]); !cell.empty())
         groups[cell].push_back(i);
     return groups;
   }
