@@ -1,0 +1,13 @@
+#ifndef SKERRY_DIALECT_OPS_TD
+#define SKERRY_DIALECT_OPS_TD
+
+include "skerry/dialect/BinaryOps.td"
+include "skerry/dialect/GradOp.td"
+include "skerry/dialect/IndexOps.td"
+include "skerry/dialect/LossOps.td"
+include "skerry/dialect/ProductOps.td"
+include "skerry/dialect/ShapeOps.td"
+include "skerry/dialect/SparseOps.td"
+include "skerry/dialect/UnaryOps.td"
+
+#endif // SKERRY_DIALECT_OPS_TD

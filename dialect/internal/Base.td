@@ -1,0 +1,44 @@
+#ifndef SKERRY_DIALECT_INTERNAL_BASE_TD
+#define SKERRY_DIALECT_INTERNAL_BASE_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Skc_Dialect : Dialect {
+  let name = "skc";
+  let cppNamespace = "::skerry::skc";
+  let summary = "Skerry's core: patterns, buffers and kernels";
+  let description = [{
+    Internal. It may change in any release.
+
+    A tensor is taken apart into `i64` extents, a pattern if it is sparse, and a
+    buffer of values. Patterns are immutable, and the ops on them are pure. A
+    buffer is written by one kernel, each element before it is read. Its type
+    gives only its rank: the extents are operands of the op that made it.
+  }];
+  let dependentDialects = ["::skerry::SkerryDialect"];
+  let useDefaultTypePrinterParser = 1;
+}
+
+class Skc_EncodedType<string name, string keyword> : TypeDef<Skc_Dialect, name> {
+  let mnemonic = keyword;
+  let parameters = (ins "::mlir::Attribute":$encoding);
+  let assemblyFormat = "`<` $encoding `>`";
+}
+
+def Skc_Pattern : Skc_EncodedType<"Pattern", "pattern"> {
+  let summary = "The stored cells of a tensor's sparse axes";
+}
+
+def Skc_Map : Skc_EncodedType<"Map", "map"> {
+  let summary = "How some entries become those of a derived pattern";
+}
+
+defvar Skc_Buffer = AnyMemRef;
+defvar Skc_Array = MemRefRankOf<[I32, I64], [1]>;
+
+class Skc_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Skc_Dialect, mnemonic, traits>;
+
+#endif // SKERRY_DIALECT_INTERNAL_BASE_TD

@@ -1,0 +1,93 @@
+// Each of these is a call of the runtime function that Runtime.h describes
+// under the same name.
+
+#ifndef SKERRY_DIALECT_INTERNAL_PATTERNOPS_TD
+#define SKERRY_DIALECT_INTERNAL_PATTERNOPS_TD
+
+include "skerry/dialect/internal/Base.td"
+
+class Skc_PatternOp<string mnemonic, string text, dag inputs, dag outputs>
+    : Skc_Op<mnemonic, [NoMemoryEffect]> {
+  let summary = text;
+  let arguments = inputs;
+  let results = outputs;
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+}
+
+// An array of offsets always comes with the length of its longest segment.
+defvar Skc_Segments = (outs Skc_Array:$offsets, I64:$longest);
+
+def Skc_NnzOp : Skc_PatternOp<"nnz", "The number of entries",
+    (ins Skc_Pattern:$pattern), (outs I64:$result)>;
+
+def Skc_CoordinatesOp : Skc_PatternOp<"coordinates",
+    "Each entry's coordinate along an axis",
+    (ins Skc_Pattern:$pattern, I64Attr:$axis), (outs Skc_Array:$result)>;
+
+def Skc_OffsetsOp : Skc_PatternOp<"offsets",
+    "Where the entries of each cell of the leading axes start",
+    (ins Skc_Pattern:$pattern, I64Attr:$axes), Skc_Segments>;
+
+def Skc_AlignOp : Skc_PatternOp<"align",
+    "Where each entry of `to` is in `from`, unless the two are the same",
+    (ins Skc_Pattern:$from, Skc_Pattern:$to),
+    (outs Skc_Array:$positions, I64:$same)>;
+
+//===----------------------------------------------------------------------===//
+// New patterns
+//===----------------------------------------------------------------------===//
+
+def Skc_ReshapeOp : Skc_PatternOp<"reshape",
+    "The same entries under another shape, format or index type",
+    (ins Skc_Pattern:$pattern, Variadic<I64>:$shape),
+    (outs Skc_Pattern:$result)>;
+
+def Skc_ExpandOp : Skc_PatternOp<"expand",
+    "Each entry as a full block over more axes",
+    (ins Skc_Pattern:$pattern, Variadic<I64>:$block),
+    (outs Skc_Pattern:$result)>;
+
+def Skc_MergeOp : Skc_PatternOp<"merge", "A union or an intersection",
+    (ins Skc_Pattern:$lhs, Skc_Pattern:$rhs, BoolAttr:$intersect),
+    (outs Skc_Pattern:$result)>;
+
+def Skc_NonzerosOp : Skc_PatternOp<"nonzeros", "The true cells of a mask",
+    (ins MemRefOf<[I1]>:$mask, Variadic<I64>:$shape),
+    (outs Skc_Pattern:$result)>;
+
+//===----------------------------------------------------------------------===//
+// Maps
+//===----------------------------------------------------------------------===//
+
+def Skc_PermuteOp : Skc_PatternOp<"permute", "A permutation of the axes",
+    (ins Skc_Pattern:$pattern, DenseI64ArrayAttr:$perm), (outs Skc_Map:$result)>;
+
+def Skc_WindowOp : Skc_PatternOp<"window", "The entries inside a window",
+    (ins Skc_Pattern:$pattern, Variadic<I64>:$startsThenShape),
+    (outs Skc_Map:$result)>;
+
+def Skc_PrefixOp : Skc_PatternOp<"prefix",
+    "The cells of the leading axes that hold an entry",
+    (ins Skc_Pattern:$pattern, I64Attr:$axes), (outs Skc_Map:$result)>;
+
+def Skc_AssembleOp : Skc_PatternOp<"assemble",
+    "Coordinates in any order, checked, sorted and merged",
+    (ins MemRefOf<[I64]>:$coordinates, I64:$count, Variadic<I64>:$shape),
+    (outs Skc_Map:$result)>;
+
+def Skc_MapPatternOp : Skc_PatternOp<"map_pattern", "A map's derived pattern",
+    (ins Skc_Map:$map), (outs Skc_Pattern:$result)>;
+
+def Skc_MapSourcesOp : Skc_PatternOp<"map_sources",
+    "The source entries, in the derived order",
+    (ins Skc_Map:$map), (outs Skc_Array:$result)>;
+
+def Skc_MapTargetsOp : Skc_PatternOp<"map_targets",
+    "The derived entry that each source entry went to, or -1",
+    (ins Skc_Map:$map), (outs Skc_Array:$result)>;
+
+def Skc_MapOffsetsOp : Skc_PatternOp<"map_offsets",
+    "Where the sources of each derived entry start",
+    (ins Skc_Map:$map), Skc_Segments>;
+
+#endif // SKERRY_DIALECT_INTERNAL_PATTERNOPS_TD

@@ -1,0 +1,89 @@
+#pragma once
+
+// Internal. The ops' type rules.
+
+#include "skerry/ir/Interfaces.h"
+
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Diagnostics.h"
+
+namespace skerry {
+
+/// Infers one op's result type from its operands. A rule that fails reports why,
+/// if there is a location, and returns null.
+class Inference {
+public:
+  using Tensor = mlir::RankedTensorType;
+  using Integers = llvm::ArrayRef<int64_t>;
+  using Value = mlir::Value;
+  using ValueRange = mlir::ValueRange;
+
+  Inference(llvm::StringRef opName, std::optional<mlir::Location> loc)
+      : opName(opName), loc(loc) {}
+
+  /// A builder may pass anything, so this comes before any rule.
+  bool checkOperands(ValueRange operands) const;
+
+  /// The operands have one element type, and so has the result.
+  Tensor elementwise(ValueRange operands, Pairing pairing) const;
+  Tensor select(Value condition, Value x, Value y) const;
+  Tensor compare(Value x, Value y, llvm::StringRef predicate) const;
+  /// These change only the element type.
+  static Tensor asReal(Tensor type);
+  static Tensor asComplex(Tensor type);
+  static Tensor asBoolean(Tensor type);
+
+  /// x's type, if `dout` has the shape and the element type of `out`.
+  Tensor gradient(Value x, Value dout, Tensor out) const;
+  /// Likewise, but `dout` may have any element type.
+  Tensor convertedGradient(Value x, Value dout, Tensor out) const;
+
+  Tensor transpose(Value x, Integers perm, bool inverse = false) const;
+  Tensor reshape(Value x, Integers shape) const;
+  Tensor reshapeGrad(Value x, Value dout, std::optional<Integers> shape) const;
+  Tensor slice(Value x, Integers axes, Integers starts, Integers ends) const;
+  Tensor reverse(Value x, Integers axes) const;
+  Tensor pad(Value x, Integers low, Integers high) const;
+  Tensor tile(Value x, Integers repeats) const;
+  Tensor reduceSum(Value x, Integers axes, bool keepDim) const;
+  Tensor index(Value x, ValueRange indices) const;
+  Tensor indexPut(Value x, Value value, ValueRange indices) const;
+
+  static Tensor toDense(Value x);
+  static Tensor values(Value x);
+  Tensor withValues(Value x, Value values) const;
+  /// x's element type in the shape and format of `like`.
+  Tensor sample(Value x, Value like) const;
+  Tensor matmul(Value a, Value b) const;
+  Tensor maskedMatmul(Value a, Value b, Value mask) const;
+  Tensor softmax(Value x) const;
+
+private:
+  using Shape = llvm::SmallVector<int64_t>;
+
+  template <typename... Args>
+  Tensor fail(const Args &...args) const {
+    (void)mlir::emitOptionalError(loc, "'", opName, "' op ", args...);
+    return {};
+  }
+
+  Tensor make(Integers shape, mlir::Type element,
+              mlir::Attribute encoding) const;
+  Tensor pair(Tensor x, Tensor y, Pairing pairing) const;
+  bool checkElements(Tensor x, Tensor y) const;
+  bool checkAxes(Integers axes, Tensor x) const;
+  bool checkPerAxis(llvm::StringRef name, Integers amounts, Tensor x) const;
+  /// The shape of `x[indices]`, which may have any rank.
+  std::optional<Shape> getIndexedShape(Tensor x, ValueRange indices) const;
+
+  llvm::StringRef opName;
+  std::optional<mlir::Location> loc;
+};
+
+/// Whether a written result type fits the inferred one, for the ops that leave
+/// a choice. A reshape may widen the index type.
+bool fitsReshape(mlir::Type inferred, mlir::Type written);
+/// A sum may have any element type and format.
+bool fitsSum(mlir::Type inferred, mlir::Type written);
+
+} // namespace skerry

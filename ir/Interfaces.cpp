@@ -1,0 +1,3 @@
+#include "skerry/ir/Interfaces.h"
+
+#include "skerry/ir/Interfaces.cpp.inc"

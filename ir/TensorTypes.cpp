@@ -1,0 +1,98 @@
+#include "skerry/ir/TensorTypes.h"
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace skerry;
+
+Format Format::of(Type tensor) {
+  return of(cast<RankedTensorType>(tensor).getEncoding());
+}
+
+Format Format::of(Attribute encoding) {
+  if (auto csr = dyn_cast_if_present<CsrAttr>(encoding))
+    return {SKERRY_CSR, csr.getIndexType()};
+  if (auto coo = dyn_cast_if_present<CooAttr>(encoding))
+    return {SKERRY_COO, coo.getIndexType(), coo.getDenseDims()};
+  return {};
+}
+
+Attribute Format::getEncoding() const {
+  if (kind == SKERRY_CSR)
+    return CsrAttr::get(index.getContext(), index);
+  if (kind == SKERRY_COO)
+    return CooAttr::get(index.getContext(), index, denseDims);
+  return {};
+}
+
+bool skerry::isInexact(Type type) {
+  return isa<FloatType, ComplexType>(getElementTypeOrSelf(type));
+}
+
+Type skerry::getRealType(Type element) {
+  auto complex = dyn_cast<ComplexType>(element);
+  return complex ? complex.getElementType() : element;
+}
+
+Type skerry::getComputeType(Type element) {
+  return isHalf(element) ? Float32Type::get(element.getContext()) : element;
+}
+
+bool skerry::areCompatible(Type a, Type b) {
+  auto x = dyn_cast<RankedTensorType>(a), y = dyn_cast<RankedTensorType>(b);
+  if (!x || !y)
+    return a == b;
+  return x.getElementType() == y.getElementType() &&
+         x.getEncoding() == y.getEncoding() &&
+         succeeded(verifyCompatibleShape(x.getShape(), y.getShape()));
+}
+
+std::optional<SkerryElement> skerry::getRuntimeElement(Type element) {
+  if (element.isUnsignedInteger(8))
+    return SKERRY_UI8;
+  for (auto [width, code] : {std::pair(1, SKERRY_I1),
+                             {8, SKERRY_I8},
+                             {16, SKERRY_I16},
+                             {32, SKERRY_I32},
+                             {64, SKERRY_I64}})
+    if (element.isSignlessInteger(width))
+      return code;
+  if (isHalf(element))
+    return element.isF16() ? SKERRY_F16 : SKERRY_BF16;
+  bool complex = isa<ComplexType>(element);
+  if (getRealType(element).isF32())
+    return complex ? SKERRY_COMPLEX_F32 : SKERRY_F32;
+  if (getRealType(element).isF64())
+    return complex ? SKERRY_COMPLEX_F64 : SKERRY_F64;
+  return std::nullopt;
+}
+
+SkerryType skerry::getRuntimeType(RankedTensorType type) {
+  Format format = Format::of(type);
+  SkerryType result = {};
+  result.element = *getRuntimeElement(type.getElementType());
+  result.format = format.kind;
+  result.index = format.index ? *getRuntimeElement(format.index) : 0;
+  result.denseDims = format.denseDims;
+  result.rank = type.getRank();
+  for (auto [axis, extent] : llvm::enumerate(type.getShape()))
+    result.shape[axis] =
+        ShapedType::isDynamic(extent) ? SKERRY_DYNAMIC : extent;
+  return result;
+}
+
+SmallVector<int64_t> skerry::normalizeAxes(ArrayRef<int64_t> axes,
+                                           int64_t rank) {
+  SmallVector<int64_t> result;
+  for (int64_t axis : axes)
+    result.push_back(axis < 0 ? axis + rank : axis);
+  return result;
+}
+
+SmallVector<bool> skerry::getReducedAxes(ArrayRef<int64_t> axes, int64_t rank) {
+  SmallVector<bool> reduced(rank, axes.empty());
+  for (int64_t axis : normalizeAxes(axes, rank))
+    reduced[axis] = true;
+  return reduced;
+}

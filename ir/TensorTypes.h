@@ -1,0 +1,54 @@
+#pragma once
+
+// Questions about supported tensor and element types. Internal.
+
+#include "skerry/ir/Formats.h"
+#include "skerry/runtime/Runtime.h"
+
+#include "mlir/IR/Value.h"
+
+namespace skerry {
+
+/// A tensor's encoding, taken apart.
+struct Format {
+  SkerryFormat kind = SKERRY_DENSE;
+  /// Null when dense.
+  mlir::Type index;
+  int64_t denseDims = 0;
+
+  static Format of(mlir::Attribute encoding);
+  static Format of(mlir::Type tensor);
+  /// Null when dense.
+  mlir::Attribute getEncoding() const;
+  bool operator==(const Format &) const = default;
+};
+
+inline mlir::RankedTensorType getTensorType(mlir::Value value) {
+  return mlir::cast<mlir::RankedTensorType>(value.getType());
+}
+
+inline bool isHalf(mlir::Type element) {
+  return element.isF16() || element.isBF16();
+}
+
+/// Whether the elements are floating-point or complex, and so have gradients.
+bool isInexact(mlir::Type type);
+/// The type of a complex number's parts; any other type is its own.
+mlir::Type getRealType(mlir::Type element);
+/// The type that arithmetic on `element` is done in: f32 for the half types.
+mlir::Type getComputeType(mlir::Type element);
+
+/// Whether two types can differ only in how static their extents are.
+bool areCompatible(mlir::Type a, mlir::Type b);
+
+std::optional<SkerryElement> getRuntimeElement(mlir::Type element);
+SkerryType getRuntimeType(mlir::RankedTensorType type);
+
+/// Counts negative axes from the end. The axes have been verified.
+llvm::SmallVector<int64_t> normalizeAxes(llvm::ArrayRef<int64_t> axes,
+                                         int64_t rank);
+/// For each axis, whether a sum over `axes` reduces it. None stands for all.
+llvm::SmallVector<bool> getReducedAxes(llvm::ArrayRef<int64_t> axes,
+                                       int64_t rank);
+
+} // namespace skerry

@@ -1,0 +1,184 @@
+#include "skerry/passes/Explain.h"
+
+#include "skerry/passes/Index.h"
+#include "skerry/passes/Kernels.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+#include <map>
+#include <set>
+
+using namespace mlir;
+using namespace skerry;
+
+/// An extent, a pattern or an array, as a formula over the arguments.
+static std::string describe(Value value, int depth = 5) {
+  if (auto argument = dyn_cast<BlockArgument>(value))
+    return "arg" + std::to_string(argument.getArgNumber());
+  if (std::optional<int64_t> number = getConstantIntValue(value))
+    return std::to_string(*number);
+  Operation *op = value.getDefiningOp();
+  if (isa<skc::PatternOfOp, skc::ValuesOfOp, skc::MapPatternOp>(op))
+    return describe(op->getOperand(0), depth);
+  if (auto extent = dyn_cast<skc::ExtentOfOp>(op))
+    return describe(extent.getTensor()) + ".shape[" +
+           std::to_string(extent.getAxis()) + "]";
+  bool longest = isa<skc::OffsetsOp, skc::MapOffsetsOp>(op) &&
+                 cast<OpResult>(value).getResultNumber() == 1;
+  StringRef name = op->getName().stripDialect();
+  if (isa<arith::ArithDialect>(op->getDialect()))
+    name = name.take_front(3);
+  if (depth == 0 || isa<skc::BufferOpInterface>(op))
+    return "...";
+  // A pattern op's first operand tells which it is.
+  SmallVector<std::string> operands;
+  for (Value operand : op->getOperands())
+    if (operands.empty() || operand.getType() == op->getOperand(0).getType())
+      operands.push_back(describe(operand, depth - 1));
+  return (longest ? "longest" : name.str()) + "(" + llvm::join(operands, ", ") + ")";
+}
+
+static std::string describeType(Value buffer) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  os << getElementTypeOrSelf(buffer) << '[';
+  llvm::interleaveComma(skc::getExtents(buffer), os,
+                        [&](Value extent) { os << describe(extent); });
+  return text + ']';
+}
+
+/// The source lines of a kernel, as in "model.mlir:3-5,9".
+static std::string describeLines(skc::KernelOp kernel) {
+  std::map<StringRef, std::set<unsigned>> files;
+  kernel.getLoc()->walk([&](Location loc) {
+    if (auto place = dyn_cast<FileLineColLoc>(loc))
+      files[place.getFilename()].insert(place.getLine());
+    return WalkResult::advance();
+  });
+  SmallVector<std::string> parts;
+  for (const auto &[file, lines] : files) {
+    std::string &text = parts.emplace_back(file.str());
+    for (unsigned line : lines) {
+      if (!lines.contains(line - 1))
+        text += (line == *lines.begin() ? ":" : ",") + std::to_string(line);
+      else if (!lines.contains(line + 1))
+        text += "-" + std::to_string(line);
+    }
+  }
+  return parts.empty() ? "unknown lines" : llvm::join(parts, " ");
+}
+
+static void printLoops(Block &block, raw_ostream &os, unsigned indent) {
+  for (Operation &op : block) {
+    if (isa<skc::ScratchOp>(op))
+      os.indent(indent) << "scratch " << describeType(op.getResult(0)) << '\n';
+    if (auto scatter = dyn_cast<skc::ScatterOp>(op))
+      os.indent(indent) << "scatter " << describe(scatter.getCount()) << " rows\n";
+    auto loop = dyn_cast<skc::LoopOp>(op);
+    if (!loop)
+      continue;
+    os.indent(indent) << (loop.getNumResults() > 0 ? "reduce " : "for ")
+                      << (loop.isRagged() ? "the row's share of " : "")
+                      << describe(loop.getExtent());
+    if (loop.getSchedule() != skc::Schedule::Plain)
+      os << " (" << stringifySchedule(loop.getSchedule()) << ')';
+    os << '\n';
+    printLoops(*loop.getBody(), os, indent + 2);
+  }
+}
+
+namespace {
+/// A function's kernels, and names for the buffers that they use.
+struct Plan {
+  explicit Plan(func::FuncOp function)
+      : kernels(function.getOps<skc::KernelOp>()) {
+    for (OpOperand &result : function.front().getTerminator()->getOpOperands())
+      if (auto pack = result.get().getDefiningOp<skc::PackOp>())
+        names[skc::getViewed(pack.getValues())] =
+            "result" + std::to_string(result.getOperandNumber());
+    for (Value buffer : function.getOps<skc::AllocOp>())
+      if (!names.contains(buffer)) {
+        temporaries.push_back(buffer);
+        names[buffer] = "temp" + std::to_string(temporaries.size() - 1);
+      }
+  }
+
+  SmallVector<std::string> getNames(const BufferSet &buffers) const {
+    SmallVector<std::string> list;
+    for (Value buffer : buffers) {
+      Value memory = skc::getViewed(buffer);
+      if (memory.getDefiningOp<skc::ScratchOp>())
+        continue;
+      std::string name = memory.getDefiningOp<skc::LiteralOp>() ? "a constant"
+                         : names.contains(memory)               ? names.at(memory)
+                                                                : describe(memory);
+      if (!llvm::is_contained(list, name))
+        list.push_back(name);
+    }
+    return list;
+  }
+
+  SmallVector<skc::KernelOp> kernels;
+  Values temporaries;
+  DenseMap<Value, std::string> names;
+};
+} // namespace
+
+void skerry::explainAsText(ModuleOp module, raw_ostream &os) {
+  for (auto function : module.getOps<func::FuncOp>()) {
+    Plan plan(function);
+    auto count = [&](size_t n, StringRef noun) {
+      os << n << ' ' << noun << (n == 1 ? "" : "s");
+    };
+    os << '@' << function.getName() << ": ";
+    count(plan.kernels.size(), "kernel");
+    os << ", ";
+    count(plan.temporaries.size(), "temporary buffer");
+    os << '\n';
+    for (Value buffer : plan.temporaries)
+      os << "  " << plan.names.at(buffer) << ": " << describeType(buffer) << '\n';
+    for (auto [number, kernel] : llvm::enumerate(plan.kernels)) {
+      os << "\nkernel " << number << ", from " << describeLines(kernel) << '\n';
+      if (auto reads = plan.getNames(getReads(kernel)); !reads.empty())
+        os << "  reads " << llvm::join(reads, ", ") << '\n';
+      os << "  writes " << llvm::join(plan.getNames(getWrites(kernel)), ", ")
+         << '\n';
+      printLoops(*kernel.getBody(), os, 2);
+    }
+  }
+}
+
+/// A Graphviz string that shows exactly `text`.
+static std::string quote(StringRef text) {
+  std::string quoted = "\"";
+  for (char c : text) {
+    if (c == '&')
+      quoted += "&amp;";
+    else if (c == '"' || c == '\\')
+      quoted += {'\\', c};
+    else
+      quoted += c == '\n' ? "\\n" : std::string(1, c);
+  }
+  return quoted + '"';
+}
+
+void skerry::explainAsDot(ModuleOp module, raw_ostream &os) {
+  for (auto function : module.getOps<func::FuncOp>()) {
+    Plan plan(function);
+    os << "digraph {\n  label=" << quote("@" + function.getName().str()) << ";\n";
+    for (Value buffer : plan.temporaries)
+      os << "  " << quote(plan.names.at(buffer)) << " [style=dashed, label="
+         << quote(plan.names.at(buffer) + "\n" + describeType(buffer)) << "];\n";
+    for (auto [number, kernel] : llvm::enumerate(plan.kernels)) {
+      std::string name = "kernel " + std::to_string(number);
+      os << "  " << quote(name)
+         << " [shape=box, label=" << quote(name + "\n" + describeLines(kernel))
+         << "];\n";
+      for (const std::string &read : plan.getNames(getReads(kernel)))
+        os << "  " << quote(read) << " -> " << quote(name) << ";\n";
+      for (const std::string &written : plan.getNames(getWrites(kernel)))
+        os << "  " << quote(name) << " -> " << quote(written) << ";\n";
+    }
+    os << "}\n";
+  }
+}

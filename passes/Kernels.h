@@ -1,0 +1,51 @@
+#pragma once
+
+// What several passes ask of kernels, and do to them.
+
+#include "skerry/dialect/internal/Ops.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/OperationSupport.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace skerry {
+
+using BufferSet = llvm::SmallSetVector<mlir::Value, 8>;
+
+/// The buffer that a store or a scatter writes; null for any other op.
+mlir::Value getWritten(mlir::Operation *op);
+/// The buffers that `root` and the ops in it load from, and write to.
+BufferSet getReads(mlir::Operation *root);
+BufferSet getWrites(mlir::Operation *root);
+/// The indices of a load or a store.
+mlir::MutableOperandRange getIndices(mlir::Operation *access);
+
+/// About how many instructions `op` takes per element, leaving out the ops in
+/// it. Arithmetic on indices counts as free.
+int64_t getOwnCost(mlir::Operation *op);
+/// The sum of that over `root` and all the ops in it.
+int64_t getCost(mlir::Operation *root);
+/// How many ops `root` holds.
+int64_t getSize(mlir::Operation *root);
+
+/// Compares ops without regions by what they compute.
+struct SameComputation : llvm::DenseMapInfo<mlir::Operation *> {
+  static unsigned getHashValue(const mlir::Operation *op);
+  static bool isEqual(const mlir::Operation *a, const mlir::Operation *b);
+};
+
+/// Replaces each load by what was just stored there, computes nothing twice,
+/// and drops what is unused. This takes every buffer to have one writer.
+void simplifyKernel(skc::KernelOp kernel);
+/// Removes the writes to buffers that nobody reads, and all that fed them.
+void removeDeadWrites(mlir::func::FuncOp function);
+
+/// Moves the contents of `from` to a new loop that has `types` and `combiners`
+/// as further results, and erases it. The caller extends the yield.
+skc::LoopOp addResults(skc::LoopOp from, mlir::TypeRange types,
+                       mlir::ArrayAttr combiners);
+
+/// "FILE:LINE:COLUMN" of the op that a location came from, or nothing.
+std::string describeLocation(mlir::Location loc);
+
+} // namespace skerry

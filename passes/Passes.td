@@ -1,0 +1,107 @@
+#ifndef SKERRY_PASSES_PASSES_TD
+#define SKERRY_PASSES_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class Skerry_Pass<string name> : Pass<"skerry-" # name, "::mlir::ModuleOp">;
+
+def ConvertSparseEncodings : Skerry_Pass<"convert-sparse-encodings"> {
+  let summary = "Turn upstream's sparse tensor encodings into Skerry's formats";
+  let description = [{
+    Replaces `#sparse_tensor.encoding` in every type. It knows CSR, batched CSR
+    and COO, with their axes in order, and with indices of 32 bits, 64 bits or
+    the default width, which becomes `i64`. Any other encoding is refused by
+    name. The ops of the `sparse_tensor` dialect are not converted.
+  }];
+  let dependentDialects = ["::skerry::SkerryDialect"];
+}
+
+def Differentiate : Skerry_Pass<"differentiate"> {
+  let summary = "Replace `skerry.grad` by the ops that compute the gradients";
+  let description = [{
+    Inlines every call, callees first, so that an inner gradient is ordinary code
+    by the time an outer one meets it. For each `skerry.grad` it walks the callee
+    backward and asks each op on the way from `wrt` to a result for its
+    gradients, through `GradMakerOpInterface`. A zero gradient emits nothing.
+
+    The result has no calls and no private functions. It refuses recursion,
+    functions of several blocks, and to inline more than 1,000,000 ops in all.
+  }];
+  let dependentDialects = ["::mlir::tensor::TensorDialect",
+                           "::skerry::skc::SkcDialect"];
+}
+
+def Decompose : Skerry_Pass<"decompose"> {
+  let summary = "Rewrite composite ops as primitive ones";
+  let description = [{
+    Spells out the elementwise gradient ops, `l1_norm`, and the product of a
+    dense matrix by a sparse one. Then it folds and removes common
+    subexpressions, so that the forward and backward halves share their work.
+    The gradients of the shape and index ops are primitives, and stay.
+  }];
+  let dependentDialects = ["::skerry::skc::SkcDialect"];
+}
+
+def SplitSparse : Skerry_Pass<"split-sparse"> {
+  let summary = "Take tensors apart into patterns, buffers and kernels";
+  let description = [{
+    Gives each op the pattern ops that it needs, its run-time checks, and simple
+    kernels over dense buffers of values. Equal pattern ops and extents are made
+    only once, so tensors that share a pattern have the same SSA value, and only
+    others are aligned at run time.
+
+    Functions keep their tensor signatures. An op that has no rule is an error.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::math::MathDialect",
+                           "::skerry::skc::SkcDialect"];
+}
+
+def Fuse : Skerry_Pass<"fuse"> {
+  let summary = "Combine kernels, and remove the buffers between them";
+  let description = [{
+    First a load is replaced by the code that computed the element, if that is
+    cheap or if the element is read only once. This is how pad, slice, reverse,
+    tile and transpose become index arithmetic. Then kernels over the same space
+    are merged, loop by loop, as far as each iteration reads only what that same
+    iteration wrote. What is then read only there becomes a value, or scratch.
+
+    It does not fuse across a reshape, a scatter or a check of data, and it
+    bounds the size of a kernel.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def PlanBuffers : Skerry_Pass<"plan-buffers"> {
+  let summary = "Allocate late, reuse in place and release early";
+  let description = [{
+    Moves each allocation and pattern op down to its first use, lets a kernel
+    write over an input that it is the last to read, element by element, and
+    releases everything after its last use. Afterwards a buffer may have several
+    writers, so this must follow `skerry-fuse`.
+  }];
+}
+
+def LowerToLoops : Skerry_Pass<"lower-to-loops"> {
+  let summary = "Emit vector loops and calls of the runtime";
+  let description = [{
+    Turns each function into a `SkerryEntryPoint`, and the outermost loop of each
+    kernel into a function over one chunk of it. Innermost loops run on full
+    vectors and then on a masked tail. Where a split affects rounding, it depends
+    on the sizes alone. The `math` ops are left on vectors for the code generator.
+  }];
+  let options = [
+    Option<"vectorBits", "vector-bits", "unsigned", "512",
+           "The width of a vector register">,
+    Option<"vectorRegisters", "vector-registers", "unsigned", "32",
+           "The number of vector registers">
+  ];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect",
+                           "::mlir::arith::ArithDialect",
+                           "::mlir::cf::ControlFlowDialect",
+                           "::mlir::math::MathDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+#endif // SKERRY_PASSES_PASSES_TD

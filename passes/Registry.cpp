@@ -1,0 +1,29 @@
+#include "skerry/passes/Passes.h"
+#include "skerry/passes/differentiate/Rules.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SparseTensor/IR/SparseTensor.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+
+void skerry::registerDialects(DialectRegistry &registry) {
+  registry.insert<SkerryDialect, skc::SkcDialect, arith::ArithDialect,
+                  cf::ControlFlowDialect, func::FuncDialect, LLVM::LLVMDialect,
+                  math::MathDialect, scf::SCFDialect,
+                  sparse_tensor::SparseTensorDialect, tensor::TensorDialect,
+                  vector::VectorDialect>();
+  registry.addExtension(+[](MLIRContext *context, skc::SkcDialect *) {
+    Rules rules(*context);
+    addElementwiseRules(rules);
+    addLossRules(rules);
+    addShapeRules(rules);
+    addSparseRules(rules);
+  });
+}

@@ -1,0 +1,168 @@
+// Values across lanes, and the ops that only compute.
+
+#include "skerry/passes/lower/Emitter.h"
+
+#include "skerry/passes/lower/Task.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace skerry;
+using namespace skerry::lower;
+
+Lanes Emitter::get(Value source) {
+  if (auto found = values.find(source); found != values.end())
+    return found->second;
+  // It comes from outside of the task.
+  Lanes imported = {task->import(task->getCaller().get(source).value)};
+  bind(source, imported);
+  return imported;
+}
+
+SmallVector<Lanes> Emitter::getAll(ValueRange sources) {
+  return llvm::map_to_vector(sources,
+                             [&](Value source) { return get(source); });
+}
+
+void Emitter::bind(ValueRange sources, ValueRange emitted) {
+  for (auto [source, value] : llvm::zip(sources, emitted))
+    bind(source, Lanes{value});
+}
+
+void Emitter::emit(Operation *op) {
+  llvm::TypeSwitch<Operation *>(op)
+      .Case([&](skc::LoopOp loop) { emitLoop(loop); })
+      .Case([&](skc::LoadOp load) { emitLoad(load); })
+      .Case([&](skc::StoreOp store) { emitStore(store); })
+      .Case([&](skc::ScratchOp scratch) { emitScratch(scratch); })
+      .Default([&](Operation *) { emitElementwise(op); });
+}
+
+Values Emitter::emitBlock(Block &block) {
+  for (Operation &op : block.without_terminator())
+    emit(&op);
+  return llvm::map_to_vector(block.getTerminator()->getOperands(),
+                             [&](Value value) { return widen(get(value)); });
+}
+
+SmallVector<Lanes> Emitter::evaluate(ValueRange wanted,
+                                     const Bindings &bindings,
+                                     Operation *scope) {
+  DenseMap<Value, Lanes> shadowed;
+  for (auto [source, lanes] : bindings) {
+    shadowed[source] = values.lookup(source);
+    bind(source, lanes);
+  }
+  auto visit = [&](auto &self, Value source) -> void {
+    Operation *op = source.getDefiningOp();
+    if (!op || !scope->isProperAncestor(op) || shadowed.contains(source))
+      return;
+    for (Value operand : op->getOperands())
+      self(self, operand);
+    for (Value result : op->getResults())
+      shadowed.try_emplace(result, values.lookup(result));
+    emit(op);
+  };
+  for (Value source : wanted)
+    visit(visit, source);
+
+  SmallVector<Lanes> results = getAll(wanted);
+  for (auto [source, lanes] : shadowed) {
+    if (lanes.value)
+      bind(source, lanes);
+    else
+      values.erase(source);
+  }
+  return results;
+}
+
+//===----------------------------------------------------------------------===//
+// Lanes
+//===----------------------------------------------------------------------===//
+
+Type Emitter::widen(Type type) const {
+  return width ? VectorType::get(width, type) : type;
+}
+
+Value Emitter::getLaneNumbers(Type type) {
+  SmallVector<APInt> numbers;
+  for (int64_t lane = 0; lane < width; ++lane)
+    numbers.emplace_back(type.getIntOrFloatBitWidth(), lane);
+  return arith::ConstantOp::create(
+      b, DenseElementsAttr::get(VectorType::get(width, type), numbers));
+}
+
+Value Emitter::widen(Lanes lanes) {
+  if (!width || lanes.isVarying())
+    return lanes.value;
+  Type type = lanes.value.getType();
+  Value all = b.createOrFold<vector::BroadcastOp>(widen(type), lanes.value);
+  if (!lanes.stride)
+    return all;
+  return b.index(getLaneNumbers(type)) * widen(Lanes{lanes.stride}) + all;
+}
+
+Lanes Emitter::count(Value first) {
+  return {first, width ? b.index(1) : Value()};
+}
+
+Lanes Emitter::add(Lanes x, Lanes y) {
+  if (x.isVarying() || y.isVarying())
+    return {b.index(widen(x)) + widen(y)};
+  Value stride = x.stride ? x.stride : y.stride;
+  if (x.stride && y.stride)
+    stride = b.index(x.stride) + y.stride;
+  return {b.index(x.value) + y.value, stride};
+}
+
+Lanes Emitter::multiply(Lanes x, Value factor) {
+  if (x.isVarying())
+    return {b.index(x.value) * widen(Lanes{factor})};
+  return {b.index(x.value) * factor,
+          x.stride ? b.index(x.stride) * factor : Value()};
+}
+
+//===----------------------------------------------------------------------===//
+// Arithmetic
+//===----------------------------------------------------------------------===//
+
+/// Keeps an index linear where it can, so that loads stay contiguous.
+std::optional<Lanes> Emitter::emitIndexArithmetic(Operation *op) {
+  if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::RemUIOp>(op))
+    return std::nullopt;
+  Lanes x = get(op->getOperand(0)), y = get(op->getOperand(1));
+  if (x.isVarying() || y.isVarying() || (!x.stride && !y.stride))
+    return std::nullopt;
+  if (isa<arith::AddIOp>(op))
+    return add(x, y);
+  if (isa<arith::SubIOp>(op))
+    return add(x, multiply(y, b.index(-1)));
+  if (isa<arith::MulIOp>(op) && !(x.stride && y.stride))
+    return x.stride ? multiply(x, y.value) : multiply(y, x.value);
+  if (y.stride || !isConstant(x.stride, 1))
+    return std::nullopt;
+
+  // No CPU divides vectors of integers, so all but one division leave the loop.
+  // Under a guard the first lane may be negative, while later ones are not.
+  Index period = b.index(widen(y));
+  Index first = b.index(b.fold<arith::RemSIOp>(x.value, y.value));
+  Index sum = b.index(getLaneNumbers(b.getI64Type())) % period +
+              widen(Lanes{(first < 0).select(first + y.value, first)});
+  return Lanes{(sum < period).select(sum, sum - period)};
+}
+
+void Emitter::emitElementwise(Operation *op) {
+  if (std::optional<Lanes> index = emitIndexArithmetic(op))
+    return bind(op->getResult(0), *index);
+  SmallVector<Lanes> operands = getAll(op->getOperands());
+  bool uniform = llvm::all_of(operands, [](Lanes x) { return x.isUniform(); });
+  Values inputs = llvm::map_to_vector(
+      operands, [&](Lanes x) { return uniform ? x.value : widen(x); });
+  Operation *copy = b.clone(*op);
+  copy->setOperands(inputs);
+  if (!uniform)
+    for (Value result : copy->getResults())
+      result.setType(widen(result.getType()));
+  bind(op->getResults(), copy->getResults());
+}

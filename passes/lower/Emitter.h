@@ -1,0 +1,156 @@
+#pragma once
+
+// Emits a kernel's scalar code for all the lanes of a vector at once.
+
+#include "skerry/passes/Kernels.h"
+#include "skerry/passes/lower/Frame.h"
+
+namespace skerry::lower {
+
+struct Tuning {
+  int64_t vectorBits, vectorRegisters;
+  /// Emit each loop body only once, because there is much to compile.
+  bool compact = false;
+};
+
+/// What a scalar of the kernel has become.
+struct Lanes {
+  bool isVarying() const { return isa<mlir::VectorType>(value.getType()); }
+  bool isUniform() const { return !stride && !isVarying(); }
+
+  /// A vector; or a scalar, which is that of the first lane.
+  mlir::Value value;
+  /// If not null, what each lane of an index adds to the one before.
+  mlir::Value stride = {};
+};
+
+struct Interval {
+  mlir::Value begin, end;
+};
+
+/// How many lanes the main part of a loop has, or 0 if there is no such part,
+/// and how many its masked tail has.
+struct VectorShape {
+  int64_t main, tail;
+};
+
+class Task;
+
+/// Emits into an entry point or, with a task, into that task's function.
+class Emitter {
+public:
+  using Bindings = llvm::SmallVector<std::pair<mlir::Value, Lanes>>;
+  using Step = llvm::function_ref<Values(Index, mlir::ValueRange carried)>;
+
+  Emitter(IndexBuilder &b, const Tuning &tuning, Task *task = nullptr)
+      : b(b), tuning(tuning), task(task) {}
+
+  IndexBuilder &getBuilder() const { return b; }
+  const Tuning &getTuning() const { return tuning; }
+  Task &getTask() const { return *task; }
+
+  //===--------------------------------------------------------------------===//
+  // Values (Emitter.cpp)
+  //===--------------------------------------------------------------------===//
+
+  Lanes get(mlir::Value source);
+  /// The same in every lane.
+  Index getScalar(mlir::Value source) { return b.index(get(source).value); }
+  void bind(mlir::Value source, Lanes lanes) { values[source] = lanes; }
+  void bind(mlir::ValueRange sources, mlir::ValueRange emitted);
+
+  void emit(mlir::Operation *op);
+  /// Emits a block, and gives what it yields: vectors, if inside a vector loop.
+  Values emitBlock(mlir::Block &block);
+  /// What `wanted` would be under other bindings. The ops in `scope` that lead
+  /// to it are emitted again, and must hold no loops.
+  llvm::SmallVector<Lanes> evaluate(mlir::ValueRange wanted,
+                                    const Bindings &bindings,
+                                    mlir::Operation *scope);
+
+  /// The number of lanes, or 0 outside of a vector loop.
+  int64_t getWidth() const { return width; }
+  /// `type` as it is here: a vector, if inside a vector loop.
+  mlir::Type widen(mlir::Type type) const;
+  /// Likewise for a value.
+  mlir::Value widen(Lanes lanes);
+  /// The index that counts up from `first` in each lane.
+  Lanes count(mlir::Value first);
+  Lanes add(Lanes x, Lanes y);
+  Lanes multiply(Lanes x, mlir::Value factor);
+
+  //===--------------------------------------------------------------------===//
+  // Memory (Memory.cpp)
+  //===--------------------------------------------------------------------===//
+
+  /// The parts of the elements at `position`, in the lanes that are on.
+  Values read(mlir::Value array, mlir::Type element, Lanes position);
+  void write(mlir::Value array, mlir::Type element, Lanes position,
+             mlir::ValueRange parts);
+  void prefetch(mlir::Value array, mlir::Type element, mlir::Value position,
+                int64_t count);
+
+  //===--------------------------------------------------------------------===//
+  // Loops (Loops.cpp)
+  //===--------------------------------------------------------------------===//
+
+  Interval getRange(skc::LoopOp loop);
+  /// Makes `loop` run over only this part of its range.
+  void setRange(skc::LoopOp loop, Interval range) { ranges[loop] = range; }
+  VectorShape chooseShape(mlir::Operation *body) const;
+
+  Values forEach(Interval range, int64_t step, mlir::ValueRange carried,
+                 Step body);
+  void forEach(Interval range, int64_t step,
+               llvm::function_ref<void(Index)> body);
+  /// Runs `body` on full vectors, and then on masked ones.
+  void forVectors(Interval range, VectorShape shape,
+                  llvm::function_ref<void(Lanes)> body);
+  /// Combines, as `loop` would, what `part` gives for each step of `range`.
+  Values combineParts(skc::LoopOp loop, Interval range, int64_t step,
+                      llvm::function_ref<Values(Interval)> part);
+  mlir::Value combine(skc::Combiner combiner, mlir::Value total,
+                      mlir::Value term);
+  /// Where the reductions of `loop` start from.
+  Values getIdentities(skc::LoopOp loop);
+
+private:
+  void emitElementwise(mlir::Operation *op);
+  std::optional<Lanes> emitIndexArithmetic(mlir::Operation *op);
+  mlir::Value getLaneNumbers(mlir::Type type);
+
+  void emitLoad(skc::LoadOp load);
+  void emitStore(skc::StoreOp store);
+  void emitScratch(skc::ScratchOp scratch);
+  void prefetchAhead(skc::LoadOp load);
+  Lanes locate(mlir::Value buffer, llvm::ArrayRef<Lanes> indices);
+  llvm::SmallVector<Lanes> getAll(mlir::ValueRange sources);
+
+  void emitLoop(skc::LoopOp loop);
+  Values iterate(skc::LoopOp loop, Lanes index, mlir::ValueRange totals);
+  Values runVectors(skc::LoopOp loop, Interval range, VectorShape shape);
+  /// `body` on the full vectors at the start of `range`, which loses them.
+  Values forFullVectors(Interval &range, int64_t lanes,
+                        mlir::ValueRange carried, Step body);
+  Values forMaskedVectors(Interval range, int64_t lanes,
+                          mlir::ValueRange carried, Step body);
+
+  IndexBuilder &b;
+  const Tuning &tuning;
+  Task *task;
+  llvm::DenseMap<mlir::Value, Lanes> values;
+  llvm::DenseMap<mlir::Operation *, Interval> ranges;
+  int64_t width = 0;
+  /// The lanes that are on, or null for all.
+  mlir::Value mask;
+};
+
+int64_t getElementBytes(mlir::Type element);
+
+/// Whether `rows` is a matrix product that `emitTiles` can handle.
+bool isTiledProduct(skc::LoopOp rows);
+void emitTiles(Emitter &emitter, skc::LoopOp rows);
+/// Fills and updates the rows in `owned`.
+void emitScatter(Emitter &emitter, skc::ScatterOp scatter, Interval owned);
+
+} // namespace skerry::lower

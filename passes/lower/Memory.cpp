@@ -1,0 +1,317 @@
+// Loads and stores: contiguous, reversed or gathered, in every element type.
+
+#include "skerry/ir/Real.h"
+#include "skerry/passes/lower/Emitter.h"
+#include "skerry/passes/lower/Task.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace skerry;
+using namespace skerry::lower;
+
+namespace {
+/// How an element type lies in memory: as one or two integers or floats.
+class Storage {
+public:
+  Storage(IndexBuilder &b, Type element)
+      : b(b), element(element), parts(isa<ComplexType>(element) ? 2 : 1),
+        bytes(getElementBytes(element) / parts),
+        type(isInexact(element) && !isHalf(element)
+                 ? getRealType(element)
+                 : b.getIntegerType(8 * bytes)) {}
+
+  Value decode(Value raw) const {
+    if (element.isInteger(1))
+      return arith::CmpIOp::create(
+          b, arith::CmpIPredicate::ne, raw,
+          arith::ConstantOp::create(b, b.getZeroAttr(raw.getType())));
+    if (!isHalf(element))
+      return raw;
+    return Real(b, arith::BitcastOp::create(b, like(raw, element), raw))
+        .to(b.getF32Type());
+  }
+
+  Value encode(Value part) const {
+    if (element.isInteger(1))
+      return arith::ExtUIOp::create(b, like(part, type), part);
+    if (!isHalf(element))
+      return part;
+    return b.createOrFold<arith::BitcastOp>(
+        like(part, type),
+        b.createOrFold<arith::TruncFOp>(like(part, element), part));
+  }
+
+  /// What a lane holds that is off. No math function is slow on one half.
+  Value getFiller(int64_t lanes) const {
+    TypedAttr filler = b.getZeroAttr(type);
+    if (auto real = dyn_cast<FloatType>(getRealType(element))) {
+      APFloat half = Scalar(0.5).round(real);
+      filler = isHalf(real)
+                   ? TypedAttr(b.getIntegerAttr(type, half.bitcastToAPInt()))
+                   : b.getFloatAttr(type, half);
+    }
+    if (lanes)
+      filler = DenseElementsAttr::get(VectorType::get(lanes, type), filler);
+    return arith::ConstantOp::create(b, filler);
+  }
+
+  /// The address of a part of the elements at `position`.
+  Value getPart(Value array, Value position, int64_t part) const {
+    return getAddress(b, getAddress(b, array, type, b.index(part)),
+                      parts == 1 ? type : LLVM::LLVMArrayType::get(type, parts),
+                      position);
+  }
+
+  IndexBuilder &b;
+  Type element;
+  int64_t parts, bytes;
+  Type type;
+
+private:
+  static Type like(Value value, Type scalar) {
+    auto vector = dyn_cast<VectorType>(value.getType());
+    return vector ? vector.clone(scalar) : scalar;
+  }
+};
+
+/// Lanes that lie next to each other in memory, in either direction.
+class Run {
+public:
+  static std::optional<Run> match(const Storage &storage, Lanes position,
+                                  int64_t width) {
+    if (!position.stride ||
+        (!isConstant(position.stride, 1) && !isConstant(position.stride, -1)))
+      return std::nullopt;
+    return Run(storage, position, width);
+  }
+
+  Value getStart(Value array) const {
+    return storage.getPart(
+        array, storage.b.index(first) - (reversed ? width - 1 : 0), 0);
+  }
+  int64_t getLength() const { return width * storage.parts; }
+
+  /// One vector in the order of memory, from a vector for each part.
+  Value interleave(ValueRange parts) const {
+    SmallVector<int64_t> order(getLength());
+    for (int64_t part = 0; part < storage.parts; ++part)
+      for (int64_t lane = 0; lane < width; ++lane)
+        order[getPlace(lane, part)] = part * width + lane;
+    return storage.b.createOrFold<vector::ShuffleOp>(parts.front(),
+                                                     parts.back(), order);
+  }
+
+  Value extract(Value all, int64_t part) const {
+    SmallVector<int64_t> order;
+    for (int64_t lane = 0; lane < width; ++lane)
+      order.push_back(getPlace(lane, part));
+    return storage.b.createOrFold<vector::ShuffleOp>(all, all, order);
+  }
+
+private:
+  Run(const Storage &storage, Lanes position, int64_t width)
+      : storage(storage), first(position.value), width(width),
+        reversed(isConstant(position.stride, -1)) {}
+
+  int64_t getPlace(int64_t lane, int64_t part) const {
+    return (reversed ? width - 1 - lane : lane) * storage.parts + part;
+  }
+
+  const Storage &storage;
+  Value first;
+  int64_t width;
+  bool reversed;
+};
+} // namespace
+
+int64_t lower::getElementBytes(Type element) {
+  return llvm::divideCeil(getRealType(element).getIntOrFloatBitWidth(), 8) *
+         (isa<ComplexType>(element) ? 2 : 1);
+}
+
+static Value getAllOn(IndexBuilder &b, int64_t width) {
+  return arith::ConstantOp::create(
+      b, DenseElementsAttr::get(VectorType::get(width, b.getI1Type()), true));
+}
+
+Values Emitter::read(Value array, Type element, Lanes position) {
+  Storage storage(b, element);
+  std::optional<Run> run = Run::match(storage, position, width);
+  Value all;
+  if (run) {
+    auto type = VectorType::get(run->getLength(), storage.type);
+    if (mask)
+      all = LLVM::MaskedLoadOp::create(
+          b, type, run->getStart(array), run->interleave(mask),
+          storage.getFiller(run->getLength()), storage.bytes);
+    else
+      all = LLVM::LoadOp::create(b, type, run->getStart(array), storage.bytes);
+  }
+
+  Values parts;
+  for (int64_t part = 0; part < storage.parts; ++part) {
+    Value raw;
+    if (run)
+      raw = run->extract(all, part);
+    else if (position.isUniform())
+      raw = LLVM::LoadOp::create(b, storage.type,
+                                 storage.getPart(array, position.value, part));
+    else
+      raw = LLVM::masked_gather::create(
+          b, widen(storage.type), storage.getPart(array, widen(position), part),
+          mask ? mask : getAllOn(b, width), storage.getFiller(width),
+          storage.bytes);
+    parts.push_back(storage.decode(raw));
+  }
+  return parts;
+}
+
+void Emitter::write(Value array, Type element, Lanes position,
+                    ValueRange parts) {
+  Storage storage(b, element);
+  Values raw = llvm::map_to_vector(
+      parts, [&](Value part) { return storage.encode(widen(Lanes{part})); });
+  if (std::optional<Run> run = Run::match(storage, position, width)) {
+    if (mask)
+      LLVM::MaskedStoreOp::create(b, run->interleave(raw), run->getStart(array),
+                                  run->interleave(mask), storage.bytes);
+    else
+      LLVM::StoreOp::create(b, run->interleave(raw), run->getStart(array),
+                            storage.bytes);
+    return;
+  }
+  for (auto [part, value] : llvm::enumerate(raw)) {
+    Value address = storage.getPart(array, widen(position), part);
+    if (width)
+      LLVM::masked_scatter::create(
+          b, value, address, mask ? mask : getAllOn(b, width), storage.bytes);
+    else
+      LLVM::StoreOp::create(b, value, address);
+  }
+}
+
+void Emitter::prefetch(Value array, Type element, Value position,
+                       int64_t count) {
+  constexpr int64_t lineBytes = 64;
+  Value start = Storage(b, element).getPart(array, position, 0);
+  for (int64_t byte = 0; byte < count * getElementBytes(element);
+       byte += lineBytes)
+    LLVM::Prefetch::create(b,
+                           getAddress(b, start, b.getI8Type(), b.index(byte)),
+                           /*rw=*/0, /*hint=*/3, /*cache=*/1);
+}
+
+//===----------------------------------------------------------------------===//
+// Ops
+//===----------------------------------------------------------------------===//
+
+Lanes Emitter::locate(Value buffer, ArrayRef<Lanes> indices) {
+  if (indices.empty())
+    return {b.index(0)};
+  Lanes position = indices.front();
+  for (size_t axis = 1; axis < indices.size(); ++axis)
+    position = add(multiply(position, getScalar(skc::getExtents(buffer)[axis])),
+                   indices[axis]);
+  return position;
+}
+
+/// Whether `index` is looked up anew in each iteration of `loop`, and could be
+/// for a later iteration too.
+static bool isLookedUp(Value index, skc::LoopOp loop) {
+  BufferSet unready = getWrites(loop->getParentOfType<skc::KernelOp>());
+  llvm::SetVector<Value> slice;
+  slice.insert(index);
+  bool found = false;
+  for (size_t i = 0; i < slice.size(); ++i) {
+    Value value = slice[i];
+    Operation *op = value.getDefiningOp();
+    if (value == loop.getIndex() ||
+        !loop.getRegion().isAncestor(value.getParentRegion()))
+      continue;
+    auto load = dyn_cast_if_present<skc::LoadOp>(op);
+    if (!op || op->getNumRegions() > 0 ||
+        (load && unready.contains(load.getBuffer())))
+      return false;
+    found = found || load;
+    slice.insert_range(op->getOperands());
+  }
+  return found && slice.contains(loop.getIndex());
+}
+
+/// The CPU cannot guess which row of a matrix a sparse column will choose next.
+void Emitter::prefetchAhead(skc::LoadOp load) {
+  constexpr int64_t distance = 8;
+  auto loop = load->getParentOfType<skc::LoopOp>();
+  while (loop && !get(loop.getIndex()).isUniform())
+    loop = loop->getParentOfType<skc::LoopOp>();
+  if (!loop || loop.getSchedule() != skc::Schedule::Plain)
+    return;
+
+  SmallVector<Lanes> indices = getAll(load.getIndices());
+  bool any = false;
+  for (auto [index, source] : llvm::zip(indices, load.getIndices())) {
+    if (!index.isUniform() || !isLookedUp(source, loop))
+      continue;
+    Value later = (getScalar(loop.getIndex()) + distance)
+                      .min(getScalar(loop.getExtent()) - 1);
+    index = evaluate(source, {{loop.getIndex(), {later}}}, loop).front();
+    any = true;
+  }
+  if (any)
+    prefetch(getScalar(load.getBuffer()),
+             getElementTypeOrSelf(load.getBuffer()),
+             locate(load.getBuffer(), indices).value, width);
+}
+
+void Emitter::emitLoad(skc::LoadOp load) {
+  Value array = getScalar(load.getBuffer());
+  Type element = getElementTypeOrSelf(load.getBuffer());
+  Lanes position = locate(load.getBuffer(), getAll(load.getIndices()));
+  if (position.stride && isConstant(position.stride, 1))
+    prefetchAhead(load);
+
+  // A guard that is the same in all lanes is a branch, and any other a mask.
+  llvm::SaveAndRestore restoreMask(mask);
+  Value condition;
+  for (Lanes guard : getAll(load.getGuards())) {
+    Value &all = guard.isUniform() ? condition : mask;
+    all = all ? b.index(all) & guard.value : guard.value;
+    if (!guard.isUniform() && position.isUniform())
+      position = {widen(position)};
+  }
+  if (!condition)
+    return bind(load.getParts(), read(array, element, position));
+
+  auto branch = scf::IfOp::create(
+      b, condition,
+      [&](OpBuilder &, Location) {
+        scf::YieldOp::create(b, read(array, element, position));
+      },
+      [&](OpBuilder &, Location) {
+        Storage storage(b, element);
+        Value filler =
+            storage.decode(storage.getFiller(position.isUniform() ? 0 : width));
+        scf::YieldOp::create(b, Values(storage.parts, filler));
+      });
+  bind(load.getParts(), branch.getResults());
+}
+
+void Emitter::emitStore(skc::StoreOp store) {
+  Values parts = llvm::map_to_vector(
+      store.getParts(), [&](Value part) { return widen(get(part)); });
+  write(getScalar(store.getBuffer()), getElementTypeOrSelf(store.getBuffer()),
+        locate(store.getBuffer(), getAll(store.getIndices())), parts);
+}
+
+void Emitter::emitScratch(skc::ScratchOp scratch) {
+  Emitter &caller = task->getCaller();
+  Index bytes = caller.getBuilder().index(
+      getElementBytes(scratch.getType().getElementType()));
+  for (Value extent : scratch.getExtents())
+    bytes = bytes * caller.getScalar(extent);
+  bind(scratch, {task->reserve(bytes)});
+}
