@@ -226,7 +226,7 @@ TEST_F(Folder, EveryFailedAllocationIsAnErrorAndLeaksNothing) {
 
   SkerryType hybrid = matrixType(SKERRY_F16, SKERRY_COO);
   hybrid.denseDims = 1;
-  for (auto [file, type] :
+  for (const auto &[file, type] :
        {std::pair(files()["result0.npz"], matrixType(SKERRY_I32, SKERRY_COO)),
         std::pair(mtx("real symmetric\n3 3 3\n2 1 1\n2 1 2\n1 3 4"), hybrid)})
     for (int failing = 0;; ++failing) {
@@ -304,7 +304,7 @@ protected:
                     const char *message) {
     ASSERT_EQ(write({small, small}), "");
     auto before = files();
-    for (auto [tensor, kind] :
+    for (const auto &[tensor, kind] :
          {std::pair(large, SparseFile::Npz), std::pair(sparse, SparseFile::Npz),
           std::pair(sparse, SparseFile::MatrixMarket)}) {
       EXPECT_EXIT(writeLimited(tensor, kind, handler), ending, message);
