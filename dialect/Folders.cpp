@@ -22,11 +22,9 @@ template <typename OpT>
 static OpT getPrevious(OpT op) {
   auto previous = op.getX().template getDefiningOp<OpT>();
   SmallVector<Type> inferred;
-  if (!previous ||
-      failed(OpT::inferReturnTypes(op.getContext(), std::nullopt,
-                                   previous->getOperands(),
-                                   previous->getAttrDictionary(), nullptr, {},
-                                   inferred)))
+  if (!previous || failed(OpT::inferReturnTypes(
+                       op.getContext(), std::nullopt, previous->getOperands(),
+                       previous->getAttrDictionary(), nullptr, {}, inferred)))
     return {};
   return inferred.front() == previous.getType() ? previous : OpT();
 }

@@ -20,7 +20,9 @@ static LogicalResult verifyExtents(Operation *op, ValueRange extents) {
          << ", but got " << extents.size();
 }
 
-LogicalResult ConstantOp::verify() { return verifyExtents(*this, getExtents()); }
+LogicalResult ConstantOp::verify() {
+  return verifyExtents(*this, getExtents());
+}
 
 LogicalResult DivScalarOp::verify() {
   if (!isInexact(getType()) && getValue().toDouble() == 0)
@@ -48,7 +50,8 @@ LogicalResult ReduceSumOp::verify() {
 }
 
 LogicalResult ToSparseOp::verify() {
-  if (areCompatible(Inference::toDense(getX()), Inference::toDense(getResult())))
+  if (areCompatible(Inference::toDense(getX()),
+                    Inference::toDense(getResult())))
     return success();
   return emitOpError("cannot change the shape or the element type from ")
          << getX().getType() << " to " << getType();
@@ -121,7 +124,7 @@ LogicalResult GradOp::verifySymbolUses(SymbolTableCollection &symbols) {
       return cast<RankedTensorType>(type).dropEncoding();
     });
   };
-  return verifyTypes(
-      *this, "seed", getDenseTypes(seeds),
-      getDenseTypes(llvm::make_filter_range(callee.getResultTypes(), isInexact)));
+  return verifyTypes(*this, "seed", getDenseTypes(seeds),
+                     getDenseTypes(llvm::make_filter_range(
+                         callee.getResultTypes(), isInexact)));
 }

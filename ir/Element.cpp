@@ -80,8 +80,8 @@ static Element floatToInteger(const Element &x, IntegerType target) {
   Real inside = select(isNan(value) | high, 0, max(least, value));
 
   Type part = Element::getPartTypes(target).front();
-  Value whole =
-      arith::FPToSIOp::create(b, b.getIntegerType(std::max(width, 32U)), inside);
+  Value whole = arith::FPToSIOp::create(
+      b, b.getIntegerType(std::max(width, 32U)), inside);
   if (width < 32)
     whole = arith::TruncIOp::create(b, part, whole);
   return select(Element(b, b.getI1Type(), Value(high)),
@@ -274,9 +274,9 @@ Element skerry::sign(const Element &x) {
   return select(x > 0, x.like(1), select(x < 0, x.like(-1), zeroOrNan));
 }
 
-static Element
-applyMath(const Element &x, Real (*onReal)(Real),
-          ComplexValue (*onComplex)(ImplicitLocOpBuilder &, ComplexValue)) {
+static Element applyMath(const Element &x, Real (*onReal)(Real),
+                         ComplexValue (*onComplex)(ImplicitLocOpBuilder &,
+                                                   ComplexValue)) {
   if (isComplex(x))
     return rewrap(x, onComplex(x.getBuilder(), asComplex(x)));
   return rewrap(x, onReal(asReal(x)));

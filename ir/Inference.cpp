@@ -39,10 +39,9 @@ static std::optional<Shape> broadcast(ArrayRef<int64_t> a,
 
 static bool stretchesTo(ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
   return from.size() <= to.size() &&
-         llvm::all_of_zip(from, to.take_back(from.size()),
-                          [](int64_t a, int64_t b) {
-                            return a == 1 || mayEqual(a, b);
-                          });
+         llvm::all_of_zip(
+             from, to.take_back(from.size()),
+             [](int64_t a, int64_t b) { return a == 1 || mayEqual(a, b); });
 }
 
 /// Dynamic if an extent is, or if the product overflows: then the compiled
@@ -109,8 +108,8 @@ bool Inference::checkPerAxis(StringRef name, Integers amounts, Tensor x) const {
                      "', one per axis, but got ", amounts.size()));
   for (int64_t amount : amounts)
     if (amount < 0)
-      return bool(fail("needs no negative number in '", name, "', but got ",
-                       amount));
+      return bool(
+          fail("needs no negative number in '", name, "', but got ", amount));
   return true;
 }
 
@@ -259,8 +258,9 @@ bool skerry::fitsReshape(Type inferred, Type written) {
   if (wide.index)
     wide.index = IntegerType::get(inferred.getContext(), 64);
   return areCompatible(inferred, written) ||
-         areCompatible(cast<Tensor>(inferred).cloneWithEncoding(wide.getEncoding()),
-                       written);
+         areCompatible(
+             cast<Tensor>(inferred).cloneWithEncoding(wide.getEncoding()),
+             written);
 }
 
 Tensor Inference::reshapeGrad(Value x, Value dout,

@@ -9,8 +9,8 @@
 
 namespace skerry {
 
-/// Infers one op's result type from its operands. A rule that fails reports why,
-/// if there is a location, and returns null.
+/// Infers one op's result type from its operands. A rule that fails reports
+/// why, if there is a location, and returns null.
 class Inference {
 public:
   using Tensor = mlir::RankedTensorType;

@@ -35,7 +35,8 @@ static std::string describe(Value value, int depth = 5) {
   for (Value operand : op->getOperands())
     if (operands.empty() || operand.getType() == op->getOperand(0).getType())
       operands.push_back(describe(operand, depth - 1));
-  return (longest ? "longest" : name.str()) + "(" + llvm::join(operands, ", ") + ")";
+  return (longest ? "longest" : name.str()) + "(" + llvm::join(operands, ", ") +
+         ")";
 }
 
 static std::string describeType(Value buffer) {
@@ -73,7 +74,8 @@ static void printLoops(Block &block, raw_ostream &os, unsigned indent) {
     if (isa<skc::ScratchOp>(op))
       os.indent(indent) << "scratch " << describeType(op.getResult(0)) << '\n';
     if (auto scatter = dyn_cast<skc::ScatterOp>(op))
-      os.indent(indent) << "scatter " << describe(scatter.getCount()) << " rows\n";
+      os.indent(indent) << "scatter " << describe(scatter.getCount())
+                        << " rows\n";
     auto loop = dyn_cast<skc::LoopOp>(op);
     if (!loop)
       continue;
@@ -110,8 +112,8 @@ struct Plan {
       if (memory.getDefiningOp<skc::ScratchOp>())
         continue;
       std::string name = memory.getDefiningOp<skc::LiteralOp>() ? "a constant"
-                         : names.contains(memory)               ? names.at(memory)
-                                                                : describe(memory);
+                         : names.contains(memory) ? names.at(memory)
+                                                  : describe(memory);
       if (!llvm::is_contained(list, name))
         list.push_back(name);
     }
@@ -136,7 +138,8 @@ void skerry::explainAsText(ModuleOp module, raw_ostream &os) {
     count(plan.temporaries.size(), "temporary buffer");
     os << '\n';
     for (Value buffer : plan.temporaries)
-      os << "  " << plan.names.at(buffer) << ": " << describeType(buffer) << '\n';
+      os << "  " << plan.names.at(buffer) << ": " << describeType(buffer)
+         << '\n';
     for (auto [number, kernel] : llvm::enumerate(plan.kernels)) {
       os << "\nkernel " << number << ", from " << describeLines(kernel) << '\n';
       if (auto reads = plan.getNames(getReads(kernel)); !reads.empty())
@@ -165,10 +168,12 @@ static std::string quote(StringRef text) {
 void skerry::explainAsDot(ModuleOp module, raw_ostream &os) {
   for (auto function : module.getOps<func::FuncOp>()) {
     Plan plan(function);
-    os << "digraph {\n  label=" << quote("@" + function.getName().str()) << ";\n";
+    os << "digraph {\n  label=" << quote("@" + function.getName().str())
+       << ";\n";
     for (Value buffer : plan.temporaries)
       os << "  " << quote(plan.names.at(buffer)) << " [style=dashed, label="
-         << quote(plan.names.at(buffer) + "\n" + describeType(buffer)) << "];\n";
+         << quote(plan.names.at(buffer) + "\n" + describeType(buffer))
+         << "];\n";
     for (auto [number, kernel] : llvm::enumerate(plan.kernels)) {
       std::string name = "kernel " + std::to_string(number);
       os << "  " << quote(name)

@@ -89,7 +89,8 @@ struct Available {
 } // namespace
 
 /// What already holds the results of `op`, if anything does.
-static std::optional<ValueRange> findEqual(Operation *op, Available &available) {
+static std::optional<ValueRange> findEqual(Operation *op,
+                                           Available &available) {
   if (auto load = dyn_cast<skc::LoadOp>(op))
     if (skc::StoreOp store = available.stores.lookup(load.getBuffer()))
       if (llvm::equal(store.getIndices(), load.getIndices()))
@@ -162,8 +163,9 @@ skc::LoopOp skerry::addResults(skc::LoopOp from, TypeRange types,
       llvm::to_vector(llvm::concat<Type>(llvm::to_vector(from.getResultTypes()),
                                          llvm::to_vector(types))),
       from.getExtent(), from.getOffsets(), from.getRow(),
-      b.getArrayAttr(llvm::to_vector_of<Attribute>(llvm::concat<const Attribute>(
-          from.getCombiners().getValue(), combiners.getValue()))),
+      b.getArrayAttr(
+          llvm::to_vector_of<Attribute>(llvm::concat<const Attribute>(
+              from.getCombiners().getValue(), combiners.getValue()))),
       from.getSchedule());
   loop.getRegion().takeBody(from.getRegion());
   from->replaceAllUsesWith(loop.getResults().take_front(from.getNumResults()));

@@ -57,7 +57,7 @@ def Skc_YieldOp : Skc_Op<"yield", [Pure, Terminator,
                                    ParentOneOf<["LoopOp", "ScatterOp"]>]> {
   let summary = "What one iteration gives";
   let arguments = (ins Variadic<AnyType>:$values);
-  let builders = [OpBuilder<(ins), [{}]>];
+  let builders = [OpBuilder<(ins), [{ /* It yields nothing. */ }]>];
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 

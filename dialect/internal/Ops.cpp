@@ -125,9 +125,9 @@ ParseResult LoopOp::parse(OpAsmParser &parser, OperationState &state) {
   Builder &b = parser.getBuilder();
   auto parseIndex = [&] {
     OpAsmParser::UnresolvedOperand operand;
-    return failure(parser.parseOperand(operand) ||
-                   parser.resolveOperand(operand, b.getI64Type(),
-                                         state.operands));
+    return failure(
+        parser.parseOperand(operand) ||
+        parser.resolveOperand(operand, b.getI64Type(), state.operands));
   };
   StringRef keyword = "plain";
   (void)parser.parseOptionalKeyword(&keyword, {"vector", "tiled"});

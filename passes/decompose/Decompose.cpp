@@ -44,7 +44,8 @@ struct DecomposePass : skerry::impl::DecomposeBase<DecomposePass> {
 };
 } // namespace
 
-void skerry::decomposeAndSimplify(Operation *root, bool (*filter)(Operation *)) {
+void skerry::decomposeAndSimplify(Operation *root,
+                                  bool (*filter)(Operation *)) {
   MLIRContext *context = root->getContext();
   RewritePatternSet patterns(context);
   patterns.add<DecomposeComposite>(context, filter);

@@ -32,7 +32,8 @@ private:
 };
 } // namespace
 
-SmallVector<Operation *> Sweep::activate(Block &block, ArrayRef<Value> sources) {
+SmallVector<Operation *> Sweep::activate(Block &block,
+                                         ArrayRef<Value> sources) {
   active.insert_range(sources);
   SmallVector<Operation *> ops;
   for (Operation &op : block.without_terminator()) {
@@ -110,14 +111,15 @@ OwningOpRef<func::FuncOp> skerry::addBackwardPass(func::FuncOp function,
                                                   ArrayRef<int64_t> wrt,
                                                   TypeRange seeds) {
   OwningOpRef<func::FuncOp> result = function.clone();
-  decomposeAndSimplify(*result, [](Operation *op) {
-    return !isa<GradMakerOpInterface>(op);
-  });
+  decomposeAndSimplify(
+      *result, [](Operation *op) { return !isa<GradMakerOpInterface>(op); });
 
   Block &block = result->front();
   Operation *terminator = block.getTerminator();
-  SmallVector<Value> sources = llvm::map_to_vector(
-      wrt, [&](int64_t position) -> Value { return block.getArgument(position); });
+  SmallVector<Value> sources =
+      llvm::map_to_vector(wrt, [&](int64_t position) -> Value {
+        return block.getArgument(position);
+      });
   Sweep sweep(terminator);
   SmallVector<Operation *> ops = sweep.activate(block, sources);
 
@@ -125,9 +127,9 @@ OwningOpRef<func::FuncOp> skerry::addBackwardPass(func::FuncOp function,
   const Type *nextSeed = seedTypes.begin();
   for (Value output : terminator->getOperands())
     if (isInexact(output.getType()))
-      sweep.seed(output, seeds.empty() ? Value()
-                                       : block.addArgument(*nextSeed++,
-                                                           output.getLoc()));
+      sweep.seed(output, seeds.empty()
+                             ? Value()
+                             : block.addArgument(*nextSeed++, output.getLoc()));
   for (Operation *op : llvm::reverse(ops))
     if (failed(sweep.propagate(op)))
       return nullptr;

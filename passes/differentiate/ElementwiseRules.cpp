@@ -9,7 +9,8 @@ using namespace skerry;
 
 /// Applies a formula for dense f32, f64, complex or integer tensors to the
 /// stored values of `saved`, and to those of `g` in the same places.
-static Expr onValues(Expr saved, Expr g, function_ref<Expr(Expr, Expr)> formula) {
+static Expr onValues(Expr saved, Expr g,
+                     function_ref<Expr(Expr, Expr)> formula) {
   g = g.sampleAt(saved);
   if (!saved.isSparse())
     return formula(saved.promote(), g.promote());
@@ -39,9 +40,8 @@ static void derivative(Rules &rules, Formula) {
       return saved.applyLike<GradOpT>(op, g);
   });
   if constexpr (!std::is_void_v<GradOpT>)
-    rules.composite([](GradOpT op, Expr saved, Expr g) {
-      return evaluate(op, saved, g);
-    });
+    rules.composite(
+        [](GradOpT op, Expr saved, Expr g) { return evaluate(op, saved, g); });
 }
 
 static void addMathRules(Rules &rules) {
@@ -122,10 +122,12 @@ static void addUnaryRules(Rules &rules) {
 
   rules.grad([](NegOp, Expr g) { return -g; });
   rules.grad([](ConjOp, Expr g) { return conj(g); });
-  rules.grad([](RealOp, Expr g, Expr x) { return g.castTo(x.getElementType()); });
+  rules.grad(
+      [](RealOp, Expr g, Expr x) { return g.castTo(x.getElementType()); });
   rules.grad([](ScaleOp op, Expr g) { return op.getScale() * g; });
   rules.grad([](AddScalarOp, Expr g) { return g; });
-  rules.grad([](DivScalarOp op, Expr g) { return g.applyLike<DivScalarOp>(op); });
+  rules.grad(
+      [](DivScalarOp op, Expr g) { return g.applyLike<DivScalarOp>(op); });
   rules.grad(
       [](CastOp, Expr g, Expr x) { return x.apply<CastGradOp>(Value(g)); });
   rules.composite([](CastGradOp, Expr x, Expr g) {

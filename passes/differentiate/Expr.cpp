@@ -4,8 +4,8 @@ using namespace mlir;
 using namespace skerry;
 
 Expr Expr::scalar(Scalar number) const {
-  return wrap(ConstantOp::create(*b, RankedTensorType::get({}, getElementType()),
-                                 ValueRange(), number));
+  return wrap(ConstantOp::create(
+      *b, RankedTensorType::get({}, getElementType()), ValueRange(), number));
 }
 
 Expr Expr::castTo(Type element) const { return fit(getType().clone(element)); }

@@ -9,7 +9,8 @@ namespace skerry {
 
 class Expr {
 public:
-  Expr(mlir::ImplicitLocOpBuilder &b, mlir::Value value) : b(&b), value(value) {}
+  Expr(mlir::ImplicitLocOpBuilder &b, mlir::Value value)
+      : b(&b), value(value) {}
 
   operator mlir::Value() const { return value; }
   explicit operator bool() const { return value != nullptr; }
@@ -66,8 +67,12 @@ inline Expr conj(Expr x) { return x.isComplex() ? x.apply<ConjOp>() : x; }
 inline Expr compare(Expr x, llvm::StringRef predicate, Expr y) {
   return x.apply<CompareOp>(mlir::Value(y), predicate);
 }
-inline Expr operator<(Expr x, Scalar y) { return compare(x, "lt", x.scalar(y)); }
-inline Expr operator>(Expr x, Scalar y) { return compare(x, "gt", x.scalar(y)); }
+inline Expr operator<(Expr x, Scalar y) {
+  return compare(x, "lt", x.scalar(y));
+}
+inline Expr operator>(Expr x, Scalar y) {
+  return compare(x, "gt", x.scalar(y));
+}
 inline Expr select(Expr condition, mlir::Value x, mlir::Value y) {
   return condition.apply<SelectOp>(x, y);
 }

@@ -15,16 +15,17 @@ static void prepare(Expr &first, Rest &...rest) {
 
 static void addRankLossRules(Rules &rules) {
   rules.grad([](RankLossOp, Expr g, Expr label, Expr left, Expr right) {
-    auto grad = RankLossGradOp::create(g.getBuilder(), Value(label), Value(left),
-                                       Value(right), Value(g));
+    auto grad = RankLossGradOp::create(g.getBuilder(), Value(label),
+                                       Value(left), Value(right), Value(g));
     prepare(label, left, right, g);
     return Values{g * (right - left), grad.getDleft(), grad.getDright()};
   });
-  rules.composite([](RankLossGradOp, Expr label, Expr left, Expr right, Expr g) {
-    prepare(label, left, right, g);
-    Expr dleft = g * ((left - right).apply<SigmoidOp>() - label);
-    return Values{dleft, -dleft};
-  });
+  rules.composite(
+      [](RankLossGradOp, Expr label, Expr left, Expr right, Expr g) {
+        prepare(label, left, right, g);
+        Expr dleft = g * ((left - right).apply<SigmoidOp>() - label);
+        return Values{dleft, -dleft};
+      });
 }
 
 static void addLogLossRules(Rules &rules) {

@@ -81,9 +81,9 @@ static void addIndexRules(Rules &rules) {
     if (gx && !op.getAccumulate())
       total = gx.apply<IndexPutOp>(Value(gx.scalar(0)), op.getIndices(), false);
     if (gvalue) {
-      Expr written = x.fill(0).apply<IndexPutOp>(
-          Value(gvalue), op.getIndices(),
-          op.getAccumulate() || !op.getLastWriteOnly());
+      Expr written = x.fill(0).apply<IndexPutOp>(Value(gvalue), op.getIndices(),
+                                                 op.getAccumulate() ||
+                                                     !op.getLastWriteOnly());
       total = gx ? total + written : written;
     }
     return Values{Value(), Value(), total};

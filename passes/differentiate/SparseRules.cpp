@@ -28,7 +28,8 @@ static void addConstructionRules(Rules &rules) {
     for (int64_t axis = 0; axis < x.getRank(); ++axis)
       if (x.getType().isDynamicDim(axis))
         extents.push_back(tensor::DimOp::create(b, Value(x), axis));
-    return g.wrap(FromCooOp::create(b, x.getType(), op.getIndices(), g, extents))
+    return g
+        .wrap(FromCooOp::create(b, x.getType(), op.getIndices(), g, extents))
         .sampleAt(x);
   });
 }
@@ -54,7 +55,8 @@ static Expr matmulAt(Expr a, Expr b, Expr like) {
 }
 
 static Values matvecGrad(Expr g, Expr a, Expr b) {
-  Expr spread = a.apply<ReduceSumGradOp>(Value(g), ArrayRef<int64_t>(-1), false);
+  Expr spread =
+      a.apply<ReduceSumGradOp>(Value(g), ArrayRef<int64_t>(-1), false);
   // A static extent of 1 would stretch, so the two are given one type.
   Expr vector = b.apply<ToDenseOp>();
   vector = vector.fit(vector.getType().clone(a.getType().getShape().back()));

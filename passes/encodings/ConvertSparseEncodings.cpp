@@ -31,8 +31,9 @@ static std::optional<Format> getFormat(SparseTensorEncodingAttr encoding) {
   auto getWidth = [](unsigned written) { return written ? written : 64; };
   unsigned width = getWidth(encoding.getCrdWidth());
   bool csr = isCsr(levels);
-  if ((!csr && !isCoo(levels)) || !encoding.isIdentity() || encoding.isSlice() ||
-      encoding.getExplicitVal() || (width != 32 && width != 64) ||
+  if ((!csr && !isCoo(levels)) || !encoding.isIdentity() ||
+      encoding.isSlice() || encoding.getExplicitVal() ||
+      (width != 32 && width != 64) ||
       (csr && getWidth(encoding.getPosWidth()) != width))
     return std::nullopt;
   return Format{csr ? SKERRY_CSR : SKERRY_COO,

@@ -9,11 +9,13 @@ using namespace skerry;
 
 /// The loop directly in `parent` that holds all the accesses and runs one
 /// iteration at a time.
-static skc::LoopOp findCommonLoop(Block &parent, ArrayRef<Operation *> accesses) {
+static skc::LoopOp findCommonLoop(Block &parent,
+                                  ArrayRef<Operation *> accesses) {
   auto loop = dyn_cast_if_present<skc::LoopOp>(
       parent.findAncestorOpInBlock(*accesses.front()));
   if (!loop || loop.isLeaf() || loop.getSchedule() != skc::Schedule::Plain ||
-      !llvm::all_of(accesses, [&](Operation *op) { return loop->isAncestor(op); }))
+      !llvm::all_of(accesses,
+                    [&](Operation *op) { return loop->isAncestor(op); }))
     return nullptr;
   return loop;
 }
@@ -66,7 +68,8 @@ static void demote(skc::AllocOp alloc) {
   if (home == kernel.getBody())
     return;
   b.setInsertionPointToStart(home);
-  alloc->replaceAllUsesWith(skc::ScratchOp::create(b, alloc.getType(), extents));
+  alloc->replaceAllUsesWith(
+      skc::ScratchOp::create(b, alloc.getType(), extents));
   alloc.erase();
 }
 

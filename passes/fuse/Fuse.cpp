@@ -52,8 +52,9 @@ private:
 
 static BufferSet getInputs(skc::KernelOp kernel) {
   BufferSet inputs = getReads(kernel);
-  inputs.remove_if(
-      [](Value buffer) { return cast<MemRefType>(buffer.getType()).getRank() == 0; });
+  inputs.remove_if([](Value buffer) {
+    return cast<MemRefType>(buffer.getType()).getRank() == 0;
+  });
   kernel.walk([&](skc::LoopOp loop) {
     if (loop.isRagged())
       inputs.insert(loop.getOffsets());
@@ -116,10 +117,12 @@ void Grouping::addKernel(skc::KernelOp kernel) {
   size_t chosen = groups.size();
   if (fed > ready && succeeded(merge(groups[fed - 1], kernel)))
     chosen = fed - 1;
-  size_t oldest = std::max({ready, fed, std::max(groups.size(), lookBack) - lookBack});
+  size_t oldest =
+      std::max({ready, fed, std::max(groups.size(), lookBack) - lookBack});
   for (size_t i = oldest; i < chosen; ++i)
-    if (llvm::any_of(inputs,
-                     [&](Value input) { return groups[i].inputs.contains(input); }) &&
+    if (llvm::any_of(
+            inputs,
+            [&](Value input) { return groups[i].inputs.contains(input); }) &&
         succeeded(merge(groups[i], kernel)))
       chosen = i;
   if (chosen == groups.size()) {
@@ -154,7 +157,8 @@ struct FusePass : skerry::impl::FuseBase<FusePass> {
 
       Grouping grouping;
       Block &body = function.front();
-      for (Operation &op : llvm::make_early_inc_range(body.without_terminator()))
+      for (Operation &op :
+           llvm::make_early_inc_range(body.without_terminator()))
         grouping.add(&op);
       grouping.reorder(body.getTerminator());
       removeDeadWrites(function);

@@ -157,11 +157,13 @@ void Inliner::inlineAt(skc::LoadOp load, Producer producer) {
     if (auto inner = dyn_cast<skc::LoadOp>(b.clone(*op, mapping)))
       inner.getGuardsMutable().append(load.getGuards());
   });
-  for (auto [part, stored] : llvm::zip(load.getParts(), producer.store.getParts()))
+  for (auto [part, stored] :
+       llvm::zip(load.getParts(), producer.store.getParts()))
     part.replaceAllUsesWith(mapping.lookupOrDefault(stored));
 
   auto consumer = load->getParentOfType<skc::KernelOp>();
-  consumer->setLoc(b.getFusedLoc({producer.kernel.getLoc(), consumer.getLoc()}));
+  consumer->setLoc(
+      b.getFusedLoc({producer.kernel.getLoc(), consumer.getLoc()}));
   Value buffer = load.getBuffer();
   load.erase();
   if (buffer.hasOneUse()) {

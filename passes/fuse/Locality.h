@@ -17,8 +17,8 @@ getOwnedAxes(mlir::Operation *access, skc::LoopOp loop, mlir::Value rows = {}) {
     auto index = dyn_cast<mlir::BlockArgument>(operand.get());
     if (index == loop.getIndex())
       axes.emplace_back(axis, rows);
-    auto inner =
-        index ? dyn_cast<skc::LoopOp>(index.getOwner()->getParentOp()) : nullptr;
+    auto inner = index ? dyn_cast<skc::LoopOp>(index.getOwner()->getParentOp())
+                       : nullptr;
     if (inner && !rows && inner.getRow() == loop.getIndex())
       axes.emplace_back(axis, inner.getOffsets());
   }

@@ -45,13 +45,15 @@ static FailureOr<SmallVector<Operation *>> findWaiting(LoopOp first,
   auto needsLate = [&](Operation *op) {
     WalkResult result = op->walk([&](Operation *nested) {
       for (Value operand : nested->getOperands())
-        if (late.contains(operand.getDefiningOp()) || lateWrites.contains(operand))
+        if (late.contains(operand.getDefiningOp()) ||
+            lateWrites.contains(operand))
           return WalkResult::interrupt();
       return WalkResult::advance();
     });
     return result.wasInterrupted();
   };
-  for (Operation *op = first->getNextNode(); op != second; op = op->getNextNode())
+  for (Operation *op = first->getNextNode(); op != second;
+       op = op->getNextNode())
     if (needsLate(op) || readsAny(op, early)) {
       waiting.push_back(op);
       late.insert(op);
@@ -85,8 +87,9 @@ static std::optional<Schedule> mergeSchedules(LoopOp first, LoopOp second,
                                               bool dependent) {
   if (first.getSchedule() == Schedule::Tiled ||
       second.getSchedule() == Schedule::Tiled)
-    return dependent && isEpilogue(first, second) ? std::optional(Schedule::Tiled)
-                                                  : std::nullopt;
+    return dependent && isEpilogue(first, second)
+               ? std::optional(Schedule::Tiled)
+               : std::nullopt;
   auto isScalar = [](LoopOp loop) {
     return !loop.isLeaf() && loop.getSchedule() == Schedule::Plain;
   };
@@ -108,7 +111,8 @@ static Value findSegments(LoopOp rows, LoopOp flat) {
   if (flat.isRagged() || flat.getSchedule() == Schedule::Tiled)
     return {};
   for (LoopOp inner : rows.getOps<LoopOp>())
-    if (inner.getRow() == rows.getIndex() && inner.getExtent() == flat.getExtent())
+    if (inner.getRow() == rows.getIndex() &&
+        inner.getExtent() == flat.getExtent())
       return inner.getOffsets();
   return {};
 }
@@ -116,8 +120,8 @@ static Value findSegments(LoopOp rows, LoopOp flat) {
 /// Makes a loop over all entries a loop over each row's, and returns the outer.
 static LoopOp splitIntoRows(LoopOp flat, Value count, Value offsets) {
   OpBuilder b(flat);
-  LoopOp rows = skc::createLoop(b, flat.getLoc(), count, {}, {}, Schedule::Plain,
-                                flat.getResultTypes());
+  LoopOp rows = skc::createLoop(b, flat.getLoc(), count, {}, {},
+                                Schedule::Plain, flat.getResultTypes());
   rows.setCombinersAttr(flat.getCombiners());
   flat->replaceAllUsesWith(rows);
   flat->moveBefore(rows.getBody(), rows.getBody()->end());
@@ -130,7 +134,8 @@ static LoopOp splitIntoRows(LoopOp flat, Value count, Value offsets) {
 /// Appends the body of `second` to that of `first`, at the place of `second`.
 static LoopOp concatenate(LoopOp first, LoopOp second, Schedule schedule) {
   first->moveBefore(second);
-  LoopOp merged = addResults(first, second.getResultTypes(), second.getCombiners());
+  LoopOp merged =
+      addResults(first, second.getResultTypes(), second.getCombiners());
   merged.setSchedule(schedule);
   second.getIndex().replaceAllUsesWith(merged.getIndex());
   skc::YieldOp yield = merged.getYield();
@@ -138,7 +143,8 @@ static LoopOp concatenate(LoopOp first, LoopOp second, Schedule schedule) {
   yield.erase();
   merged.getBody()->getOperations().splice(merged.getBody()->end(),
                                            second.getBody()->getOperations());
-  second->replaceAllUsesWith(merged.getResults().take_back(second.getNumResults()));
+  second->replaceAllUsesWith(
+      merged.getResults().take_back(second.getNumResults()));
   second.erase();
   return merged;
 }

@@ -12,7 +12,8 @@ using namespace skerry;
 /// Whether `value` is memory that the call holds on to.
 static bool isHeld(Value value) {
   Operation *op = value.getDefiningOp();
-  return op && isa<MemRefType, skc::PatternType, skc::MapType>(value.getType()) &&
+  return op &&
+         isa<MemRefType, skc::PatternType, skc::MapType>(value.getType()) &&
          !isa<skc::ValuesOfOp, skc::PatternOfOp, skc::LiteralOp, skc::ViewOp,
               skc::ScratchOp>(op);
 }
@@ -30,8 +31,8 @@ static void sinkToFirstUse(Block &body) {
   }
 }
 
-/// Whether the kernel around `store` reads `input` only just before, and only at
-/// the place that is stored to.
+/// Whether the kernel around `store` reads `input` only just before, and only
+/// at the place that is stored to.
 static bool canOverwrite(skc::StoreOp store, Value input) {
   Value output = store.getBuffer();
   if (!input.getDefiningOp<skc::AllocOp>() || input == output ||

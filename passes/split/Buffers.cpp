@@ -78,8 +78,9 @@ Value split::spreadBuffer(CoreBuilder &b, Value x, const AxisMap &map,
   if (llvm::equal(map, llvm::seq<int64_t>(std::ssize(extents))) &&
       llvm::equal(extents, getExtents(x)))
     return x;
-  return b.generate(getElementType(x), extents,
-                    [&](Indices at) { return b.load(x, applyMap(b, map, at)); });
+  return b.generate(getElementType(x), extents, [&](Indices at) {
+    return b.load(x, applyMap(b, map, at));
+  });
 }
 
 Value split::transposeBuffer(CoreBuilder &b, Value x, ArrayRef<int64_t> perm) {
@@ -172,7 +173,8 @@ Value split::scatterRows(CoreBuilder &b, Value x, Value targets, Value rows) {
 // Sums
 //===----------------------------------------------------------------------===//
 
-static Value sumTrailingAxes(CoreBuilder &b, Value x, size_t count, Type element) {
+static Value sumTrailingAxes(CoreBuilder &b, Value x, size_t count,
+                             Type element) {
   ValueRange extents = getExtents(x);
   return b.generate(element, extents.drop_back(count), [&](Indices kept) {
     return b.sumNest(extents.take_back(count), element,
@@ -215,8 +217,8 @@ static Value sumBlocks(CoreBuilder &b, Value x, size_t axis) {
       element, extents,
       [&](Indices at) {
         Index first = b.index(at[axis]) * blockRows;
-        return b.reduce(Value((rows - first).min(blockRows)), skc::Combiner::Add,
-                        element, [&](Value i) {
+        return b.reduce(Value((rows - first).min(blockRows)),
+                        skc::Combiner::Add, element, [&](Value i) {
                           Values source(at);
                           source[axis] = first + i;
                           return b.load(x, source);

@@ -51,8 +51,8 @@ mlir::Value scatterRows(CoreBuilder &b, mlir::Value x, mlir::Value targets,
 
 /// The sum over the `reduced` axes, which are dropped. `element` is x's own
 /// element type, or the one that that is computed in.
-mlir::Value sumBuffer(CoreBuilder &b, mlir::Value x, llvm::ArrayRef<bool> reduced,
-                      mlir::Type element);
+mlir::Value sumBuffer(CoreBuilder &b, mlir::Value x,
+                      llvm::ArrayRef<bool> reduced, mlir::Type element);
 /// The sum of each of `count` segments of rows.
 mlir::Value sumSegments(CoreBuilder &b, mlir::Value x, mlir::Value offsets,
                         mlir::Value count, mlir::Type element);

@@ -45,7 +45,7 @@ Value CoreBuilder::share(Value value) {
 }
 
 Value CoreBuilder::once(StringRef purpose, ValueRange inputs,
-                           function_ref<Value()> make) {
+                        function_ref<Value()> make) {
   std::vector<void *> key;
   for (Value input : inputs)
     key.push_back(input.getAsOpaquePointer());
@@ -60,7 +60,7 @@ Value CoreBuilder::once(StringRef purpose, ValueRange inputs,
 //===----------------------------------------------------------------------===//
 
 void CoreBuilder::require(Value condition, const Twine &message,
-                             ArrayRef<Value> values) {
+                          ArrayRef<Value> values) {
   if (matchPattern(condition, m_One()))
     return;
   once("require", condition, [&] {
@@ -120,11 +120,12 @@ void CoreBuilder::kernel(function_ref<void()> fill) {
 }
 
 Value CoreBuilder::generate(Type type, ValueRange extents, ElementAt element,
-                               skc::Schedule innermost) {
+                            skc::Schedule innermost) {
   Value buffer = alloc(type, extents);
   kernel([&] {
     nest(
-        extents, [&](Indices at) { store(element(at), buffer, at); }, innermost);
+        extents, [&](Indices at) { store(element(at), buffer, at); },
+        innermost);
   });
   return buffer;
 }
@@ -134,7 +135,7 @@ static bool isSingle(Space space) {
 }
 
 void CoreBuilder::loop(Space space, function_ref<void(Value)> fill,
-                          skc::Schedule schedule) {
+                       skc::Schedule schedule) {
   if (isSingle(space))
     return fill(index(0));
   skc::LoopOp op = skc::createLoop(*this, getLoc(), space.extent, space.offsets,
@@ -146,13 +147,13 @@ void CoreBuilder::loop(Space space, function_ref<void(Value)> fill,
 }
 
 Element CoreBuilder::reduce(Space space, skc::Combiner combiner, Type type,
-                               function_ref<Element(Value)> term) {
+                            function_ref<Element(Value)> term) {
   if (isSingle(space))
     return term(index(0));
   SmallVector<Type, 2> parts = Element::getPartTypes(type);
-  skc::LoopOp op = skc::createLoop(
-      *this, getLoc(), space.extent, space.offsets, space.row,
-      skc::Schedule::Plain, parts, SmallVector(parts.size(), combiner));
+  skc::LoopOp op = skc::createLoop(*this, getLoc(), space.extent, space.offsets,
+                                   space.row, skc::Schedule::Plain, parts,
+                                   SmallVector(parts.size(), combiner));
   InsertionGuard guard(*this);
   setInsertionPointToStart(op.getBody());
   skc::YieldOp::create(*this, term(op.getIndex()).getParts());
@@ -160,7 +161,7 @@ Element CoreBuilder::reduce(Space space, skc::Combiner combiner, Type type,
 }
 
 void CoreBuilder::nest(ValueRange extents, function_ref<void(Indices)> fill,
-                          skc::Schedule innermost) {
+                       skc::Schedule innermost) {
   if (extents.empty())
     return fill({});
   bool last = llvm::all_of(extents.drop_front(), isSingle);
@@ -184,20 +185,22 @@ Element CoreBuilder::sumNest(ValueRange extents, Type type, ElementAt term) {
 }
 
 Value CoreBuilder::scatter(Type type, Value rows, Value columns, Value count,
-                              bool accumulate, ElementAt init,
-                              function_ref<Value(Value)> target,
-                              ElementAt update) {
+                           bool accumulate, ElementAt init,
+                           function_ref<Value(Value)> target,
+                           ElementAt update) {
   Value buffer = alloc(type, {rows, columns});
   kernel([&] {
     auto op = skc::ScatterOp::create(*this, buffer, count, accumulate);
     auto fill = [&](Region &region, size_t rank, ElementAt element) {
-      Block *block = createBlock(&region, {}, SmallVector<Type>(rank, getI64Type()),
-                                 SmallVector(rank, getLoc()));
+      Block *block =
+          createBlock(&region, {}, SmallVector<Type>(rank, getI64Type()),
+                      SmallVector(rank, getLoc()));
       skc::YieldOp::create(*this,
                            element(Values(block->getArguments())).getParts());
     };
     fill(op.getInit(), 2, init);
-    fill(op.getTarget(), 1, [&](Indices at) { return asElement(target(at[0])); });
+    fill(op.getTarget(), 1,
+         [&](Indices at) { return asElement(target(at[0])); });
     fill(op.getUpdate(), 2, update);
   });
   return buffer;
@@ -215,7 +218,7 @@ Element CoreBuilder::load(Value buffer, Indices indices, Indices guards) {
 }
 
 Element CoreBuilder::loadOr(const Element &otherwise, Value buffer,
-                               Indices indices, Indices guards) {
+                            Indices indices, Indices guards) {
   Element element = load(buffer, indices, guards);
   if (guards.empty())
     return element;
@@ -226,11 +229,11 @@ Element CoreBuilder::loadOr(const Element &otherwise, Value buffer,
 }
 
 Index CoreBuilder::loadIndex(Value buffer, Indices indices, Indices guards) {
-  return index(load(buffer, indices, guards).castTo(getI64Type()).getParts()[0]);
+  return index(
+      load(buffer, indices, guards).castTo(getI64Type()).getParts()[0]);
 }
 
-void CoreBuilder::store(const Element &element, Value buffer,
-                           Indices indices) {
+void CoreBuilder::store(const Element &element, Value buffer, Indices indices) {
   skc::StoreOp::create(*this, element.getParts(), buffer, indices);
 }
 

@@ -36,8 +36,8 @@ public:
   OpT pure(Args &&...args) {
     InsertionGuard guard(*this);
     if (getInsertionBlock() != &body)
-      setInsertionPoint(body.findAncestorOpInBlock(
-          *getInsertionBlock()->getParentOp()));
+      setInsertionPoint(
+          body.findAncestorOpInBlock(*getInsertionBlock()->getParentOp()));
     return cast<OpT>(intern(OpT::create(*this, std::forward<Args>(args)...)));
   }
   /// Calls `make` only once for a `purpose` and its `inputs`.

@@ -52,8 +52,8 @@ static void requireNoZero(Splitter &b, Value divisors, const AxisMap &map,
 }
 
 Parts split::splitElementwise(Splitter &b, ElementwiseOpInterface op) {
-  auto operands = llvm::map_to_vector(op->getOperands(),
-                                      [&](Value x) { return b.get(x); });
+  auto operands =
+      llvm::map_to_vector(op->getOperands(), [&](Value x) { return b.get(x); });
   Parts layout = getLayout(b, op, operands);
   Values extents = getValueExtents(b, layout);
 
@@ -127,11 +127,11 @@ static Parts splitFromCoo(Splitter &b, FromCooOp op) {
 
 static Parts splitLookup(Splitter &b, skc::LookupOp op) {
   Parts x = b.get(op.getX()), indices = b.get(op.getIndices()), cells = x;
-  auto sorted = Derivation::assemble(b, indices.values, skc::getFormat(x.pattern),
-                                     x.getSparseShape());
+  auto sorted = Derivation::assemble(
+      b, indices.values, skc::getFormat(x.pattern), x.getSparseShape());
   cells.pattern = sorted.getPattern();
-  return Parts::dense(
-      gatherRows(b, sample(b, x, cells), sorted.getTargets(b), indices.shape[1]));
+  return Parts::dense(gatherRows(b, sample(b, x, cells), sorted.getTargets(b),
+                                 indices.shape[1]));
 }
 
 static Parts sampleParts(Splitter &b, Value x, Value like) {

@@ -24,7 +24,9 @@ private:
   /// selected shape, if its rank allows that.
   std::optional<AxisMap> checkValue(Value value);
 
-  Indices getCellShape() const { return Indices(x.shape).take_front(lists.size()); }
+  Indices getCellShape() const {
+    return Indices(x.shape).take_front(lists.size());
+  }
   Indices getBlockShape() const {
     return Indices(x.shape).drop_front(lists.size());
   }
@@ -62,11 +64,13 @@ Selection::Selection(Splitter &b, const Parts &x, ValueRange indices)
     size_t rank = index.shape.size();
     b.requireShape(index.shape, Indices(x.shape).slice(lists.size(), rank),
                    lists.size());
-    Value cells = b.pure<skc::NonzerosOp>(
-        getPatternType({SKERRY_COO, b.getI64Type()}), index.values, index.shape);
+    Value cells =
+        b.pure<skc::NonzerosOp>(getPatternType({SKERRY_COO, b.getI64Type()}),
+                                index.values, index.shape);
     for (size_t axis = 0; axis < rank; ++axis) {
       lists.push_back(getCoordinates(b, cells, axis));
-      types.push_back(RankedTensorType::get(ShapedType::kDynamic, b.getI64Type()));
+      types.push_back(
+          RankedTensorType::get(ShapedType::kDynamic, b.getI64Type()));
       shapes.push_back({getNnz(b, cells)});
     }
   }
@@ -89,7 +93,8 @@ void Selection::checkBounds(Value list, size_t axis) {
     };
     Value leastBuffer = findExtreme(skc::Combiner::Min);
     Value mostBuffer = findExtreme(skc::Combiner::Max);
-    Index least = b.loadIndex(leastBuffer, {}), most = b.loadIndex(mostBuffer, {});
+    Index least = b.loadIndex(leastBuffer, {}),
+          most = b.loadIndex(mostBuffer, {});
     Index highIsFine = most < extent;
     b.require(highIsFine & (least >= b.index(0) - extent),
               "the index {} is out of range for axis " + Twine(axis) +
@@ -122,8 +127,8 @@ Value Selection::getLastWrites() {
               "{} overwrites are too many to number in i32", count);
     Value targets = getTargets();
     Value last = b.scatter(
-        type, b.multiply(getCellShape()), b.index(1), count, /*accumulate=*/false,
-        [&](Indices) { return b.constant(type, -1); },
+        type, b.multiply(getCellShape()), b.index(1), count,
+        /*accumulate=*/false, [&](Indices) { return b.constant(type, -1); },
         [&](Value i) -> Value { return b.loadIndex(targets, i); },
         [&](Indices at) { return b.asElement(at[0]).castTo(type); });
     return reshapeBuffer(b, last, getCellShape());
@@ -135,7 +140,8 @@ std::optional<AxisMap> Selection::checkValue(Value value) {
   Index empty = b.index(count).equals(0);
   if (given.size() > wanted.size()) {
     b.require(empty, "the value has rank " + Twine(given.size()) +
-                         ", but the indices select rank " + Twine(wanted.size()));
+                         ", but the indices select rank " +
+                         Twine(wanted.size()));
     return std::nullopt;
   }
   AxisMap map = getBroadcastMap(getTensorType(value), wanted.size());
@@ -201,8 +207,9 @@ Value Selection::eraseWritten(Value dout) {
   Value last = getLastWrites();
   return b.generate(getElementType(dout), x.shape, [&](Indices at) {
     Element gradient = b.load(dout, at);
-    return select(b.asElement(b.loadIndex(last, at.take_front(lists.size())) < 0),
-                  gradient, gradient.like(0));
+    return select(
+        b.asElement(b.loadIndex(last, at.take_front(lists.size())) < 0),
+        gradient, gradient.like(0));
   });
 }
 

@@ -57,7 +57,8 @@ Value split::getCoordinates(CoreBuilder &b, Value pattern, size_t axis) {
 
 Value split::getOffsets(CoreBuilder &b, Value pattern, size_t axes) {
   return b
-      .pure<skc::OffsetsOp>(getArrayType(pattern), b.getI64Type(), pattern, axes)
+      .pure<skc::OffsetsOp>(getArrayType(pattern), b.getI64Type(), pattern,
+                            axes)
       .getOffsets();
 }
 
@@ -66,7 +67,8 @@ Value split::getOffsets(CoreBuilder &b, Value pattern, size_t axes) {
 //===----------------------------------------------------------------------===//
 
 Derivation::Derivation(CoreBuilder &b, Value map)
-    : pattern(b.pure<skc::MapPatternOp>(getPatternType(skc::getFormat(map)), map)),
+    : pattern(
+          b.pure<skc::MapPatternOp>(getPatternType(skc::getFormat(map)), map)),
       map(map) {}
 
 Derivation Derivation::permute(CoreBuilder &b, Value pattern,
@@ -87,9 +89,9 @@ Derivation Derivation::window(CoreBuilder &b, const Parts &x, Indices starts,
   shape = shape.take_front(x.sparseRank);
   if (shape == x.getSparseShape())
     return identity(x.pattern);
-  return {b, b.pure<skc::WindowOp>(getMapType(skc::getFormat(x.pattern)),
-                                   x.pattern,
-                                   join(starts.take_front(x.sparseRank), shape))};
+  return {
+      b, b.pure<skc::WindowOp>(getMapType(skc::getFormat(x.pattern)), x.pattern,
+                               join(starts.take_front(x.sparseRank), shape))};
 }
 
 Derivation Derivation::prefix(CoreBuilder &b, Value pattern, size_t axes) {
@@ -98,15 +100,16 @@ Derivation Derivation::prefix(CoreBuilder &b, Value pattern, size_t axes) {
                  pattern, axes)};
 }
 
-Derivation Derivation::assemble(CoreBuilder &b, Value coordinates, Format format,
-                                Indices shape) {
+Derivation Derivation::assemble(CoreBuilder &b, Value coordinates,
+                                Format format, Indices shape) {
   ValueRange extents = getExtents(coordinates);
   b.requireEqual(extents[0], b.index(std::ssize(shape)),
                  "the rows of the indices and the sparse axes");
   Value wide = b.once("widen", coordinates, [&] {
     return castBuffer(b, coordinates, b.getI64Type());
   });
-  return {b, b.pure<skc::AssembleOp>(getMapType(format), wide, extents[1], shape)};
+  return {b,
+          b.pure<skc::AssembleOp>(getMapType(format), wide, extents[1], shape)};
 }
 
 Value Derivation::getPositions(CoreBuilder &b, bool sources) const {
@@ -134,7 +137,8 @@ Value Derivation::getOffsets(CoreBuilder &b) const {
 // Changes of format
 //===----------------------------------------------------------------------===//
 
-void split::forEachEntry(CoreBuilder &b, const Parts &x, ArrayRef<int64_t> wanted,
+void split::forEachEntry(CoreBuilder &b, const Parts &x,
+                         ArrayRef<int64_t> wanted,
                          function_ref<void(Value, Indices)> fill) {
   Values at(x.sparseRank);
   auto visit = [&](Value entry) {
@@ -146,7 +150,8 @@ void split::forEachEntry(CoreBuilder &b, const Parts &x, ArrayRef<int64_t> wante
   Value nnz = getNnz(b, x.pattern);
   int64_t last = std::ssize(at) - 1;
   if (skc::getFormat(x.pattern).kind != SKERRY_CSR ||
-      llvm::none_of(wanted, [&](int64_t axis) { return axis >= 0 && axis < last; }))
+      llvm::none_of(wanted,
+                    [&](int64_t axis) { return axis >= 0 && axis < last; }))
     return b.loop(nnz, visit);
 
   // CSR stores no row numbers, but a walk over its rows has them for free.
@@ -173,17 +178,17 @@ Parts split::reshapeSparse(CoreBuilder &b, const Parts &x, Indices shape,
   return result;
 }
 
-/// For each entry of x, `base(entry)` blocks of the sparse axes from `first` on,
-/// plus its row-major position within one.
+/// For each entry of x, `base(entry)` blocks of the sparse axes from `first`
+/// on, plus its row-major position within one.
 static Value locateEntries(CoreBuilder &b, const Parts &x, size_t first,
                            function_ref<Value(Value)> base) {
   Value positions = b.alloc(b.getI64Type(), getNnz(b, x.pattern));
   auto axes = llvm::to_vector(llvm::seq<int64_t>(first, x.sparseRank));
   b.kernel([&] {
     forEachEntry(b, x, axes, [&](Value entry, Indices at) {
-      Index position =
-          linearize(b, join(base(entry), at.drop_front(first)),
-                    join(Value(b.index(1)), x.getSparseShape().drop_front(first)));
+      Index position = linearize(
+          b, join(base(entry), at.drop_front(first)),
+          join(Value(b.index(1)), x.getSparseShape().drop_front(first)));
       b.store(b.asElement(position), positions, entry);
     });
   });
@@ -202,8 +207,9 @@ Parts split::reblock(CoreBuilder &b, const Parts &x, size_t denseDims) {
   } else {
     auto groups = Derivation::prefix(b, x.pattern, result.sparseRank);
     result.pattern = groups.getPattern();
-    Value rows = b.multiply(join(getNnz(b, result.pattern),
-                                 x.getSparseShape().drop_front(result.sparseRank)));
+    Value rows =
+        b.multiply(join(getNnz(b, result.pattern),
+                        x.getSparseShape().drop_front(result.sparseRank)));
     Value targets = locateEntries(b, x, result.sparseRank, [&](Value entry) {
       return b.loadIndex(groups.getTargets(b), entry);
     });
@@ -256,9 +262,9 @@ static Value align(CoreBuilder &b, const Parts &x, const Parts &like) {
   Type element = getElementType(x.values);
   return b.generate(element, getValueExtents(b, like), [&](Indices at) {
     Index position = b.loadIndex(alignment.getPositions(), at.front(), differ);
-    Element moved =
-        b.loadOr(b.constant(element, 0), x.values,
-                 join(Value(position), at.drop_front()), {differ, position >= 0});
+    Element moved = b.loadOr(b.constant(element, 0), x.values,
+                             join(Value(position), at.drop_front()),
+                             {differ, position >= 0});
     return b.loadOr(moved, x.values, at, same);
   });
 }

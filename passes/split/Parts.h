@@ -12,8 +12,12 @@ struct Parts {
     return {Values(getExtents(buffer)), {}, 0, buffer};
   }
 
-  Indices getSparseShape() const { return Indices(shape).take_front(sparseRank); }
-  Indices getBlockShape() const { return Indices(shape).drop_front(sparseRank); }
+  Indices getSparseShape() const {
+    return Indices(shape).take_front(sparseRank);
+  }
+  Indices getBlockShape() const {
+    return Indices(shape).drop_front(sparseRank);
+  }
   Parts withValues(mlir::Value other) const {
     return {shape, pattern, sparseRank, other};
   }
@@ -67,11 +71,13 @@ private:
 
 /// In a kernel, loops over the entries of x. `fill` gets each one's position,
 /// and its coordinates along the `wanted` axes.
-void forEachEntry(CoreBuilder &b, const Parts &x, llvm::ArrayRef<int64_t> wanted,
+void forEachEntry(CoreBuilder &b, const Parts &x,
+                  llvm::ArrayRef<int64_t> wanted,
                   llvm::function_ref<void(mlir::Value, Indices)> fill);
 
 /// Sparse x under another shape, with the same blocks and the same entries.
-Parts reshapeSparse(CoreBuilder &b, const Parts &x, Indices shape, Format format);
+Parts reshapeSparse(CoreBuilder &b, const Parts &x, Indices shape,
+                    Format format);
 /// Sparse x with `denseDims` dense axes. New blocks are filled with zeros.
 Parts reblock(CoreBuilder &b, const Parts &x, size_t denseDims);
 /// Sparse x in any sparse format.

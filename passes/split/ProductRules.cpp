@@ -55,16 +55,19 @@ static Values getProductShape(Splitter &b, Indices left, Indices right) {
   return join(left.drop_back(), right.take_back(vector ? 0 : 1));
 }
 
-static Value multiplyDense(Splitter &b, Value left, Value right, Indices shape) {
+static Value multiplyDense(Splitter &b, Value left, Value right,
+                           Indices shape) {
   Type element = getElementType(left);
   auto dot = [&](Indices row, Indices batch, Indices column) {
-    return b.reduce(getExtents(left).back(), Combiner::Add, element, [&](Value k) {
-      return b.load(left, join(row, k)) *
-             b.load(right, join(join(batch, k), column));
-    });
+    return b.reduce(getExtents(left).back(), Combiner::Add, element,
+                    [&](Value k) {
+                      return b.load(left, join(row, k)) *
+                             b.load(right, join(join(batch, k), column));
+                    });
   };
   if (getExtents(right).size() == 1)
-    return b.generate(element, shape, [&](Indices at) { return dot(at, {}, {}); });
+    return b.generate(element, shape,
+                      [&](Indices at) { return dot(at, {}, {}); });
 
   Value product = b.alloc(element, shape);
   b.kernel([&] {
@@ -73,7 +76,9 @@ static Value multiplyDense(Splitter &b, Value left, Value right, Indices shape) 
         Values row = join(batch, i);
         b.loop(
             shape.back(),
-            [&](Value j) { b.store(dot(row, batch, j), product, join(row, j)); },
+            [&](Value j) {
+              b.store(dot(row, batch, j), product, join(row, j));
+            },
             Schedule::Vector);
       };
       b.loop(shape.end()[-2], fillRow,
@@ -95,10 +100,11 @@ static Value multiplySparse(Splitter &b, const Parts &left, Value right,
       Values batch = rows.locate(row);
       batch.resize(rank == 3 ? 1 : 0);
       auto fill = [&](Indices column) {
-        Element sum =
-            b.reduce(rows.getEntries(row), Combiner::Add, element, [&](Value e) {
+        Element sum = b.reduce(
+            rows.getEntries(row), Combiner::Add, element, [&](Value e) {
               return b.load(rows.getMatrix().values, e) *
-                     b.load(right, join(join(batch, rows.getColumn(e)), column));
+                     b.load(right,
+                            join(join(batch, rows.getColumn(e)), column));
             });
         b.store(sum, product, join(row, column));
       };
@@ -122,7 +128,8 @@ static Parts splitMaskedMatmul(Splitter &b, MaskedMatmulOp op) {
   b.requireShape(getProductShape(b, left.shape, right.shape), mask.shape);
   // Each column is read whole, many times. If b is a transpose, fusion cancels
   // the two; otherwise it keeps this copy.
-  SmallVector<int64_t> perm = llvm::to_vector(llvm::seq(std::ssize(mask.shape)));
+  SmallVector<int64_t> perm =
+      llvm::to_vector(llvm::seq(std::ssize(mask.shape)));
   std::swap(perm.end()[-1], perm.end()[-2]);
   Value columns = transposeBuffer(b, right.values, perm);
 
@@ -151,9 +158,10 @@ static Parts splitMaskedMatmul(Splitter &b, MaskedMatmulOp op) {
 //===----------------------------------------------------------------------===//
 
 /// Emits three passes over the rows, which fusion makes stages of one. The rows
-/// have the shape `outer`, and are the segments `offsets` or else x's last axis.
-static Value normalizeRows(Splitter &b, Value x, ValueRange outer, Value offsets,
-                           bool logarithm) {
+/// have the shape `outer`, and are the segments `offsets` or else x's last
+/// axis.
+static Value normalizeRows(Splitter &b, Value x, ValueRange outer,
+                           Value offsets, bool logarithm) {
   ValueRange extents = getExtents(x);
   Type wide = getComputeType(getElementType(x));
   auto getSpace = [&](Indices row) {
@@ -196,8 +204,8 @@ static Value normalizeRows(Splitter &b, Value x, ValueRange outer, Value offsets
 static Parts splitSoftmax(Splitter &b, Value operand, bool logarithm) {
   Parts x = b.get(operand);
   if (!x.getBlockShape().empty())
-    return x.withValues(normalizeRows(b, x.values, getExtents(x.values).drop_back(),
-                                      {}, logarithm));
+    return x.withValues(normalizeRows(
+        b, x.values, getExtents(x.values).drop_back(), {}, logarithm));
 
   // COO may have far more rows than entries. But if a product has paid for all
   // of them already, sharing its loop lets the two fuse.
@@ -208,9 +216,9 @@ static Parts splitSoftmax(Splitter &b, Value operand, bool logarithm) {
                    return offsets && offsets.getAxes() == last;
                  });
   if (allRows)
-    return x.withValues(
-        normalizeRows(b, x.values, Value(b.multiply(Indices(x.shape).drop_back())),
-                      getOffsets(b, x.pattern, last), logarithm));
+    return x.withValues(normalizeRows(
+        b, x.values, Value(b.multiply(Indices(x.shape).drop_back())),
+        getOffsets(b, x.pattern, last), logarithm));
   auto rows = Derivation::prefix(b, x.pattern, last);
   return x.withValues(normalizeRows(b, x.values, getNnz(b, rows.getPattern()),
                                     rows.getOffsets(b), logarithm));

@@ -51,13 +51,15 @@ static void requireSameCount(Splitter &b, Values from, const Values &to) {
             {have, want});
 }
 
-static Values getReshaped(Splitter &b, Indices source, ArrayRef<int64_t> shape) {
+static Values getReshaped(Splitter &b, Indices source,
+                          ArrayRef<int64_t> shape) {
   Values result, rest(source), given;
   for (auto [axis, extent] : llvm::enumerate(shape)) {
     if (extent == 0)
       result.push_back(std::exchange(rest[axis], b.index(1)));
     else
-      result.push_back(extent > 0 ? given.emplace_back(b.index(extent)) : Value());
+      result.push_back(extent > 0 ? given.emplace_back(b.index(extent))
+                                  : Value());
   }
   auto *inferred = llvm::find(result, Value());
   if (inferred == result.end()) {
@@ -66,7 +68,8 @@ static Values getReshaped(Splitter &b, Indices source, ArrayRef<int64_t> shape) 
   }
   Index have = b.multiply(rest), divisor = b.multiply(given).max(1);
   b.require((have % divisor).equals(0),
-            "cannot infer the -1, as {} is not a multiple of {}", {have, divisor});
+            "cannot infer the -1, as {} is not a multiple of {}",
+            {have, divisor});
   *inferred = have / divisor;
   return result;
 }
@@ -89,17 +92,16 @@ static Parts splitReshapeGrad(Splitter &b, ReshapeGradOp op) {
   else
     requireSameCount(b, x.shape, dout.shape);
   if (!x.pattern || !dout.pattern)
-    return x.withValues(
-        sample(b, Parts::dense(reshapeBuffer(b, densify(b, dout), x.shape)), x));
+    return x.withValues(sample(
+        b, Parts::dense(reshapeBuffer(b, densify(b, dout), x.shape)), x));
 
   // Entries keep their order, so the gradient is sampled where x's would be.
   size_t denseDims = x.getBlockShape().size();
   if (denseDims >= dout.shape.size())
-    return x.withValues(sample(
-        b,
-        reshapeSparse(b, reblock(b, dout, 0), x.shape,
-                      {SKERRY_COO, b.getI64Type()}),
-        x));
+    return x.withValues(sample(b,
+                               reshapeSparse(b, reblock(b, dout, 0), x.shape,
+                                             {SKERRY_COO, b.getI64Type()}),
+                               x));
   b.requireShape(Indices(dout.shape).take_back(denseDims), x.getBlockShape(),
                  dout.shape.size() - denseDims);
   Format format = skc::getFormat(dout.pattern);
@@ -126,7 +128,8 @@ struct Window {
       };
       if (start != 0)
         starts[axis] = clamp(start);
-      shape[axis] = start == 0 ? clamp(end) : (clamp(end) - starts[axis]).max(0);
+      shape[axis] =
+          start == 0 ? clamp(end) : (clamp(end) - starts[axis]).max(0);
     }
   }
 
@@ -174,7 +177,8 @@ static Parts splitSliceGrad(Splitter &b, SliceGradOp op) {
 static Parts splitPad(Splitter &b, PadOp op) {
   Parts x = b.get(op.getX());
   Values starts, shape;
-  for (auto [extent, low, high] : llvm::zip(x.shape, op.getLow(), op.getHigh())) {
+  for (auto [extent, low, high] :
+       llvm::zip(x.shape, op.getLow(), op.getHigh())) {
     starts.push_back(b.index(low));
     shape.push_back(b.index(extent) + low + high);
     int64_t room = std::numeric_limits<int64_t>::max() - low - high;
@@ -213,14 +217,14 @@ static Parts splitTile(Splitter &b, BroadcastOp op) {
   Values periods;
   for (auto [extent, count] : llvm::zip(x.shape, op.getRepeats()))
     periods.push_back(count == 1 ? Value() : b.index(extent).max(1));
-  return Parts::dense(b.generate(
-      getElementType(x.values), getTiled(b, x.shape, op.getRepeats()),
-      [&](Indices at) {
-        Values source;
-        for (auto [i, period] : llvm::zip(at, periods))
-          source.push_back(period ? b.index(i) % period : i);
-        return b.load(x.values, source);
-      }));
+  return Parts::dense(
+      b.generate(getElementType(x.values),
+                 getTiled(b, x.shape, op.getRepeats()), [&](Indices at) {
+                   Values source;
+                   for (auto [i, period] : llvm::zip(at, periods))
+                     source.push_back(period ? b.index(i) % period : i);
+                   return b.load(x.values, source);
+                 }));
 }
 
 static Parts splitTileGrad(Splitter &b, BroadcastGradOp op) {

@@ -22,8 +22,9 @@ void Splitter::set(Value tensor, Parts parts) {
   for (auto [axis, written] : llvm::enumerate(type.getShape()))
     if (!ShapedType::isDynamic(written))
       requireEqual(parts.shape[axis], index(written),
-                   "the extent of axis " + Twine(axis) + " and the one in the "
-                                                         "result type");
+                   "the extent of axis " + Twine(axis) +
+                       " and the one in the "
+                       "result type");
   tensors[tensor] =
       parts.pattern ? convert(*this, parts, Format::of(type)) : parts;
 }
@@ -32,8 +33,8 @@ Values Splitter::getShape(RankedTensorType type, ValueRange dynamic) {
   Values shape;
   auto next = dynamic.begin();
   for (int64_t written : type.getShape()) {
-    Index extent =
-        ShapedType::isDynamic(written) ? index(extents.at(*next++)) : index(written);
+    Index extent = ShapedType::isDynamic(written) ? index(extents.at(*next++))
+                                                  : index(written);
     require(extent >= 0, "the extent {} is negative", {extent});
     shape.push_back(extent);
   }
@@ -58,7 +59,8 @@ static Parts unpack(Splitter &b, Value argument) {
   }
   Values extents = getValueExtents(b, parts);
   return parts.withValues(b.pure<skc::ValuesOfOp>(
-      b.getBufferType(type.getElementType(), extents.size()), argument, extents));
+      b.getBufferType(type.getElementType(), extents.size()), argument,
+      extents));
 }
 
 static void packResults(Splitter &b, func::ReturnOp op) {
@@ -68,7 +70,8 @@ static void packResults(Splitter &b, func::ReturnOp op) {
   for (Value operand : op.getOperands()) {
     Parts &parts = results.emplace_back(b.get(operand));
     Value memory = skc::getViewed(parts.values);
-    if (!memory.getDefiningOp<skc::AllocOp>() || !returned.insert(memory).second)
+    if (!memory.getDefiningOp<skc::AllocOp>() ||
+        !returned.insert(memory).second)
       parts.values = copyBuffer(b, parts.values);
   }
   for (auto [operand, parts] : llvm::zip(op->getOpOperands(), results))
@@ -94,9 +97,9 @@ static LogicalResult splitConstant(Splitter &b, arith::ConstantOp op) {
     value = value.resizeSplat(type.clone(ArrayRef<int64_t>()));
     map.clear();
   }
-  Value literal = b.pure<skc::LiteralOp>(
-      b.getBufferType(type.getElementType(), map.size()), value,
-      Indices(shape).take_front(map.size()));
+  Value literal =
+      b.pure<skc::LiteralOp>(b.getBufferType(type.getElementType(), map.size()),
+                             value, Indices(shape).take_front(map.size()));
   b.set(op, Parts::dense(spreadBuffer(b, literal, map, shape)));
   return success();
 }
@@ -165,7 +168,8 @@ static LogicalResult checkSignature(func::FuncOp function) {
       if (!isSupportedTensor(type))
         return emitError(function.getLoc())
                << "@" << function.getName() << " has the type " << type
-               << ", but Skerry needs tensors of its element types and formats, "
+               << ", but Skerry needs tensors of its element types and "
+                  "formats, "
                   "of rank "
                << SKERRY_MAX_RANK << " at most";
   return success();
@@ -175,7 +179,8 @@ static LogicalResult splitFunction(func::FuncOp function, const Rules &rules) {
   if (failed(checkSignature(function)))
     return failure();
   Block &body = function.front();
-  SmallVector<Operation *> ops = llvm::to_vector(llvm::make_pointer_range(body));
+  SmallVector<Operation *> ops =
+      llvm::to_vector(llvm::make_pointer_range(body));
   Splitter b(body);
   for (BlockArgument argument : body.getArguments())
     b.set(argument, unpack(b, argument));

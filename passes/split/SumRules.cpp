@@ -59,9 +59,9 @@ Derivation Projection::sort(bool toDense) {
       perm.push_back(axis);
   // CSR pays for each row, which only a dense result does anyway.
   bool rowsAreSums = toDense && kept.size() + 1 == x.sparseRank;
-  return Derivation::permute(
-      b, x.pattern, perm,
-      rowsAreSums ? skc::getFormat(x.pattern).kind : SKERRY_COO);
+  return Derivation::permute(b, x.pattern, perm,
+                             rowsAreSums ? skc::getFormat(x.pattern).kind
+                                         : SKERRY_COO);
 }
 
 Parts Projection::getLayout(const Derivation &groups) {
@@ -101,9 +101,9 @@ Parts Projection::sum(RankedTensorType type) {
   values = gatherRows(b, values, sorted.getSources(b), getNnz(b, x.pattern));
   if (addsEntries && !isSparse(type)) {
     Value cells = b.multiply(Indices(shape).take_front(getResultSparseRank()));
-    return asDense(sumSegments(
-        b, values, getOffsets(b, sorted.getPattern(), kept.size()), cells,
-        element));
+    return asDense(sumSegments(b, values,
+                               getOffsets(b, sorted.getPattern(), kept.size()),
+                               cells, element));
   }
   if (addsEntries) {
     groups = Derivation::prefix(b, sorted.getPattern(), kept.size());
@@ -137,7 +137,8 @@ Parts Projection::spread(Parts dout) {
   AxisMap blockAxes = {0};
   for (int64_t axis : ArrayRef(axes).drop_front(getResultSparseRank()))
     blockAxes.push_back(axis == stretched ? axis : axis - x.sparseRank + 1);
-  return x.withValues(spreadBuffer(b, values, blockAxes, getValueExtents(b, x)));
+  return x.withValues(
+      spreadBuffer(b, values, blockAxes, getValueExtents(b, x)));
 }
 
 void split::addSumRules(Rules &rules) {
