@@ -1,0 +1,196 @@
+"""The benchmark's input tensors, by name. Each is made once and kept as a file."""
+
+import os
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import scipy.io
+import scipy.sparse as sp
+
+FEATURES = 64
+ELEMENTS = {
+    "f32": np.float32,
+    "f64": np.float64,
+    "bf16": ml_dtypes.bfloat16,
+    "complex<f32>": np.complex64,
+    "i32": np.int32,
+}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """`scale` multiplies every count of elements. A `matrix` file replaces A and P."""
+
+    cache: str
+    scale: float = 1.0
+    matrix: str | None = None
+
+    @property
+    def folder(self):
+        if not self.matrix:
+            return Path(self.cache, f"scale-{self.scale:g}")
+        file = Path(self.matrix)
+        return Path(self.cache, f"{file.name}-{zlib.crc32(file.read_bytes()):08x}")
+
+    def path(self, name):
+        folder = self.folder
+        for suffix in [".npy", ".npz"]:
+            if (path := folder / (name + suffix)).exists():
+                return path
+        folder.mkdir(parents=True, exist_ok=True)
+        tensor = getattr(Maker(self, name), name)()
+        path = folder / (name + (".npz" if sp.issparse(tensor) else ".npy"))
+        partial = path.with_stem(f"partial-{os.getpid()}")
+        if sp.issparse(tensor):
+            sp.save_npz(partial, tensor, compressed=False)
+        else:
+            np.save(partial, tensor)
+        return partial.replace(path)
+
+    def __getitem__(self, name):
+        path = self.path(name)
+        return sp.load_npz(path) if path.suffix == ".npz" else np.load(path)
+
+
+def central(shape):
+    """The slice row's window."""
+    return tuple(slice(extent // 4, extent - extent // 4) for extent in shape)
+
+
+def reshaped(shape):
+    """The reshape row's result shape."""
+    rows, columns = shape
+    return (columns, rows) if rows % 2 else (rows // 2, columns * 2)
+
+
+def with_values(pattern, values):
+    """It takes any element type, which SciPy's constructors do not."""
+    result = type(pattern)(pattern)
+    result.data = values
+    return result
+
+
+class Maker:
+    """One method for each input."""
+
+    def __init__(self, inputs, name):
+        self.inputs = inputs
+        self.random = np.random.default_rng(zlib.crc32(name.encode()))
+
+    def extent(self, full, axes=1):
+        return max(2, round(full * self.inputs.scale ** (1 / axes)))
+
+    def normal(self, *shape):
+        return self.random.standard_normal(shape, np.float32)
+
+    def integers(self, limit, count):
+        return self.random.integers(limit, size=count, dtype=np.int32)
+
+    def random_at(self, pattern):
+        return with_values(pattern, self.normal(pattern.nnz))
+
+    def random_matrix(self, shape, rows, columns):
+        cells = rows.astype(np.int32), columns.astype(np.int32)
+        return self.random_at(sp.csr_array((np.ones(len(rows), bool), cells), shape=shape))
+
+    def a(self):
+        if self.inputs.matrix:
+            given = sp.coo_array(scipy.io.mmread(self.inputs.matrix))
+            return self.random_matrix(given.shape, *given.coords)
+        order, count = self.extent(200_000), self.extent(4_000_000)
+        return self.random_matrix((order, order), *self.integers(order, (2, count)))
+
+    def p(self):
+        if self.inputs.matrix:
+            return self.inputs["a"]
+        order, count = self.extent(100_000), self.extent(2_000_000)
+        weights = (self.random.permutation(order) + 1.0) ** -0.7
+        rows = np.repeat(np.arange(order), self.random.multinomial(count, weights / weights.sum()))
+        return self.random_matrix((order, order), rows, self.integers(order, count))
+
+    def small(self):
+        cells = self.random.choice(100 * 100, 1000, replace=False)
+        return self.random_matrix((100, 100), *np.divmod(cells, 100))
+
+    def a_abs(self):
+        return abs(self.inputs["a"])
+
+    def a_coo(self):
+        return self.inputs["a"].tocoo()
+
+    def a_complex(self):
+        # Small enough to stay clear of the poles of tanh and of the cut of log1p.
+        a = self.inputs["a"]
+        return with_values(a, a.data + 0.3j * np.tanh(self.normal(a.nnz)))
+
+    def transpose_seed(self):
+        return self.random_at(self.inputs["a"].T.tocsr())
+
+    def slice_seed(self):
+        a = self.inputs["a"]
+        return self.random_at(a[central(a.shape)])
+
+    def reshape_seed(self):
+        a = self.inputs["a_coo"]
+        shape = reshaped(a.shape)
+        cells = np.divmod(a.row.astype(np.int64) * a.shape[1] + a.col, shape[1])
+        return self.random_matrix(shape, *cells).tocoo()
+
+    def row_seed(self):
+        return self.normal(self.inputs["a"].shape[0])
+
+    def column_seed(self):
+        return self.normal(self.inputs["a"].shape[1])
+
+    def q(self):
+        return self.normal(self.inputs["p"].shape[0], FEATURES)
+
+    def k(self):
+        return self.normal(self.inputs["p"].shape[1], FEATURES)
+
+    v, product_seed = k, q
+
+    def left(self):
+        return self.normal(self.extent(4_000_000))
+
+    right = cell_values = left
+
+    def label(self):
+        return (self.left() > 0).astype(np.float32)
+
+    def prediction(self):
+        return 1 / (1 + np.exp(-self.left()))
+
+    def square(self):
+        return self.normal(*[self.extent(4096, axes=2)] * 2)
+
+    def cube(self):
+        return self.normal(*[self.extent(256, axes=3)] * 3)
+
+    def image(self):
+        return self.normal(*[self.extent(2048, axes=2)] * 2)
+
+    def cell_rows(self):
+        return self.integers(len(self.inputs["image"]), len(self.inputs["cell_values"]))
+
+    image_seed, cell_columns = image, cell_rows
+
+    def table(self):
+        return self.normal(self.extent(200_000), 16)
+
+    table_seed = table
+
+    def row_values(self):
+        return self.normal(self.extent(1_000_000), 16)
+
+    def row_ids(self):
+        return self.integers(len(self.inputs["table"]), len(self.inputs["row_values"]))
+
+    def activations(self):
+        return self.normal(self.extent(20_000), 512)
+
+    def weights(self):
+        return self.normal(512, FEATURES)

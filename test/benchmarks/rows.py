@@ -1,0 +1,184 @@
+"""The benchmark's rows: each one's Skerry program and the names of its inputs."""
+
+from dataclasses import dataclass, replace
+
+from inputs import central, reshaped
+
+TYPES = """\
+!Scalar = tensor<{element}>
+!Vector = tensor<?x{element}>
+!Matrix = tensor<?x?x{element}>
+!Cube = tensor<?x?x?x{element}>
+!Ids = tensor<?xi32>
+!Csr = tensor<?x?x{element}, #skerry.csr<i32>>
+!Coo = tensor<?x?x{element}, #skerry.coo<i32>>
+"""
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    work: str  # the name of the function that does it, in each peer
+    arguments: str  # as in MLIR, and named as in inputs.py
+    result: str  # the type of %y
+    body: str
+    options: tuple = ()  # passed to that function after the inputs
+    wrt: tuple = ()
+    seed: str | None = None  # the incoming gradient's input
+    element: str = "f32"
+    cpu: str = "native"
+    cached_maps: bool = True  # whether what was derived from a pattern may outlive a call
+    from_python: bool = False
+
+    @property
+    def parameters(self):
+        """The program's input names and their types."""
+        pairs = dict(pair[1:].split(": ") for pair in self.arguments.split(", "))
+        return pairs | ({self.seed: self.result} if self.seed else {})
+
+    @property
+    def is_sparse(self):
+        return any(name in ["a", "a_abs", "a_coo", "p"] for name in self.parameters)
+
+    def with_gradient(self, *wrt, seed=None):
+        return replace(self, name=self.name + "+g", work=self.work + "_grad", wrt=wrt, seed=seed)
+
+    def program(self, inputs):
+        body = self.body.strip()
+        if "{" in body:
+            shape = inputs["a"].shape
+            body = body.format(
+                starts=[part.start for part in central(shape)],
+                ends=[part.stop for part in central(shape)],
+                shape=list(reshaped(shape)),
+            )
+        head = "private @forward" if self.wrt else "@main"
+        text = TYPES.format(element=self.element) + (
+            f"\nfunc.func {head}({self.arguments}) -> {self.result} {{\n"
+            f"  {body}\n  return %y : {self.result}\n}}\n"
+        )
+        if not self.wrt:
+            return text
+        names, types = list(self.parameters), list(self.parameters.values())
+        signature = ", ".join(f"%{name}: {type}" for name, type in self.parameters.items())
+        results = ", ".join(["%y", *(f"%d{names[i]}" for i in self.wrt)])
+        returned = ", ".join([self.result, *(types[i] for i in self.wrt)])
+        return text + (
+            f"\nfunc.func @main({signature}) -> ({returned}) {{\n"
+            f"  {results} = skerry.grad(%{', %'.join(names)}, "
+            f"callee = @forward, wrt = {list(self.wrt)})\n"
+            f"      : ({', '.join(types)}) -> ({returned})\n"
+            f"  return {results} : {returned}\n}}\n"
+        )
+
+
+def unary(op, x="a"):
+    return Row(op, "unary", f"%{x}: !Csr", "!Csr", f"%y = skerry.{op}(%{x}) : !Csr", (op,))
+
+
+def chain(name, x="a", type="!Csr", **fields):
+    body = f"""
+  %scaled = skerry.scale(%{x}, scale = 1.5) : {type}
+  %tanh = skerry.tanh(%scaled) : {type}
+  %square = skerry.square(%tanh) : {type}
+  %log = skerry.log1p(%square) : {type}
+  %y = skerry.reduce_sum(%log) : ({type}) -> !Scalar"""
+    return Row(name, "chain", f"%{x}: {type}", "!Scalar", body, **fields).with_gradient(0)
+
+
+def loss(op, *names):
+    body = f"""
+  %loss = skerry.{op}(%{", %".join(names)}) : !Vector
+  %y = skerry.reduce_sum(%loss) : (!Vector) -> !Scalar"""
+    return Row(op, op, ", ".join(f"%{name}: !Vector" for name in names), "!Scalar", body)
+
+
+def total(name, work, x, type, result, *axes):
+    body = f"%y = skerry.reduce_sum(%{x}, axes = {list(axes)}) : ({type}) -> {result}"
+    return Row(name, work, f"%{x}: {type}", result, body, (axes,))
+
+
+def put(name, accumulate, x, values, type, *ids):
+    arguments = f"%{x}: !Matrix, %{values}: {type}" + "".join(f", %{i}: !Ids" for i in ids)
+    body = f"""
+  %y = skerry.index_put(%{x}, %{values}, %{", %".join(ids)}, accumulate = {str(accumulate).lower()})
+      : (!Matrix, {type}{", !Ids" * len(ids)}) -> !Matrix"""
+    row = Row(name, "put_add" if accumulate else "put_set", arguments, "!Matrix", body)
+    return row.with_gradient(0, 1, seed=f"{x}_seed")
+
+
+def both(row, *wrt, seed):
+    return row, row.with_gradient(*wrt, seed=seed)
+
+
+WINDOW = """
+  %padded = skerry.pad(%image, low = [16, 16], high = [16, 16], value = 0.5) : !Matrix
+  %reversed = skerry.reverse(%padded, axes = [0, 1]) : !Matrix
+  %window = skerry.slice(%reversed, axes = [0, 1], starts = [8, 8], ends = [-24, -24]) : !Matrix
+  %scaled = skerry.scale(%window, scale = 1.5, bias = 0.1) : !Matrix
+  %erf = skerry.erf(%scaled) : !Matrix
+  %y = skerry.reduce_sum(%erf) : (!Matrix) -> !Scalar"""
+TRANSPOSE = "%y = skerry.transpose(%a, perm = [1, 0]) : !Csr"
+SLICE = "%y = skerry.slice(%a, axes = [0, 1], starts = {starts}, ends = {ends}) : !Csr"
+RESHAPE = "%y = skerry.reshape(%a_coo, shape = {shape}) : !Coo"
+SPMM = "%y = skerry.matmul(%p, %v) : (!Csr, !Matrix) -> !Matrix"
+SDDMM = """
+  %kt = skerry.transpose(%k, perm = [1, 0]) : !Matrix
+  %y = skerry.masked_matmul(%q, %kt, %p) : (!Matrix, !Matrix, !Csr) -> !Csr"""
+ATTENTION = """
+  %kt = skerry.transpose(%k, perm = [1, 0]) : !Matrix
+  %scores = skerry.masked_matmul(%q, %kt, %p) : (!Matrix, !Matrix, !Csr) -> !Csr
+  %scaled = skerry.scale(%scores, scale = 0.125) : !Csr
+  %weights = skerry.softmax(%scaled) : !Csr
+  %y = skerry.matmul(%weights, %v) : (!Csr, !Matrix) -> !Matrix"""
+MATMUL = "%y = skerry.matmul(%activations, %weights) : !Matrix"
+
+TABLE_ROWS = "table", "row_values", "!Matrix", "row_ids"
+IMAGE_CELLS = "image", "cell_values", "!Vector", "cell_rows", "cell_columns"
+
+MAIN = [
+    *map(unary, ["tanh", "sin", "relu", "asinh"]),
+    unary("log1p", "a_abs"),
+    chain("chain"),
+    chain("small chain", "small", from_python=True),
+    loss("log_loss", "prediction", "label").with_gradient(0),
+    loss("rank_loss", "label", "left", "right").with_gradient(1, 2),
+    total("sum 0", "dense_sum", "square", "!Matrix", "!Vector", 0),
+    total("sum 1", "dense_sum", "square", "!Matrix", "!Vector", 1),
+    total("sum all", "dense_sum", "square", "!Matrix", "!Scalar", 0, 1),
+    total("sum 0,2", "dense_sum", "cube", "!Cube", "!Vector", 0, 2),
+    Row("window", "window", "%image: !Matrix", "!Scalar", WINDOW).with_gradient(0),
+    put("rows add", True, *TABLE_ROWS),
+    put("rows set", False, *TABLE_ROWS),
+    put("cells add", True, *IMAGE_CELLS),
+    put("cells set", False, *IMAGE_CELLS),
+    *both(
+        Row("transpose", "transpose", "%a: !Csr", "!Csr", TRANSPOSE, cached_maps=False),
+        0,
+        seed="transpose_seed",
+    ),
+    *both(total("column sum", "sparse_sum", "a", "!Csr", "!Vector", 0), 0, seed="column_seed"),
+    *both(total("row sum", "sparse_sum", "a", "!Csr", "!Vector", 1), 0, seed="row_seed"),
+    *both(Row("slice", "slice", "%a: !Csr", "!Csr", SLICE), 0, seed="slice_seed"),
+    *both(Row("reshape", "reshape", "%a_coo: !Coo", "!Coo", RESHAPE), 0, seed="reshape_seed"),
+    *both(Row("spmm", "spmm", "%p: !Csr, %v: !Matrix", "!Matrix", SPMM), 0, 1, seed="product_seed"),
+    Row("sddmm", "sddmm", "%p: !Csr, %q: !Matrix, %k: !Matrix", "!Csr", SDDMM),
+    Row(
+        "attention",
+        "attention",
+        "%p: !Csr, %q: !Matrix, %k: !Matrix, %v: !Matrix",
+        "!Matrix",
+        ATTENTION,
+    ).with_gradient(1, 2, 3, seed="product_seed"),
+]
+
+FORMS = [
+    chain("f64 chain", element="f64"),
+    chain("bf16 chain", element="bf16"),
+    chain("complex chain", "a_complex", element="complex<f32>"),
+    chain("COO chain", "a_coo", "!Coo"),
+    chain("AVX2 chain", cpu="haswell"),
+    Row("dense matmul", "matmul", "%activations: !Matrix, %weights: !Matrix", "!Matrix", MATMUL),
+]
+
+ROWS = {row.name: row for row in MAIN + FORMS}
