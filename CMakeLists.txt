@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(Skerry VERSION 0.1.0 LANGUAGES C CXX)
+project(Skerry VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "A compiler for sparse and dense tensor programs and their gradients")
 
 option(SKERRY_BUILD_TESTS "Build the tests" ON)
 
@@ -12,6 +13,7 @@ add_subdirectory(dialect)
 add_subdirectory(passes)
 add_subdirectory(codegen)
 add_subdirectory(tools)
+include(cmake/Install.cmake)
 if(SKERRY_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)

@@ -1,1 +1,32 @@
 # From loops to machine code, and the library that holds the whole compiler.
+
+add_subdirectory(math)
+
+configure_file(Version.h.in ${SKERRY_GENERATED_DIR}/skerry/codegen/Version.h)
+skerry_tablegen(SkerryCodegenPasses Passes.td
+  Passes.h.inc "-gen-pass-decls -name Codegen")
+
+skerry_component(SkerryCodegen
+  SOURCES
+    Backend.cpp
+    Compiler.cpp
+    Driver.cpp
+    Entries.cpp
+    Image.cpp
+    Jit.cpp
+    Nesting.cpp
+    Passes.cpp
+    Pipeline.cpp
+    Source.cpp
+    Standalone.cpp
+    Targets.cpp
+  DEPENDS SkerryCodegenPasses SkerryPasses)
+
+add_library(Skerry SHARED)
+target_link_libraries(Skerry
+  PUBLIC SkerryRuntime
+  PRIVATE SkerryIR SkerryDialect SkerryPasses SkerryMath SkerryCodegen
+          ${CMAKE_DL_LIBS})
+# The build ID tells one build's cached code from another's.
+target_link_options(Skerry PRIVATE LINKER:--build-id=sha1)
+set_target_properties(Skerry PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -11,7 +11,6 @@
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
-#include "mlir/Transforms/Passes.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 
@@ -67,9 +66,6 @@ private:
   LogicalResult runTo(Stage last) {
     PassManager manager(&context);
     manager.enableVerifier(options.verifyEach);
-    // What the entries do not call need not be fit to compile.
-    if (next == Stage::Differentiate)
-      manager.addPass(createSymbolDCEPass());
     llvm::cantFail(
         buildPipeline(manager, {next, last, options.fuse, options.cpu}));
     next = Stage{llvm::to_underlying(last) + 1};

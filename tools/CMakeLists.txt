@@ -1,1 +1,5 @@
 # The programs, each thin over the libraries.
+
+add_subdirectory(formats)
+add_subdirectory(mlir)
+add_subdirectory(skerry)
