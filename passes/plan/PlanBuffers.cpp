@@ -20,7 +20,8 @@ static bool isHeld(Value value) {
 
 static void sinkToFirstUse(Block &body) {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body))) {
-    if (llvm::none_of(op.getResults(), isHeld) && !isa<skc::ViewOp>(op))
+    if (llvm::none_of(op.getResults(), isHeld) &&
+        !isa<skc::ViewOp, skc::PackOp>(op))
       continue;
     Operation *first = body.getTerminator();
     for (Operation *user : op.getUsers())
