@@ -27,10 +27,11 @@ Backend::Backend(const Target &target) {
     std::string error;
     return llvm::TargetRegistry::lookupTarget(triple, error);
   }();
-  // The default options fuse a multiplication and an addition only if told to.
+  // By default, a multiplication and an addition are fused only if told to.
+  llvm::TargetOptions options;
+  options.MCOptions.AsmVerbose = true;
   machine.reset(x86->createTargetMachine(triple, baselineCpu, target.features,
-                                         llvm::TargetOptions(),
-                                         llvm::Reloc::PIC_));
+                                         options, llvm::Reloc::PIC_));
 }
 
 Backend::~Backend() = default;
