@@ -9,6 +9,7 @@
 #include "skerry/codegen/Targets.h"
 #include "skerry/passes/Explain.h"
 
+#include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/LLVMContext.h"
@@ -34,7 +35,9 @@ public:
   /// Parses the program and runs the pipeline up to and with `last`.
   LogicalResult lowerTo(Stage last) {
     module = source.parse();
-    if (!module || failed(runTo(Stage::ConvertSparseEncodings)))
+    // Skerry's ops are valid only once their types are in its own formats.
+    if (!module || failed(runTo(Stage::ConvertSparseEncodings)) ||
+        failed(verify(*module)))
       return failure();
     FailureOr<std::vector<Signature>> found = prepareEntries(*module, options);
     if (failed(found))

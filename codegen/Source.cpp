@@ -32,7 +32,8 @@ OwningOpRef<ModuleOp> Source::parse() {
       *buffers.getMemoryBuffer(buffers.getMainFileID());
   if (!isBytecode(program) && failed(checkText(program.getBuffer())))
     return nullptr;
-  return parseSourceFile<ModuleOp>(buffers, &context);
+  return parseSourceFile<ModuleOp>(
+      buffers, ParserConfig(&context, /*verifyAfterParse=*/false));
 }
 
 LogicalResult Source::checkText(StringRef text) {

@@ -18,7 +18,7 @@ public:
   Source(mlir::MLIRContext &context, llvm::StringRef program,
          const CompileOptions &options);
 
-  /// Parses and verifies the program. Null on failure.
+  /// Parses the program, but does not verify it. Null on failure.
   mlir::OwningOpRef<mlir::ModuleOp> parse();
 
   /// The refusal of the program, with every diagnostic so far.

@@ -1,3 +1,5 @@
+// A stock mlir-opt lacks the sanitizers' runtime.
+// UNSUPPORTED: sanitizers
 // RUN: mlir-opt --load-dialect-plugin=%plugin %s \
 // RUN:   --pass-pipeline='builtin.module(skerry-pipeline{cpu=haswell})' \
 // RUN:   | mlir-translate --mlir-to-llvmir | FileCheck %s

@@ -51,6 +51,18 @@ def test_program_as_editors_and_tools_save_it():
     assert "UTF-16" in refusal("run", write("p.mlir", unary("neg").encode("utf-16")))
 
 
+def test_upstream_sparse_encodings():
+    def program(levels):
+        kind = f"tensor<?x?xf32, #sparse_tensor.encoding<{{map = (i, j) -> ({levels})}}>>"
+        return write("p.mlir", unary("square", kind=kind))
+
+    skerry("run", program("i : dense, j : compressed"), CHAIN[1], "--grad=0", "-o", "out")
+    gradient = scipy.sparse.load_npz("out/result1.npz")
+    assert gradient.format == "csr"
+    np.testing.assert_allclose(gradient.toarray(), 2 * scipy.io.mmread(CHAIN[1]).toarray(), 1e-6)
+    assert "no format for" in refusal("run", program("j : dense, i : compressed"), CHAIN[1])
+
+
 def test_entry():
     assert result(unary("square", "only")) == [1, 4, 9]
     assert result(TWO + unary("abs")) == [1, 2, 3]
@@ -84,6 +96,7 @@ def test_errors_keep_the_users_location():
         (["run", "missing.mlir"], "missing.mlir: cannot read the program: No such file"),
         (["run", "p.mlir"], f"expected 1 input file, but got 0\n  argument 0: {VECTOR}"),
         (["run", "p.mlir", "missing.npy"], "missing.npy: "),
+        (["run", "p.mlir", "x.npy", "-o", ""], "expected a path, but it is empty"),
         (["run", "p.mlir", "x.npy", "--threads=0"], "count of 1 or more, but got '0'"),
         (["run", "p.mlir", "x.npy", "--threads=100000"], "100000"),
         (["run", "p.mlir", "x.npy", "--grad=1"], "argument 1"),

@@ -153,6 +153,12 @@ Invocation cli::parseCommandLine(int argc, char **argv) {
       option->setHiddenFlag(cl::ReallyHidden);
   cl::SetVersionPrinter(printVersion);
   cl::ParseCommandLineOptions(argc, argv);
+  // As from an unset shell variable, which must not go unnoticed.
+  for (cl::opt<std::string> *output : {&options.folder, &options.file})
+    if (output->getNumOccurrences() && output->empty()) {
+      output->error("expected a path, but it is empty");
+      std::exit(1);
+    }
 
   Invocation invocation{.command = chosen->second,
                         .compiler = {},
