@@ -23,7 +23,7 @@ foreach(list IN LISTS lists)
 endforeach()
 
 # Every .mlir and .test file outside an Inputs folder is a lit test.
-find_program(SKERRY_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR})
+find_program(SKERRY_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} /usr/lib/llvm-22/bin)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit
   COMMAND ${SKERRY_LIT} --succinct --verbose ${CMAKE_CURRENT_BINARY_DIR})

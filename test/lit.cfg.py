@@ -18,8 +18,10 @@ config.test_source_root = str(source)
 config.test_exec_root = str(build / "test")
 
 # conda-forge keeps FileCheck and `not` in libexec.
-folders = [build / "bin", llvm, llvm.parent / "libexec/llvm", os.environ["PATH"]]
-config.environment["PATH"] = os.pathsep.join(map(str, folders))
+folders = [build / "bin", llvm, llvm.parent / "libexec/llvm", Path(config.lit_program).parent]
+config.environment["PATH"] = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
+if "-fsanitize=" in config.flags:
+    config.available_features.add("sanitizers")
 config.substitutions += [
     ("%examples", str(source.parent / "examples")),
     ("%plugin", str(build / "lib/SkerryPlugin.so")),
