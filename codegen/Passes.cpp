@@ -102,6 +102,9 @@ struct ConvertToLLVM : skerry::impl::ConvertToLLVMBase<ConvertToLLVM> {
         continue;
       if (!function.isPublic())
         function.setLinkage(LLVM::Linkage::Internal);
+      // LLVM aligns spilled vectors only in a function with a frame pointer.
+      function.setFramePointerAttr(LLVM::FramePointerKindAttr::get(
+          &getContext(), LLVM::framePointerKind::FramePointerKind::All));
       function.setTargetCpu(baselineCpu);
       function.setTargetFeaturesAttr(features);
       function.setTuneCpu(getTuning(*target));

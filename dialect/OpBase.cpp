@@ -90,16 +90,17 @@ static void printKeywordValue(OpAsmPrinter &printer, Attribute value) {
           << (exponent.empty() ? "" : "e") << exponent;
 }
 
-void skerry::printCall(OpAsmPrinter &printer, Operation *op) {
+void skerry::printCall(OpAsmPrinter &printer, Operation *op,
+                       ArrayRef<StringRef> argumentNames) {
   printer << '(' << op->getOperands();
   SmallVector<StringRef> printed;
-  for (StringAttr name : op->getName().getAttributeNames()) {
+  for (StringRef name : argumentNames) {
     Attribute value = op->getAttr(name);
     if (!value)
       continue;
     if (op->getNumOperands() > 0 || !printed.empty())
       printer << ", ";
-    printer << name.getValue() << " = ";
+    printer << name << " = ";
     printKeywordValue(printer, value);
     printed.push_back(name);
   }

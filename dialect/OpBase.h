@@ -10,7 +10,8 @@ namespace skerry {
 /// The syntax `(%x, name = value) : type`.
 mlir::ParseResult parseCall(mlir::OpAsmParser &parser,
                             mlir::OperationState &state);
-void printCall(mlir::OpAsmPrinter &printer, mlir::Operation *op);
+void printCall(mlir::OpAsmPrinter &printer, mlir::Operation *op,
+               llvm::ArrayRef<llvm::StringRef> argumentNames);
 
 mlir::LogicalResult verifyStrictAttributes(mlir::Operation *op);
 mlir::LogicalResult verifyFitsInference(mlir::Operation *op);

@@ -78,7 +78,9 @@ class Skerry_Op<string mnemonic, list<Trait> traits = [],
       return ::skerry::parseCall(parser, state);
     }
     void $cppClass::print(::mlir::OpAsmPrinter &printer) {
-      ::skerry::printCall(printer, *this);
+      ::skerry::printCall(printer, *this, {}] # !interleave(
+          !foreach(i, !range(!size(arguments)),
+                   "\"" # !getdagname(arguments, i) # "\""), ", ") # [{});
     }
   }] # definitions;
 }

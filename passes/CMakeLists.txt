@@ -19,6 +19,7 @@ skerry_component(SkerryPasses
     fuse/Fuse.cpp
     fuse/InlineProducers.cpp
     fuse/MergeLoops.cpp
+    lower/Caches.cpp
     lower/Chunks.cpp
     lower/Emitter.cpp
     lower/Frame.cpp

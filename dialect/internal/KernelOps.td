@@ -99,7 +99,7 @@ def Skc_LoadOp : Skc_Op<"load", [AttrSizedOperandSegments]> {
                        Variadic<I64>:$indices, Variadic<I1>:$guards);
   let results = (outs Variadic<AnyType>:$parts);
   let assemblyFormat = [{
-    $buffer `[` $indices `]` (`if` $guards^)? attr-dict `:` type($buffer)
+    $buffer `[` $indices `]` (`if` $guards^)? attr-dict `:` type($buffer) ``
     custom<PartTypes>(ref(type($buffer)), type($parts))
   }];
   let hasVerifier = 1;
@@ -123,14 +123,17 @@ def Skc_ScatterOp : Skc_Op<"scatter", [HasParent<"KernelOp">]> {
     Fills a matrix with `init(row, column)`. Then, for each `i` below `count` in
     order, sets or adds `update(i, column)` to the row `target(i)`. Each thread
     owns a range of rows, so the order of the writes to one is always the same.
+
+    With `parts`, the writes are cut into that many even runs instead, and so are
+    the rows. A run's targets then count from the first of its own rows.
   }];
   let arguments = (ins Arg<MemRefRankOf<[AnyType], [2]>, "", [MemWrite]>:$buffer,
-                       I64:$count, UnitAttr:$accumulate);
+                       I64:$count, Optional<I64>:$parts, UnitAttr:$accumulate);
   let regions = (region SizedRegion<1>:$init, SizedRegion<1>:$target,
                         SizedRegion<1>:$update);
   let assemblyFormat = [{
-    (`add` $accumulate^)? $count `into` $buffer attr-dict `:` type($buffer)
-    `init` $init `target` $target `update` $update
+    (`add` $accumulate^)? $count (`in` $parts^)? `into` $buffer attr-dict
+    `:` type($buffer) `init` $init `target` $target `update` $update
   }];
 }
 

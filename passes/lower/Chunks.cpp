@@ -66,12 +66,10 @@ static Index countChunks(IndexBuilder &b, Real work) {
 /// The loop in `parent` that can be cut as well, since `parent` does no more
 /// than run it.
 static skc::LoopOp getNextLevel(skc::LoopOp parent, skc::LoopOp top) {
-  auto loops = parent.getOps<skc::LoopOp>();
-  if (!llvm::hasSingleElement(loops) ||
-      parent.getSchedule() == skc::Schedule::Vector ||
+  skc::LoopOp inner = getOnlyLoop(parent);
+  if (!inner || parent.getSchedule() == skc::Schedule::Vector ||
       !parent.getOps<skc::StoreOp>().empty())
     return nullptr;
-  skc::LoopOp inner = *loops.begin();
   if (inner.isRagged() || !isOutside(inner.getExtent(), top) ||
       inner.getCombiners() != parent.getCombiners() ||
       !llvm::equal(inner.getResults(), parent.getYield().getValues()) ||
@@ -86,6 +84,8 @@ static Index chooseStep(skc::LoopOp loop, Index length, Index parts) {
   // Each chunk packs the right operand anew, which enough rows must pay for.
   if (isTiledProduct(loop))
     return step.max((length / 8).max(24).min(240)).roundUp(6);
+  if (getTransposingLoop(loop))
+    return step.roundUp(transposeBlock);
   // Only the last chunk has a tail.
   if (loop.isLeaf() || loop.getSchedule() == skc::Schedule::Vector)
     return step.roundUp(64);
@@ -183,20 +183,27 @@ void lower::emitParallel(Frame &frame, Emitter &caller,
   IndexBuilder &b = caller.getBuilder();
   ValueRange extents = skc::getExtents(scatter.getBuffer());
   Index rows = caller.getScalar(extents[0]);
-  Real work =
-      (asReal(b, rows) +
-       asReal(b, caller.getScalar(scatter.getCount())) * scalarPenalty) *
-      asReal(b, caller.getScalar(extents[1])) * (getCost(scatter) + 4);
-  // Every chunk reads every target, so there is at most one for each thread.
-  // That changes no result: each row gets its writes in order all the same.
-  Index chunks = countChunks(b, work)
-                     .min(frame.call("skerryFrameThreads", b.getI64Type(), {}))
-                     .min(rows);
+  Index count = caller.getScalar(scatter.getCount());
+  Real work = (asReal(b, rows) + asReal(b, count) * scalarPenalty) *
+              asReal(b, caller.getScalar(extents[1])) * (getCost(scatter) + 4);
+  // Without parts, every chunk reads every target, so there is at most one for
+  // each thread. Each row gets its writes in order all the same.
+  Index chunks =
+      scatter.getParts()
+          ? caller.getScalar(scatter.getParts())
+          : countChunks(b, work)
+                .min(frame.call("skerryFrameThreads", b.getI64Type(), {}))
+                .min(rows);
 
   Task task(frame, caller, 0);
-  Index step = task.import(rows.ceilDiv(chunks.max(1)));
-  Index end = ((task.getChunk() + 1) * step).min(task.import(rows));
-  emitScatter(task.getEmitter(), scatter,
-              {(task.getChunk() * step).min(end), end});
+  auto getShare = [&](Index length) -> Interval {
+    Index step = task.import(length.ceilDiv(chunks.max(1)));
+    Index end = ((task.getChunk() + 1) * step).min(task.import(length));
+    return {(task.getChunk() * step).min(end), end};
+  };
+  emitScatter(task.getEmitter(), scatter, getShare(rows),
+              scatter.getParts()
+                  ? getShare(count)
+                  : Interval{task.import(b.index(0)), task.import(count)});
   task.run(chunks);
 }

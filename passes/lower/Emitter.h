@@ -85,8 +85,15 @@ public:
 
   /// The parts of the elements at `position`, in the lanes that are on.
   Values read(mlir::Value array, mlir::Type element, Lanes position);
+  /// If `stream` is given and holds, whole lines bypass the caches.
   void write(mlir::Value array, mlir::Type element, Lanes position,
-             mlir::ValueRange parts);
+             mlir::ValueRange parts, mlir::Value stream = {});
+
+  //===--------------------------------------------------------------------===//
+  // Caches (Caches.cpp)
+  //===--------------------------------------------------------------------===//
+
+  Index exceedsOwnCache(mlir::Value buffer);
   void prefetch(mlir::Value array, mlir::Type element, mlir::Value position,
                 int64_t count);
 
@@ -103,6 +110,8 @@ public:
                  Step body);
   void forEach(Interval range, int64_t step,
                llvm::function_ref<void(Index)> body);
+  void emitIf(mlir::Value condition, llvm::function_ref<void()> then,
+              llvm::function_ref<void()> otherwise = {});
   /// Runs `body` on full vectors, and then on masked ones.
   void forVectors(Interval range, VectorShape shape,
                   llvm::function_ref<void(Lanes)> body);
@@ -122,9 +131,16 @@ private:
   void emitLoad(skc::LoadOp load);
   void emitStore(skc::StoreOp store);
   void emitScratch(skc::ScratchOp scratch);
-  void prefetchAhead(skc::LoadOp load);
   Lanes locate(mlir::Value buffer, llvm::ArrayRef<Lanes> indices);
   llvm::SmallVector<Lanes> getAll(mlir::ValueRange sources);
+
+  Index getBytes(mlir::Value buffer);
+  /// Asks for what `load` will read some iterations from now, if the CPU cannot
+  /// guess that.
+  void prefetchAhead(skc::LoadOp load, Lanes position);
+  /// The condition under which `store` had better bypass the caches, if any.
+  mlir::Value shouldStream(skc::StoreOp store);
+  void emitTransposing(skc::LoopOp outer, skc::LoopOp inner);
 
   void emitLoop(skc::LoopOp loop);
   Values iterate(skc::LoopOp loop, Lanes index, mlir::ValueRange totals);
@@ -143,14 +159,27 @@ private:
   int64_t width = 0;
   /// The lanes that are on, or null for all.
   mlir::Value mask;
+  /// In a masked tail, whether they happen to be all.
+  mlir::Value maskIsFull;
+  bool lookingAhead = false;
 };
 
+constexpr int64_t lineBytes = 64;
 int64_t getElementBytes(mlir::Type element);
+
+/// The one loop directly in `parent`, or null.
+skc::LoopOp getOnlyLoop(skc::LoopOp parent);
+
+/// The loop in `outer` that reads a matrix down its columns, if the two can be
+/// run in blocks of this many columns, which use each line that they fetch.
+constexpr int64_t transposeBlock = 32;
+skc::LoopOp getTransposingLoop(skc::LoopOp outer);
 
 /// Whether `rows` is a matrix product that `emitTiles` can handle.
 bool isTiledProduct(skc::LoopOp rows);
 void emitTiles(Emitter &emitter, skc::LoopOp rows);
-/// Fills and updates the rows in `owned`.
-void emitScatter(Emitter &emitter, skc::ScatterOp scatter, Interval owned);
+/// Fills the rows in `owned`, and makes those of `writes` that go to them.
+void emitScatter(Emitter &emitter, skc::ScatterOp scatter, Interval owned,
+                 Interval writes);
 
 } // namespace skerry::lower

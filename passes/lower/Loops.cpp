@@ -18,6 +18,11 @@ using skc::Combiner;
 // Plain loops
 //===----------------------------------------------------------------------===//
 
+skc::LoopOp lower::getOnlyLoop(skc::LoopOp parent) {
+  auto loops = parent.getOps<skc::LoopOp>();
+  return llvm::hasSingleElement(loops) ? *loops.begin() : nullptr;
+}
+
 Values Emitter::forEach(Interval range, int64_t step, ValueRange carried,
                         Step body) {
   auto loop = scf::ForOp::create(
@@ -34,6 +39,18 @@ void Emitter::forEach(Interval range, int64_t step,
     body(i);
     return Values();
   });
+}
+
+void Emitter::emitIf(Value condition, function_ref<void()> then,
+                     function_ref<void()> otherwise) {
+  auto branch = scf::IfOp::create(b, condition, bool(otherwise));
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(branch.thenBlock());
+  then();
+  if (!otherwise)
+    return;
+  b.setInsertionPointToStart(branch.elseBlock());
+  otherwise();
 }
 
 Values Emitter::forFullVectors(Interval &range, int64_t lanes,
@@ -53,6 +70,7 @@ Values Emitter::forMaskedVectors(Interval range, int64_t lanes,
                                          (b.index(range.end) - i).min(lanes));
     llvm::SaveAndRestore<Value> restoreMask(
         mask, b.index(getLaneNumbers(b.getI32Type())) < widen(Lanes{left}));
+    maskIsFull = b.index(range.end) - i >= lanes;
     return body(i, values);
   });
 }
@@ -233,6 +251,8 @@ Interval Emitter::getRange(skc::LoopOp loop) {
 void Emitter::emitLoop(skc::LoopOp loop) {
   if (isTiledProduct(loop))
     return emitTiles(*this, loop);
+  if (skc::LoopOp inner = width ? nullptr : getTransposingLoop(loop))
+    return emitTransposing(loop, inner);
 
   bool vectorized =
       !width && (loop.isLeaf() || loop.getSchedule() == skc::Schedule::Vector);

@@ -170,19 +170,30 @@ Values Emitter::read(Value array, Type element, Lanes position) {
   return parts;
 }
 
-void Emitter::write(Value array, Type element, Lanes position,
-                    ValueRange parts) {
+void Emitter::write(Value array, Type element, Lanes position, ValueRange parts,
+                    Value stream) {
   Storage storage(b, element);
   Values raw = llvm::map_to_vector(
       parts, [&](Value part) { return storage.encode(widen(Lanes{part})); });
   if (std::optional<Run> run = Run::match(storage, position, width)) {
-    if (mask)
-      LLVM::MaskedStoreOp::create(b, run->interleave(raw), run->getStart(array),
-                                  run->interleave(mask), storage.bytes);
-    else
-      LLVM::StoreOp::create(b, run->interleave(raw), run->getStart(array),
-                            storage.bytes);
-    return;
+    Value all = run->interleave(raw), start = run->getStart(array);
+    auto storePlainly = [&] {
+      if (mask)
+        LLVM::MaskedStoreOp::create(b, all, start, run->interleave(mask),
+                                    storage.bytes);
+      else
+        LLVM::StoreOp::create(b, all, start, storage.bytes);
+    };
+    if (!stream)
+      return storePlainly();
+    Index address = b.index(LLVM::PtrToIntOp::create(b, b.getI64Type(), start));
+    Index whole = (address & (lineBytes - 1)).equals(0) & stream;
+    auto storePastCaches = [&] {
+      LLVM::StoreOp::create(b, all, start, lineBytes, /*isVolatile=*/false,
+                            /*isNonTemporal=*/true);
+    };
+    return emitIf(mask ? whole & maskIsFull : whole, storePastCaches,
+                  storePlainly);
   }
   for (auto [part, value] : llvm::enumerate(raw)) {
     Value address = storage.getPart(array, widen(position), part);
@@ -192,17 +203,6 @@ void Emitter::write(Value array, Type element, Lanes position,
     else
       LLVM::StoreOp::create(b, value, address);
   }
-}
-
-void Emitter::prefetch(Value array, Type element, Value position,
-                       int64_t count) {
-  constexpr int64_t lineBytes = 64;
-  Value start = Storage(b, element).getPart(array, position, 0);
-  for (int64_t byte = 0; byte < count * getElementBytes(element);
-       byte += lineBytes)
-    LLVM::Prefetch::create(b,
-                           getAddress(b, start, b.getI8Type(), b.index(byte)),
-                           /*rw=*/0, /*hint=*/3, /*cache=*/1);
 }
 
 //===----------------------------------------------------------------------===//
@@ -219,60 +219,11 @@ Lanes Emitter::locate(Value buffer, ArrayRef<Lanes> indices) {
   return position;
 }
 
-/// Whether `index` is looked up anew in each iteration of `loop`, and could be
-/// for a later iteration too.
-static bool isLookedUp(Value index, skc::LoopOp loop) {
-  BufferSet unready = getWrites(loop->getParentOfType<skc::KernelOp>());
-  llvm::SetVector<Value> slice;
-  slice.insert(index);
-  bool found = false;
-  for (size_t i = 0; i < slice.size(); ++i) {
-    Value value = slice[i];
-    Operation *op = value.getDefiningOp();
-    if (value == loop.getIndex() ||
-        !loop.getRegion().isAncestor(value.getParentRegion()))
-      continue;
-    auto load = dyn_cast_if_present<skc::LoadOp>(op);
-    if (!op || op->getNumRegions() > 0 ||
-        (load && unready.contains(load.getBuffer())))
-      return false;
-    found = found || load;
-    slice.insert_range(op->getOperands());
-  }
-  return found && slice.contains(loop.getIndex());
-}
-
-/// The CPU cannot guess which row of a matrix a sparse column will choose next.
-void Emitter::prefetchAhead(skc::LoadOp load) {
-  constexpr int64_t distance = 8;
-  auto loop = load->getParentOfType<skc::LoopOp>();
-  while (loop && !get(loop.getIndex()).isUniform())
-    loop = loop->getParentOfType<skc::LoopOp>();
-  if (!loop || loop.getSchedule() != skc::Schedule::Plain)
-    return;
-
-  SmallVector<Lanes> indices = getAll(load.getIndices());
-  bool any = false;
-  for (auto [index, source] : llvm::zip(indices, load.getIndices())) {
-    if (!index.isUniform() || !isLookedUp(source, loop))
-      continue;
-    Value later = (getScalar(loop.getIndex()) + distance)
-                      .min(getScalar(loop.getExtent()) - 1);
-    index = evaluate(source, {{loop.getIndex(), {later}}}, loop).front();
-    any = true;
-  }
-  if (any)
-    prefetch(getScalar(load.getBuffer()),
-             getElementTypeOrSelf(load.getBuffer()),
-             locate(load.getBuffer(), indices).value, width);
-}
-
 void Emitter::emitLoad(skc::LoadOp load) {
   Value array = getScalar(load.getBuffer());
   Type element = getElementTypeOrSelf(load.getBuffer());
   Lanes position = locate(load.getBuffer(), getAll(load.getIndices()));
-  if (position.stride && isConstant(position.stride, 1))
-    prefetchAhead(load);
+  prefetchAhead(load, position);
 
   // A guard that is the same in all lanes is a branch, and any other a mask.
   llvm::SaveAndRestore restoreMask(mask);
@@ -304,14 +255,10 @@ void Emitter::emitStore(skc::StoreOp store) {
   Values parts = llvm::map_to_vector(
       store.getParts(), [&](Value part) { return widen(get(part)); });
   write(getScalar(store.getBuffer()), getElementTypeOrSelf(store.getBuffer()),
-        locate(store.getBuffer(), getAll(store.getIndices())), parts);
+        locate(store.getBuffer(), getAll(store.getIndices())), parts,
+        shouldStream(store));
 }
 
 void Emitter::emitScratch(skc::ScratchOp scratch) {
-  Emitter &caller = task->getCaller();
-  Index bytes = caller.getBuilder().index(
-      getElementBytes(scratch.getType().getElementType()));
-  for (Value extent : scratch.getExtents())
-    bytes = bytes * caller.getScalar(extent);
-  bind(scratch, {task->reserve(bytes)});
+  bind(scratch, {task->reserve(task->getCaller().getBytes(scratch))});
 }

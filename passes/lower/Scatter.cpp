@@ -19,7 +19,7 @@ public:
         columns(skc::getExtents(op.getBuffer())[1]), shape(e.chooseShape(op)) {}
 
   void fill();
-  void update();
+  void update(Interval writes);
 
 private:
   Values call(Region &region, ArrayRef<Lanes> arguments);
@@ -80,8 +80,8 @@ void ScatterEmitter::updateRow(Index row, Index number) {
   });
 }
 
-void ScatterEmitter::update() {
-  constexpr int64_t batch = 1024, distance = 16;
+void ScatterEmitter::update(Interval writes) {
+  constexpr int64_t batch = 256;
   Type i64 = b.getI64Type();
   Task &task = e.getTask();
   Value bytes = task.getCaller().getBuilder().index(batch * 8);
@@ -90,24 +90,27 @@ void ScatterEmitter::update() {
     return b.index(e.read(array, i64, {i}).front());
   };
 
-  Index count = e.getScalar(op.getCount());
-  e.forEach({b.index(0), count}, batch, [&](Index first) {
-    Interval places = {b.index(0), (count - first).min(batch)};
+  e.forEach(writes, batch, [&](Index first) {
+    Interval places = {b.index(0), (b.index(writes.end) - first).min(batch)};
     e.forVectors(places, {shape.tail, shape.tail}, [&](Lanes place) {
       e.write(targets, i64, place, call(op.getTarget(), e.add(place, {first})));
     });
+    if (op.getParts())
+      return e.forEach(places, 1, [&](Index place) {
+        updateRow(get(targets, place) + owned.begin, first + place);
+      });
+
     // With no branch, as whose row it is cannot be predicted.
-    Value picked =
-        e.forEach(places, 1, Value(b.index(0)), [&](Index place, ValueRange n) {
-           e.write(picks, i64, {n[0]}, Value(place));
-           Index mine = (get(targets, place) - owned.begin)
-                            .within(b.index(owned.end) - owned.begin);
-           return Values{b.index(n[0]) + mine.select(1, 0)};
-         }).front();
-    e.forEach({b.index(0), picked}, 1, [&](Index n) {
-      Index later = get(picks, (n + distance).min(b.index(picked) - 1));
+    auto pick = [&](Index place, ValueRange picked) {
+      e.write(picks, i64, {picked[0]}, Value(place));
+      Index row = get(targets, place);
+      Index mine = (row - owned.begin).within(b.index(owned.end) - owned.begin);
       e.prefetch(e.getScalar(op.getBuffer()), element,
-                 get(targets, later) * e.getScalar(columns), 1);
+                 mine.select(row, owned.begin) * e.getScalar(columns), 1);
+      return Values{b.index(picked[0]) + mine.select(1, 0)};
+    };
+    Value picked = e.forEach(places, 1, Value(b.index(0)), pick).front();
+    e.forEach({b.index(0), picked}, 1, [&](Index n) {
       Index place = get(picks, n);
       updateRow(get(targets, place), first + place);
     });
@@ -115,8 +118,8 @@ void ScatterEmitter::update() {
 }
 
 void lower::emitScatter(Emitter &emitter, skc::ScatterOp scatter,
-                        Interval owned) {
+                        Interval owned, Interval writes) {
   ScatterEmitter scatterEmitter(emitter, scatter, owned);
   scatterEmitter.fill();
-  scatterEmitter.update();
+  scatterEmitter.update(writes);
 }

@@ -37,7 +37,6 @@ Index Task::import(Value value) {
 }
 
 Value Task::reserve(Value bytes) {
-  constexpr int64_t lineBytes = 64;
   Value start = import(scratchBytes);
   scratchBytes =
       caller.getBuilder().index(bytes).roundUp(lineBytes) + scratchBytes;
@@ -45,6 +44,9 @@ Value Task::reserve(Value bytes) {
 }
 
 Value Task::run(Value chunks) {
+  if (fenced)
+    LLVM::CallIntrinsicOp::create(b, b.getStringAttr("llvm.x86.sse.sfence"),
+                                  ValueRange());
   LLVM::ReturnOp::create(b, ValueRange());
   IndexBuilder &outer = caller.getBuilder();
   Value words = frame.getWords(resultWords + std::ssize(captures));

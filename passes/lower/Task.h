@@ -21,6 +21,8 @@ public:
   Index import(mlir::Value value);
   /// Memory that no other thread uses meanwhile. `bytes` is the caller's.
   mlir::Value reserve(mlir::Value bytes);
+  /// Orders streaming stores before the end of each chunk.
+  void fenceStores() { fenced = true; }
   /// Ends the function and runs it. Returns the caller's view of the captures.
   mlir::Value run(mlir::Value chunks);
 
@@ -34,6 +36,7 @@ private:
   Values captures;
   llvm::DenseMap<mlir::Value, mlir::Value> imported;
   mlir::Value scratchBytes;
+  bool fenced = false;
 };
 
 /// Emits the outermost loop, or the scatter, of a kernel as a task.

@@ -13,11 +13,6 @@ constexpr int64_t tileRows = 6;
 /// The rows that share a packed panel, and the terms in one.
 constexpr int64_t blockRows = 40 * tileRows, panelDepth = 256;
 
-static skc::LoopOp getOnlyLoop(skc::LoopOp parent) {
-  auto loops = parent.getOps<skc::LoopOp>();
-  return llvm::hasSingleElement(loops) ? *loops.begin() : nullptr;
-}
-
 bool lower::isTiledProduct(skc::LoopOp rows) {
   if (rows.getSchedule() != skc::Schedule::Tiled)
     return false;

@@ -205,8 +205,8 @@ static Value sumOuterAxes(CoreBuilder &b, Value x, ArrayRef<bool> reduced,
 
 /// Sums each block of a few rows along `axis`. That streams through memory and
 /// can be shared among threads, where a sum down whole columns does neither.
-static Value sumBlocks(CoreBuilder &b, Value x, size_t axis) {
-  constexpr int64_t blockRows = 32;
+static Value sumBlocks(CoreBuilder &b, Value x, size_t axis,
+                       int64_t blockRows) {
   Values extents(getExtents(x));
   Index rows = b.index(extents[axis]);
   if (getConstantIntValue(Value(rows)).value_or(blockRows + 1) <= blockRows)
@@ -252,9 +252,12 @@ Value split::sumBuffer(CoreBuilder &b, Value x, ArrayRef<bool> axes,
   if (trailing > 0)
     x = sumTrailingAxes(b, x, trailing,
                         hasOuter ? getComputeType(element) : element);
-  if (hasOuter)
-    x = sumOuterAxes(b, sumBlocks(b, x, outer - reduced.begin()), reduced,
-                     element);
+  if (hasOuter) {
+    // Long rows may all fall into one set of a cache, which has 8 ways.
+    for (int64_t blockRows : {8, 16})
+      x = sumBlocks(b, x, outer - reduced.begin(), blockRows);
+    x = sumOuterAxes(b, x, reduced, element);
+  }
   return reshapeBuffer(b, x, result);
 }
 

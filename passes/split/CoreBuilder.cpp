@@ -186,11 +186,11 @@ Element CoreBuilder::sumNest(ValueRange extents, Type type, ElementAt term) {
 
 Value CoreBuilder::scatter(Type type, Value rows, Value columns, Value count,
                            bool accumulate, ElementAt init,
-                           function_ref<Value(Value)> target,
-                           ElementAt update) {
+                           function_ref<Value(Value)> target, ElementAt update,
+                           Value parts) {
   Value buffer = alloc(type, {rows, columns});
   kernel([&] {
-    auto op = skc::ScatterOp::create(*this, buffer, count, accumulate);
+    auto op = skc::ScatterOp::create(*this, buffer, count, parts, accumulate);
     auto fill = [&](Region &region, size_t rank, ElementAt element) {
       Block *block =
           createBlock(&region, {}, SmallVector<Type>(rank, getI64Type()),

@@ -74,7 +74,7 @@ public:
   mlir::Value scatter(mlir::Type type, mlir::Value rows, mlir::Value columns,
                       mlir::Value count, bool accumulate, ElementAt init,
                       llvm::function_ref<mlir::Value(mlir::Value)> target,
-                      ElementAt update);
+                      ElementAt update, mlir::Value parts = {});
 
   Element load(mlir::Value buffer, Indices indices, Indices guards = {});
   /// Likewise, but `otherwise` unless all the guards hold.

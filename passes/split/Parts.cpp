@@ -178,17 +178,15 @@ Parts split::reshapeSparse(CoreBuilder &b, const Parts &x, Indices shape,
   return result;
 }
 
-/// For each entry of x, `base(entry)` blocks of the sparse axes from `first`
-/// on, plus its row-major position within one.
-static Value locateEntries(CoreBuilder &b, const Parts &x, size_t first,
+Value split::locateEntries(CoreBuilder &b, const Parts &x,
+                           ArrayRef<int64_t> axes,
                            function_ref<Value(Value)> base) {
   Value positions = b.alloc(b.getI64Type(), getNnz(b, x.pattern));
-  auto axes = llvm::to_vector(llvm::seq<int64_t>(first, x.sparseRank));
   b.kernel([&] {
     forEachEntry(b, x, axes, [&](Value entry, Indices at) {
-      Index position = linearize(
-          b, join(base(entry), at.drop_front(first)),
-          join(Value(b.index(1)), x.getSparseShape().drop_front(first)));
+      Index position = base ? b.index(base(entry)) : b.index(0);
+      for (int64_t axis : axes)
+        position = position * x.shape[axis] + at[axis];
       b.store(b.asElement(position), positions, entry);
     });
   });
@@ -210,7 +208,9 @@ Parts split::reblock(CoreBuilder &b, const Parts &x, size_t denseDims) {
     Value rows =
         b.multiply(join(getNnz(b, result.pattern),
                         x.getSparseShape().drop_front(result.sparseRank)));
-    Value targets = locateEntries(b, x, result.sparseRank, [&](Value entry) {
+    auto axes =
+        llvm::to_vector(llvm::seq<int64_t>(result.sparseRank, x.sparseRank));
+    Value targets = locateEntries(b, x, axes, [&](Value entry) {
       return b.loadIndex(groups.getTargets(b), entry);
     });
     result.values = scatterRows(b, x.values, targets, rows);
@@ -227,7 +227,8 @@ Value split::densify(CoreBuilder &b, const Parts &x) {
   if (!x.pattern)
     return x.values;
   Value cells = b.multiply(x.getSparseShape());
-  Value targets = locateEntries(b, x, 0, [&](Value) { return b.index(0); });
+  Value targets =
+      locateEntries(b, x, llvm::to_vector(llvm::seq<int64_t>(x.sparseRank)));
   return reshapeBuffer(b, scatterRows(b, x.values, targets, cells), x.shape);
 }
 

@@ -75,6 +75,12 @@ void forEachEntry(CoreBuilder &b, const Parts &x,
                   llvm::ArrayRef<int64_t> wanted,
                   llvm::function_ref<void(mlir::Value, Indices)> fill);
 
+/// Each entry's row-major position in the space of `axes`, behind `base(entry)`
+/// copies of that space.
+mlir::Value
+locateEntries(CoreBuilder &b, const Parts &x, llvm::ArrayRef<int64_t> axes,
+              llvm::function_ref<mlir::Value(mlir::Value)> base = {});
+
 /// Sparse x under another shape, with the same blocks and the same entries.
 Parts reshapeSparse(CoreBuilder &b, const Parts &x, Indices shape,
                     Format format);

@@ -1,5 +1,5 @@
-// reduce_sum and its gradient. The entries of a sparse tensor are put in an
-// order in which each sum is one segment.
+// reduce_sum and its gradient. The entries of a sparse tensor are mostly put in
+// an order in which each sum is one segment.
 
 #include "skerry/passes/split/Rules.h"
 
@@ -37,6 +37,8 @@ private:
   size_t getResultSparseRank() const {
     return keepDim ? x.sparseRank : kept.size();
   }
+  /// The dense sums of `values`, whose blocks have been summed.
+  Value sumUnsorted(Value values, Type element);
   /// Which axes of the values are summed, if `entries` are.
   SmallVector<bool> getReducedValueAxes(bool entries) const;
 
@@ -83,6 +85,40 @@ SmallVector<bool> Projection::getReducedValueAxes(bool entries) const {
   return flags;
 }
 
+/// Adds in the order of storage, which reads memory straight through. That is
+/// accurate enough because floats are added in f64.
+Value Projection::sumUnsorted(Value values, Type element) {
+  Type wide = element;
+  if (isInexact(element))
+    wide = isa<ComplexType>(element) ? Type(ComplexType::get(b.getF64Type()))
+                                     : b.getF64Type();
+  Index nnz = b.index(getNnz(b, x.pattern));
+  Index cells = b.multiply(Indices(shape).take_front(getResultSparseRank()));
+  Value width = b.multiply(getExtents(values).drop_front());
+  // Each thread needs sums of its own, which enough entries must pay for.
+  Value parts =
+      (nnz < (1 << 15)).select(1, (nnz / 8 / cells.max(1)).max(2).min(32));
+
+  Value targets = locateEntries(b, x, kept);
+  values = reshapeBuffer(b, values, {nnz, width});
+  Value sums = b.scatter(
+      wide, b.multiply({parts, cells}), width, nnz, /*accumulate=*/true,
+      [&](Indices) { return b.constant(wide, 0); },
+      [&](Value i) -> Value { return b.loadIndex(targets, i); },
+      [&](Indices at) { return b.load(values, at).castTo(wide); }, parts);
+  Value count = b.multiply({cells, width});
+  sums = reshapeBuffer(b, sums, {parts, count});
+  return b.generate(
+      element, count,
+      [&](Indices at) {
+        return b
+            .reduce(parts, skc::Combiner::Add, wide,
+                    [&](Value part) { return b.load(sums, join(part, at)); })
+            .castTo(element);
+      },
+      skc::Schedule::Vector);
+}
+
 Parts Projection::sum(RankedTensorType type) {
   Type element = type.getElementType();
   Value values = castBuffer(b, x.values, element);
@@ -97,6 +133,10 @@ Parts Projection::sum(RankedTensorType type) {
   bool addsEntries = kept.size() < x.sparseRank;
   values = sumBuffer(b, values, getReducedValueAxes(false),
                      addsEntries ? getComputeType(element) : element);
+  bool inOrder = llvm::equal(kept, llvm::seq(std::ssize(kept)));
+  if (!inOrder && !isSparse(type) && !getRealType(element).isF64())
+    return asDense(sumUnsorted(values, element));
+
   Derivation sorted = sort(!isSparse(type)), groups = sorted;
   values = gatherRows(b, values, sorted.getSources(b), getNnz(b, x.pattern));
   if (addsEntries && !isSparse(type)) {

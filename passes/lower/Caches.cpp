@@ -1,0 +1,184 @@
+// What the emitter does for the caches. None of it changes a result.
+
+#include "skerry/passes/lower/Emitter.h"
+#include "skerry/passes/lower/Task.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace skerry;
+using namespace skerry::lower;
+
+/// About what a core has to itself, and what all of them share.
+constexpr int64_t ownCacheBytes = 1 << 20, sharedCacheBytes = 32 << 20;
+
+Index Emitter::getBytes(Value buffer) {
+  Index bytes = b.index(getElementBytes(getElementTypeOrSelf(buffer)));
+  for (Value extent : skc::getExtents(buffer))
+    bytes = bytes * getScalar(extent);
+  return bytes;
+}
+
+//===----------------------------------------------------------------------===//
+// Prefetching
+//===----------------------------------------------------------------------===//
+
+Index Emitter::exceedsOwnCache(Value buffer) {
+  // An array of a pattern is about as long as the loop that reads it.
+  if (skc::getExtents(buffer).empty())
+    return b.index(1).equals(1);
+  return task->import(task->getCaller().getBytes(buffer) > ownCacheBytes);
+}
+
+void Emitter::prefetch(Value array, Type element, Value position,
+                       int64_t count) {
+  int64_t bytes = getElementBytes(element);
+  // Far more requests can be on their way to the second level than to the
+  // first.
+  for (int64_t byte = 0; byte < count * bytes; byte += lineBytes)
+    LLVM::Prefetch::create(
+        b,
+        getAddress(b, array, b.getI8Type(), b.index(position) * bytes + byte),
+        /*rw=*/0, /*hint=*/2, /*cache=*/1);
+}
+
+/// Whether `array` holds positions in ascending order, which the CPU follows.
+static bool isAscending(Value array) {
+  Operation *op = array.getDefiningOp();
+  if (isa<skc::MapSourcesOp, skc::MapTargetsOp>(op))
+    op = op->getOperand(0).getDefiningOp();
+  if (auto coordinates = dyn_cast<skc::CoordinatesOp>(op))
+    return coordinates.getAxis() == 0;
+  return isa<skc::AlignOp, skc::WindowOp, skc::PrefixOp>(op);
+}
+
+/// Whether the place of `load` is looked up anew in each iteration of `loop`,
+/// and can be looked up for a later one.
+static bool isLookedUp(skc::LoadOp load, skc::LoopOp loop) {
+  BufferSet unready = getWrites(loop->getParentOfType<skc::KernelOp>());
+  llvm::SetVector<Value> slice(llvm::from_range, load.getIndices());
+  bool found = false;
+  for (size_t i = 0; i < slice.size(); ++i) {
+    Operation *op = slice[i].getDefiningOp();
+    if (!op || !loop->isProperAncestor(op))
+      continue;
+    auto lookup = dyn_cast<skc::LoadOp>(op);
+    if (op->getNumRegions() > 0 ||
+        (lookup && unready.contains(lookup.getBuffer())))
+      return false;
+    found = found || (lookup && !isAscending(lookup.getBuffer()));
+    slice.insert_range(op->getOperands());
+  }
+  return found && slice.contains(loop.getIndex());
+}
+
+void Emitter::prefetchAhead(skc::LoadOp load, Lanes position) {
+  Value buffer = load.getBuffer();
+  auto loop = load->getParentOfType<skc::LoopOp>();
+  if (!loop || !task || tuning.compact || lookingAhead ||
+      buffer.getDefiningOp<skc::ScratchOp>())
+    return;
+  for (auto outer = loop; outer; outer = outer->getParentOfType<skc::LoopOp>())
+    if (isTiledProduct(outer))
+      return;
+  // Either the lanes gather, or they run along a row that was looked up.
+  bool gathers = position.isVarying();
+  if (position.stride)
+    loop = loop->getParentOfType<skc::LoopOp>();
+  if (!loop || gathers == get(loop.getIndex()).isUniform() ||
+      (position.stride && !isConstant(position.stride, 1)) ||
+      !isLookedUp(load, loop))
+    return;
+  if (position.stride &&
+      get(load->getParentOfType<skc::LoopOp>().getIndex()).isUniform())
+    return;
+
+  Type element = getElementTypeOrSelf(buffer);
+  Value array = getScalar(buffer);
+  Index later = getScalar(loop.getIndex()) + (gathers ? 128 : 32);
+  Index exists = later + (gathers ? width : 1) <= getScalar(loop.getExtent());
+  emitIf(exists & exceedsOwnCache(buffer), [&] {
+    llvm::SaveAndRestore restoreLooking(lookingAhead, true);
+    llvm::SaveAndRestore restoreMask(mask, gathers ? Value() : mask);
+    Lanes index = gathers ? count(later) : Lanes{later};
+    Value ahead = locate(buffer, evaluate(load.getIndices(),
+                                          {{loop.getIndex(), index}}, loop))
+                      .value;
+    if (!gathers)
+      return prefetch(array, element, ahead, position.stride ? width : 1);
+    for (int64_t lane = 0; lane < width; ++lane)
+      prefetch(array, element, vector::ExtractOp::create(b, ahead, lane), 1);
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Streaming stores
+//===----------------------------------------------------------------------===//
+
+Value Emitter::shouldStream(skc::StoreOp store) {
+  Value buffer = store.getBuffer();
+  auto loop = store->getParentOfType<skc::LoopOp>();
+  if (!task || tuning.compact || !width || loop.isRagged() ||
+      width * getElementBytes(getElementTypeOrSelf(buffer)) < lineBytes ||
+      buffer.getDefiningOp<skc::ScratchOp>())
+    return {};
+  auto kernel = store->getParentOfType<skc::KernelOp>();
+  BufferSet touched = getReads(kernel);
+  if (touched.contains(buffer))
+    return {};
+
+  // Then it would leave the cache before anyone read it, and a plain store
+  // would fetch each line only to overwrite it.
+  touched.insert_range(getWrites(kernel));
+  Emitter &caller = task->getCaller();
+  Index total = caller.b.index(0);
+  for (Value other : touched)
+    if (!other.getDefiningOp<skc::ScratchOp>())
+      total = total + caller.getBytes(other);
+  task->fenceStores();
+  return task->import((total > sharedCacheBytes) &
+                      (caller.getBytes(buffer) > sharedCacheBytes / 3));
+}
+
+//===----------------------------------------------------------------------===//
+// Transposes
+//===----------------------------------------------------------------------===//
+
+skc::LoopOp lower::getTransposingLoop(skc::LoopOp outer) {
+  skc::LoopOp inner = getOnlyLoop(outer);
+  if (!inner || !inner.isLeaf() || inner.isRagged() ||
+      inner.getNumResults() > 0 || outer.getNumResults() > 0 ||
+      outer.getSchedule() != skc::Schedule::Plain ||
+      !outer.getOps<skc::StoreOp>().empty() ||
+      !outer.getOps<skc::ScratchOp>().empty() ||
+      outer.getRegion().isAncestor(inner.getExtent().getParentRegion()))
+    return nullptr;
+  for (skc::LoadOp load : inner.getOps<skc::LoadOp>())
+    if (llvm::is_contained(load.getIndices(), inner.getIndex()) &&
+        load.getIndices().back() == outer.getIndex())
+      return inner;
+  return nullptr;
+}
+
+void Emitter::emitTransposing(skc::LoopOp outer, skc::LoopOp inner) {
+  Interval rows = getRange(outer), columns = getRange(inner);
+  VectorShape shape = chooseShape(inner);
+  auto getBlock = [&](Index first, Interval all) -> Interval {
+    return {first, (first + transposeBlock).min(all.end)};
+  };
+  forEach(rows, transposeBlock, [&](Index firstRow) {
+    forVectors(columns, {shape.main ? shape.tail : 0, shape.tail},
+               [&](Lanes column) {
+                 forEach(getBlock(firstRow, rows), 1, [&](Index row) {
+                   bind(outer.getIndex(), {row});
+                   bind(inner.getIndex(), column);
+                   for (Operation &op : outer.getBody()->without_terminator())
+                     if (&op != inner)
+                       emit(&op);
+                   emitBlock(*inner.getBody());
+                 });
+               });
+  });
+}
