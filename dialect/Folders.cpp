@@ -42,9 +42,8 @@ OpFoldResult ConjOp::fold(FoldAdaptor) {
 }
 
 OpFoldResult CastOp::fold(FoldAdaptor) {
-  // A half value that was computed may still be in f32, and must be rounded.
-  if (isHalf(getType().getElementType()) && !isa<BlockArgument>(getX()) &&
-      !getX().getDefiningOp<CastOp>())
+  // A half value may still be in f32, and must be rounded.
+  if (isHalf(getType().getElementType()) && !getX().getDefiningOp<CastOp>())
     return nullptr;
   return ifSameType(*this, getX());
 }

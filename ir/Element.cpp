@@ -109,6 +109,13 @@ static Element toFloat(const Element &x, FloatType target) {
     // By way of f32, a wide integer would be rounded twice.
     bool wide = isHalf(target) && x.getType().getIntOrFloatBitWidth() > 16;
     Type first = wide ? b.getF64Type() : getComputeType(target);
+    if (target.isBF16() && x.getType().isInteger(64)) {
+      // So would one beyond f64, unless its low bits are gathered into one.
+      Bits n(b, value);
+      Bits sticky = (n | ((n & 0x7ff) + 0x7ff)) & ~0x7ff;
+      value = selectBits((n > int64_t(1) << 53) | (n < -(int64_t(1) << 53)),
+                         sticky, n);
+    }
     if (isUnsigned(x.getType()))
       value = arith::UIToFPOp::create(b, first, value);
     else

@@ -44,19 +44,35 @@ static void derivative(Rules &rules, Formula) {
         [](GradOpT op, Expr saved, Expr g) { return evaluate(op, saved, g); });
 }
 
+/// g / conj(1 - x²), and g / conj(sqrt(1 - x²)). A complex x is never squared,
+/// as an overflow would give NaN.
+static Expr overFactors(Expr g, Expr x) {
+  return x.isComplex() ? g / conj(1 - x) / conj(x + 1)
+                       : g / ((1 - x) * (x + 1));
+}
+static Expr overRoots(Expr g, Expr x) {
+  if (!x.isComplex())
+    return g / ((1 - x) * (x + 1)).apply<SqrtOp>();
+  return g / conj((1 - x).apply<SqrtOp>() * (x + 1).apply<SqrtOp>());
+}
+
+static Expr timesI(Expr z) {
+  return (-z.apply<ImagOp>()).apply<ComplexOp>(Value(z.apply<RealOp>()));
+}
+
 static void addMathRules(Rules &rules) {
   derivative<SinOp, FromX, SinGradOp>(
       rules, [](auto, Expr x, Expr g) { return g * conj(x.apply<CosOp>()); });
   derivative<CosOp, FromX>(
       rules, [](auto, Expr x, Expr g) { return -g * conj(x.apply<SinOp>()); });
   derivative<TanOp, FromX, TanGradOp>(rules, [](auto, Expr x, Expr g) {
-    return g / conj(square(x.apply<CosOp>()));
+    return g * conj(square(x.apply<TanOp>()) + 1);
   });
-  derivative<AsinOp, FromX, AsinGradOp>(rules, [](auto, Expr x, Expr g) {
-    return g / conj(((1 - x) * (x + 1)).apply<SqrtOp>());
+  derivative<AsinOp, FromX, AsinGradOp>(
+      rules, [](auto, Expr x, Expr g) { return overRoots(g, x); });
+  derivative<AtanOp, FromX, AtanGradOp>(rules, [](auto, Expr x, Expr g) {
+    return x.isComplex() ? overFactors(g, timesI(x)) : g / (square(x) + 1);
   });
-  derivative<AtanOp, FromX, AtanGradOp>(
-      rules, [](auto, Expr x, Expr g) { return g / conj(square(x) + 1); });
   derivative<SinhOp, FromX, SinhGradOp>(
       rules, [](auto, Expr x, Expr g) { return g * conj(x.apply<CoshOp>()); });
   derivative<CoshOp, FromX>(
@@ -64,10 +80,12 @@ static void addMathRules(Rules &rules) {
   derivative<TanhOp, FromOut, TanhGradOp>(
       rules, [](auto, Expr out, Expr g) { return g * conj(1 - square(out)); });
   derivative<AsinhOp, FromX, AsinhGradOp>(rules, [](auto, Expr x, Expr g) {
-    return g / conj((square(x) + 1).apply<SqrtOp>());
+    return x.isComplex()
+               ? overRoots(g, timesI(x))
+               : g / x.apply<ComplexOp>(Value(x.scalar(1))).apply<AbsOp>();
   });
   derivative<AtanhOp, FromX, AtanhGradOp>(
-      rules, [](auto, Expr x, Expr g) { return g / conj((1 - x) * (x + 1)); });
+      rules, [](auto, Expr x, Expr g) { return overFactors(g, x); });
   derivative<ExpOp, FromOut>(
       rules, [](auto, Expr out, Expr g) { return g * conj(out); });
   derivative<Expm1Op, FromOut, Expm1GradOp>(

@@ -11,8 +11,10 @@ using namespace mlir;
 using namespace skerry;
 using namespace skerry::lower;
 
-/// About what a core has to itself, and what all of them share.
-constexpr int64_t ownCacheBytes = 1 << 20, sharedCacheBytes = 32 << 20;
+/// About what a core has to itself.
+constexpr int64_t ownCacheBytes = 1 << 20;
+/// Traffic that no cache holds. Streaming less would lose more than it saves.
+constexpr int64_t streamingBytes = 128 << 20;
 
 Index Emitter::getBytes(Value buffer) {
   Index bytes = b.index(getElementBytes(getElementTypeOrSelf(buffer)));
@@ -85,14 +87,12 @@ void Emitter::prefetchAhead(skc::LoadOp load, Lanes position) {
       return;
   // Either the lanes gather, or they run along a row that was looked up.
   bool gathers = position.isVarying();
-  if (position.stride)
+  auto hasLanes = [&] { return !get(loop.getIndex()).isUniform(); };
+  if (!gathers && hasLanes())
     loop = loop->getParentOfType<skc::LoopOp>();
-  if (!loop || gathers == get(loop.getIndex()).isUniform() ||
+  if (!loop || gathers != hasLanes() ||
       (position.stride && !isConstant(position.stride, 1)) ||
       !isLookedUp(load, loop))
-    return;
-  if (position.stride &&
-      get(load->getParentOfType<skc::LoopOp>().getIndex()).isUniform())
     return;
 
   Type element = getElementTypeOrSelf(buffer);
@@ -133,13 +133,12 @@ Value Emitter::shouldStream(skc::StoreOp store) {
   // would fetch each line only to overwrite it.
   touched.insert_range(getWrites(kernel));
   Emitter &caller = task->getCaller();
-  Index total = caller.b.index(0);
+  Index own = caller.getBytes(buffer), total = own;
   for (Value other : touched)
     if (!other.getDefiningOp<skc::ScratchOp>())
       total = total + caller.getBytes(other);
   task->fenceStores();
-  return task->import((total > sharedCacheBytes) &
-                      (caller.getBytes(buffer) > sharedCacheBytes / 3));
+  return task->import((total > streamingBytes) & (own > streamingBytes / 8));
 }
 
 //===----------------------------------------------------------------------===//

@@ -99,8 +99,13 @@ static Parts splitToSparse(Splitter &b, ToSparseOp op) {
   Parts result = {x.shape, {}, x.shape.size() - format.denseDims, {}};
   SmallVector<bool> inBlock(result.sparseRank, false);
   inBlock.resize(x.shape.size(), true);
-  Value mask = sumBuffer(b, castBuffer(b, x.values, b.getI1Type()), inBlock,
-                         b.getI1Type());
+  // What counts is the value that would be stored, so a half one is rounded.
+  Value nonzero = b.generate(b.getI1Type(), x.shape, [&](Indices at) {
+    return b.load(x.values, at)
+        .castTo(op.getType().getElementType())
+        .castTo(b.getI1Type());
+  });
+  Value mask = sumBuffer(b, nonzero, inBlock, b.getI1Type());
   result.pattern = b.pure<skc::NonzerosOp>(getPatternType(format), mask,
                                            result.getSparseShape());
   return result.withValues(sample(b, x, result));

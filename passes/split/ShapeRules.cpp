@@ -97,7 +97,7 @@ static Parts splitReshapeGrad(Splitter &b, ReshapeGradOp op) {
 
   // Entries keep their order, so the gradient is sampled where x's would be.
   size_t denseDims = x.getBlockShape().size();
-  if (denseDims >= dout.shape.size())
+  if (denseDims != dout.getBlockShape().size())
     return x.withValues(sample(b,
                                reshapeSparse(b, reblock(b, dout, 0), x.shape,
                                              {SKERRY_COO, b.getI64Type()}),
@@ -105,7 +105,7 @@ static Parts splitReshapeGrad(Splitter &b, ReshapeGradOp op) {
   b.requireShape(Indices(dout.shape).take_back(denseDims), x.getBlockShape(),
                  dout.shape.size() - denseDims);
   Format format = skc::getFormat(dout.pattern);
-  if (op.getDout().getType().getEncoding() != op.getX().getType().getEncoding())
+  if (format.kind != skc::getFormat(x.pattern).kind)
     format = {SKERRY_COO, b.getI64Type()};
   return x.withValues(sample(b, dout, reshapeSparse(b, x, dout.shape, format)));
 }

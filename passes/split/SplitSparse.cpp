@@ -114,6 +114,29 @@ static LogicalResult splitDim(Splitter &b, tensor::DimOp op) {
   return success();
 }
 
+/// Fusion may remove a buffer, and with it the allocation that would have
+/// refused an absurd size. Loops over that would overflow, or never end.
+static void limitGrowth(Splitter &b, Operation *op) {
+  constexpr int64_t maxElements = int64_t(1) << 44;
+  for (Value result : op->getResults()) {
+    if (!isDense(result.getType()) || isa<ValuesOp, skc::LookupOp>(op))
+      continue;
+    Values shape = b.get(result).shape;
+    if (llvm::any_of(op->getOperands(), [&](Value operand) {
+          return isDense(operand.getType()) &&
+                 b.get(operand).shape.size() == shape.size() &&
+                 std::is_permutation(shape.begin(), shape.end(),
+                                     b.get(operand).shape.begin());
+        }))
+      continue;
+    Index count = b.multiply(shape);
+    b.require(
+        count <= maxElements,
+        "the result is too large: it has {} elements, and the limit is 2^44",
+        {count});
+  }
+}
+
 static LogicalResult splitOp(Splitter &b, Operation *op, const Rules &rules) {
   if (auto constant = dyn_cast<arith::ConstantOp>(op))
     return splitConstant(b, constant);
@@ -190,6 +213,7 @@ static LogicalResult splitFunction(func::FuncOp function, const Rules &rules) {
       packResults(b, terminator);
     else if (failed(splitOp(b, op, rules)))
       return failure();
+    limitGrowth(b, op);
   }
   for (Operation *op : llvm::reverse(ArrayRef(ops).drop_back()))
     op->erase();
