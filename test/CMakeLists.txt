@@ -31,6 +31,9 @@ add_test(NAME lit
 # One test for each pytest file, so that they run side by side.
 file(GLOB_RECURSE scripts RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      CONFIGURE_DEPENDS test_*.py)
+if(NOT TARGET SkerryPython)
+  list(FILTER scripts EXCLUDE REGEX ^python/)
+endif()
 foreach(script IN LISTS scripts)
   add_test(NAME ${script} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND ${SKERRY_PYTHON} -m pytest -q -p no:cacheprovider -m "not optional"

@@ -3,3 +3,4 @@
 add_subdirectory(formats)
 add_subdirectory(mlir)
 add_subdirectory(skerry)
+add_subdirectory(python)

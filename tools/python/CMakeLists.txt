@@ -1,0 +1,58 @@
+# The Python package. A build leaves it in python/, ready for PYTHONPATH, and
+# `pip install` takes the install component `python`.
+
+if(SKBUILD)
+  set(required REQUIRED)
+elseif(CMAKE_CXX_FLAGS MATCHES -fsanitize OR NOT SKERRY_PYTHON)
+  # An ordinary interpreter cannot load a sanitized extension.
+  return()
+else()
+  find_program(Python_EXECUTABLE ${SKERRY_PYTHON} NO_CACHE)
+endif()
+find_package(Python 3.10 QUIET ${required}
+  COMPONENTS Interpreter Development.Module NumPy)
+if(Python_FOUND)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+    OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  find_package(nanobind QUIET ${required} CONFIG)
+endif()
+if(NOT nanobind_FOUND)
+  message(STATUS "No Python package: ${SKERRY_PYTHON} lacks nanobind or NumPy")
+  return()
+endif()
+
+set(package ${PROJECT_BINARY_DIR}/python/skerry)
+file(MAKE_DIRECTORY ${package})
+file(GLOB modules CONFIGURE_DEPENDS skerry/*.py skerry/*.pyi skerry/py.typed)
+foreach(module IN LISTS modules)
+  cmake_path(GET module FILENAME name)
+  file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
+endforeach()
+
+list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+file(GLOB records ${PROJECT_SOURCE_DIR}/dialect/*.td)
+add_custom_command(OUTPUT ${package}/_ops.py
+  COMMAND llvm-tblgen --dump-json ${includes} -I${SKERRY_INCLUDE_DIR}
+          ${PROJECT_SOURCE_DIR}/dialect/Ops.td -o Ops.json
+  COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate_ops.py
+          Ops.json ${package}/_ops.py
+  DEPENDS generate_ops.py ${records})
+
+skerry_component(SkerryPythonInfer SOURCES core/Infer.cpp DEPENDS SkerryIR)
+nanobind_add_module(SkerryPython NOMINSIZE NB_SUPPRESS_WARNINGS
+  NB_DOMAIN skerry
+  core/Dispatch.cpp core/Module.cpp core/Structure.cpp core/Tensors.cpp
+  ${package}/_ops.py)
+target_link_libraries(SkerryPython PRIVATE
+  Skerry SkerryPythonInfer Python::NumPy)
+set_target_properties(SkerryPython PROPERTIES
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+
+if(SKBUILD)
+  set_target_properties(SkerryPython Skerry PROPERTIES
+    INSTALL_RPATH "$ORIGIN;${LLVM_LIBRARY_DIR}")
+  install(TARGETS SkerryPython Skerry SkerryRuntime
+    LIBRARY DESTINATION skerry COMPONENT python NAMELINK_SKIP)
+  install(FILES ${modules} ${package}/_ops.py
+    DESTINATION skerry COMPONENT python)
+endif()

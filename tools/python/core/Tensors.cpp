@@ -1,0 +1,277 @@
+#include "skerry/tools/python/core/Tensors.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <algorithm>
+#include <array>
+
+using namespace skerry;
+using namespace skerry::python;
+using Shape = std::span<const int64_t>;
+
+/// What the package's Python half defines. These references are never dropped.
+static struct {
+  /// By SkerryElement.
+  std::array<nb::handle, SKERRY_COMPLEX_F64 + 1> dtypes;
+  nb::handle tensorType, sparseTensor;
+  /// The name of the attribute that holds a SparseTensor's HeldTensor.
+  nb::handle stored;
+} package;
+
+//===----------------------------------------------------------------------===//
+// Types
+//===----------------------------------------------------------------------===//
+
+/// By SkerryFormat.
+static constexpr std::array<std::string_view, 3> formats = {"dense", "csr",
+                                                            "coo"};
+
+static PyArray_Descr *asDescriptor(nb::handle dtype) {
+  return reinterpret_cast<PyArray_Descr *>(dtype.ptr());
+}
+
+static std::optional<int64_t> findElement(PyArray_Descr *dtype) {
+  auto found = std::ranges::find(package.dtypes, dtype, asDescriptor);
+  if (found == package.dtypes.end())
+    found = std::ranges::find_if(package.dtypes, [&](nb::handle known) {
+      return PyArray_EquivTypes(asDescriptor(known), dtype);
+    });
+  if (found == package.dtypes.end())
+    return std::nullopt;
+  return found - package.dtypes.begin();
+}
+
+static int64_t getElement(nb::handle dtype) {
+  if (!PyArray_DescrCheck(dtype.ptr()))
+    throw nb::type_error("expected a dtype");
+  return findElement(asDescriptor(dtype)).value();
+}
+
+static int64_t getFormat(nb::handle name) {
+  return std::ranges::find(formats, nb::cast<std::string>(name)) -
+         formats.begin();
+}
+
+SkerryType python::importType(nb::handle type) {
+  nb::object index = type.attr("index_dtype"), shape = type.attr("shape");
+  SkerryType result{getElement(type.attr("dtype")),
+                    getFormat(type.attr("format")),
+                    index.is_none() ? 0 : getElement(index),
+                    nb::cast<int64_t>(type.attr("dense_dims")),
+                    /*rank=*/0,
+                    /*shape=*/{}};
+  if (nb::len(shape) > SKERRY_MAX_RANK)
+    check({SKERRY_INVALID_INPUT, "rank " + std::to_string(nb::len(shape)) +
+                                     " exceeds the limit of " +
+                                     std::to_string(SKERRY_MAX_RANK)});
+  for (nb::handle extent : shape)
+    result.shape[result.rank++] =
+        extent.is_none() ? SKERRY_DYNAMIC : nb::cast<int64_t>(extent);
+  return result;
+}
+
+nb::object python::exportType(const SkerryType &type) {
+  nb::list shape;
+  for (int64_t extent : Shape(type.shape, type.rank))
+    shape.append(extent == SKERRY_DYNAMIC ? nb::none() : nb::cast(extent));
+  nb::handle index = Py_None;
+  if (type.format != SKERRY_DENSE)
+    index = package.dtypes[type.index];
+  return package.tensorType(package.dtypes[type.element], nb::tuple(shape),
+                            formats[type.format].data(), index, type.denseDims);
+}
+
+//===----------------------------------------------------------------------===//
+// Arrays
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// A NumPy array that is aligned, row-major and in the machine's byte order.
+/// It is a copy only if it must be.
+struct Array {
+  explicit Array(nb::handle source)
+      : object(stealOrRaise(PyArray_CheckFromAny(
+            source.ptr(), nullptr, 0, 0,
+            NPY_ARRAY_IN_ARRAY | NPY_ARRAY_NOTSWAPPED, nullptr))) {}
+
+  PyArrayObject *get() const {
+    return reinterpret_cast<PyArrayObject *>(object.ptr());
+  }
+  void *data() const { return PyArray_DATA(get()); }
+  Shape shape() const {
+    return {PyArray_DIMS(get()), static_cast<size_t>(PyArray_NDIM(get()))};
+  }
+  std::optional<int64_t> element() const {
+    return findElement(PyArray_DESCR(get()));
+  }
+
+  nb::object object;
+};
+} // namespace
+
+/// An array over `data`, which `owner` keeps alive.
+static nb::object makeView(int64_t element, Shape shape, const void *data,
+                           nb::object owner, bool writable) {
+  nb::object view = stealOrRaise(PyArray_NewFromDescr(
+      &PyArray_Type, asDescriptor(package.dtypes[element].inc_ref()),
+      shape.size(), shape.data(), /*strides=*/nullptr, const_cast<void *>(data),
+      writable ? NPY_ARRAY_CARRAY : NPY_ARRAY_CARRAY_RO, nullptr));
+  if (PyArray_SetBaseObject(reinterpret_cast<PyArrayObject *>(view.ptr()),
+                            owner.release().ptr()))
+    throw nb::python_error();
+  return view;
+}
+
+bool python::isNumber(nb::handle object) {
+  return PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr()) ||
+         PyComplex_Check(object.ptr());
+}
+
+std::optional<HeldTensor> python::importTensor(nb::handle object) {
+  if (object.type().is(package.sparseTensor))
+    return nb::cast<const HeldTensor &>(nb::getattr(object, package.stored));
+  if (!PyArray_CheckExact(object.ptr()) && !isNumber(object) &&
+      !PyArray_IsScalar(object.ptr(), Generic))
+    return std::nullopt;
+  Array array(object);
+  std::optional<int64_t> element = array.element();
+  if (!element)
+    return std::nullopt;
+  return HeldTensor{
+      take(Tensor::create({}, *element, array.shape(), array.data())),
+      array.object};
+}
+
+nb::object python::exportTensor(Tensor tensor) {
+  if (tensor.type().format == SKERRY_DENSE) {
+    nb::capsule owner(Tensor(tensor).release(), [](void *owned) noexcept {
+      skerryTensorRelease(static_cast<SkerryTensor *>(owned));
+    });
+    return makeView(tensor.type().element, tensor.shape(), tensor.data(),
+                    std::move(owner), /*writable=*/true);
+  }
+  nb::object sparse = stealOrRaise(PyType_GenericAlloc(
+      reinterpret_cast<PyTypeObject *>(package.sparseTensor.ptr()), 0));
+  nb::setattr(sparse, package.stored,
+              nb::cast(HeldTensor{std::move(tensor), {}}));
+  return sparse;
+}
+
+//===----------------------------------------------------------------------===//
+// Sparse tensors. The Python half has checked the arrays' types and lengths.
+//===----------------------------------------------------------------------===//
+
+static Pattern createPattern(nb::handle tensorType,
+                             const std::vector<nb::handle> &sources) {
+  SkerryType type = importType(tensorType);
+  std::vector<Array> arrays(sources.begin(), sources.end());
+  SkerryIndices indices{};
+  indices.format = type.format;
+  indices.index = type.index;
+  indices.rank = type.rank - type.denseDims;
+  std::copy_n(type.shape, indices.rank, indices.shape);
+  indices.count = arrays.back().shape().front();
+  if (type.format == SKERRY_CSR) {
+    indices.offsets = arrays.front().data();
+    indices.coordinates[indices.rank - 1] = arrays.back().data();
+  } else {
+    std::ranges::transform(arrays, indices.coordinates, &Array::data);
+  }
+  return take(withoutGil([&] { return Pattern::create(indices); }));
+}
+
+/// Offsets and columns, or each axis's coordinates.
+static nb::tuple viewIndices(nb::pointer_and_handle<Pattern> pattern) {
+  SkerryIndices indices = pattern.p->indices();
+  nb::list views;
+  auto add = [&](const void *data, int64_t count) {
+    views.append(makeView(indices.index, {&count, 1}, data,
+                          nb::borrow(pattern.h), /*writable=*/false));
+  };
+  bool isCsr = indices.format == SKERRY_CSR;
+  if (isCsr)
+    add(indices.offsets,
+        indices.shape[0] * (indices.rank == 3 ? indices.shape[1] : 1) + 1);
+  for (int64_t axis = isCsr ? indices.rank - 1 : 0; axis < indices.rank; ++axis)
+    add(indices.coordinates[axis], indices.count);
+  return nb::tuple(views);
+}
+
+static HeldTensor attachValues(const Pattern &pattern, nb::handle values,
+                               bool sorted) {
+  Array array(values);
+  int64_t element = array.element().value();
+  Tensor tensor = take(withoutGil([&] {
+    return Tensor::create(pattern, element, array.shape().subspan(1),
+                          array.data(), sorted ? SKERRY_SORTED_VALUES : 0);
+  }));
+  bool borrowed = tensor.data() == array.data();
+  return {std::move(tensor), borrowed ? array.object : nb::object()};
+}
+
+static std::vector<int64_t> getValueShape(const Tensor &tensor, int64_t count) {
+  Shape block = tensor.shape().last(tensor.type().denseDims);
+  std::vector<int64_t> shape = {count};
+  shape.insert(shape.end(), block.begin(), block.end());
+  return shape;
+}
+
+static nb::object viewValues(nb::pointer_and_handle<HeldTensor> held) {
+  auto &[tensor, owner] = *held.p;
+  return makeView(tensor.type().element,
+                  getValueShape(tensor, tensor.pattern().nnz()), tensor.data(),
+                  nb::borrow(held.h),
+                  !owner.is_valid() || PyArray_ISWRITEABLE(Array(owner).get()));
+}
+
+static nb::object copyAsGiven(const HeldTensor &held, const Pattern &pattern) {
+  const Tensor &tensor = held.tensor;
+  Tensor copy = take(Tensor::allocate(
+      {}, tensor.type().element, getValueShape(tensor, pattern.givenCount())));
+  check(withoutGil([&] { return tensor.copyAsGiven(pattern, copy.data()); }));
+  return exportTensor(std::move(copy));
+}
+
+void python::defineTensors(nb::module_ &module) {
+  if (PyArray_ImportNumPyAPI() < 0)
+    throw nb::python_error();
+  package.stored = PyUnicode_InternFromString("_stored");
+  module.def("set_types", [](nb::handle dtypes, nb::handle tensorType) {
+    for (size_t element = 0; element < package.dtypes.size(); ++element)
+      package.dtypes[element] = nb::object(dtypes[element]).release();
+    package.tensorType = tensorType.inc_ref();
+  });
+  module.def("set_sparse_class",
+             [](nb::handle type) { package.sparseTensor = type.inc_ref(); });
+  module.def("type_text",
+             [](nb::handle type) { return toString(importType(type)); });
+
+  nb::class_<Pattern>(module, "Pattern")
+      .def_static("create", createPattern)
+      .def("convert",
+           [](const Pattern &pattern, nb::handle tensorType) {
+             SkerryType type = importType(tensorType);
+             return take(withoutGil(
+                 [&] { return pattern.convert(type.format, type.index); }));
+           })
+      .def("attach", attachValues)
+      .def("is_same", [](const Pattern &a,
+                         const Pattern &b) { return a.get() == b.get(); })
+      .def_prop_ro("indices", viewIndices)
+      .def_prop_ro("nnz", &Pattern::nnz)
+      .def_prop_ro("given_count", &Pattern::givenCount)
+      .def_prop_ro("given_in_order", &Pattern::givenInOrder);
+
+  nb::class_<HeldTensor>(module, "Stored")
+      .def("copy_as_given", copyAsGiven)
+      .def_prop_ro("values", viewValues)
+      .def_prop_ro("pattern",
+                   [](const HeldTensor &held) { return held.tensor.pattern(); })
+      .def_prop_ro("type", [](const HeldTensor &held) {
+        return exportType(held.tensor.type());
+      });
+}
