@@ -97,7 +97,10 @@ void Emitter::prefetchAhead(skc::LoadOp load, Lanes position) {
 
   Type element = getElementTypeOrSelf(buffer);
   Value array = getScalar(buffer);
-  Index later = getScalar(loop.getIndex()) + (gathers ? 128 : 32);
+  bool oneLine =
+      position.stride && width * getElementBytes(element) <= lineBytes;
+  Index later = getScalar(loop.getIndex()) +
+                (gathers || oneLine ? linesAhead : linesAhead / 4);
   Index exists = later + (gathers ? width : 1) <= getScalar(loop.getExtent());
   emitIf(exists & exceedsOwnCache(buffer), [&] {
     llvm::SaveAndRestore restoreLooking(lookingAhead, true);

@@ -153,6 +153,8 @@ std::optional<Lanes> Emitter::emitIndexArithmetic(Operation *op) {
 }
 
 void Emitter::emitElementwise(Operation *op) {
+  if (llvm::is_contained(certain, op))
+    return bind(op->getResult(0), {b.index(0).equals(0)});
   if (std::optional<Lanes> index = emitIndexArithmetic(op))
     return bind(op->getResult(0), *index);
   SmallVector<Lanes> operands = getAll(op->getOperands());

@@ -70,6 +70,8 @@ public:
 
   /// The number of lanes, or 0 outside of a vector loop.
   int64_t getWidth() const { return width; }
+  /// The lanes that are on, or null for all.
+  mlir::Value getMask() const { return mask; }
   /// `type` as it is here: a vector, if inside a vector loop.
   mlir::Type widen(mlir::Type type) const;
   /// Likewise for a value.
@@ -113,6 +115,8 @@ public:
   void emitIf(mlir::Value condition, llvm::function_ref<void()> then,
               llvm::function_ref<void()> otherwise = {});
   /// Runs `body` on full vectors, and then on masked ones.
+  Values forVectors(Interval range, VectorShape shape, mlir::ValueRange carried,
+                    Step body);
   void forVectors(Interval range, VectorShape shape,
                   llvm::function_ref<void(Lanes)> body);
   /// Combines, as `loop` would, what `part` gives for each step of `range`.
@@ -144,6 +148,8 @@ private:
 
   void emitLoop(skc::LoopOp loop);
   Values iterate(skc::LoopOp loop, Lanes index, mlir::ValueRange totals);
+  /// The part of `range` in which all the `certain` tests hold.
+  Interval getInterior(skc::LoopOp loop, Interval range, int64_t lanes);
   Values runVectors(skc::LoopOp loop, Interval range, VectorShape shape);
   /// `body` on the full vectors at the start of `range`, which loses them.
   Values forFullVectors(Interval &range, int64_t lanes,
@@ -157,14 +163,17 @@ private:
   llvm::DenseMap<mlir::Value, Lanes> values;
   llvm::DenseMap<mlir::Operation *, Interval> ranges;
   int64_t width = 0;
-  /// The lanes that are on, or null for all.
   mlir::Value mask;
   /// In a masked tail, whether they happen to be all.
   mlir::Value maskIsFull;
+  /// Comparisons that are known to hold in the code being emitted.
+  llvm::SmallVector<mlir::Operation *> certain;
   bool lookingAhead = false;
 };
 
 constexpr int64_t lineBytes = 64;
+/// How many lines to have asked for before the first of them is needed.
+constexpr int64_t linesAhead = 128;
 int64_t getElementBytes(mlir::Type element);
 
 /// The one loop directly in `parent`, or null.

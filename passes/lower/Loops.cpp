@@ -75,15 +75,20 @@ Values Emitter::forMaskedVectors(Interval range, int64_t lanes,
   });
 }
 
+Values Emitter::forVectors(Interval range, VectorShape shape,
+                           ValueRange carried, Step body) {
+  Values values(carried);
+  if (shape.main)
+    values = forFullVectors(range, shape.main, values, body);
+  return forMaskedVectors(range, shape.tail, values, body);
+}
+
 void Emitter::forVectors(Interval range, VectorShape shape,
                          function_ref<void(Lanes)> body) {
-  auto step = [&](Index i, ValueRange) {
+  forVectors(range, shape, {}, [&](Index i, ValueRange) {
     body(count(i));
     return Values();
-  };
-  if (shape.main)
-    forFullVectors(range, shape.main, {}, step);
-  forMaskedVectors(range, shape.tail, {}, step);
+  });
 }
 
 VectorShape Emitter::chooseShape(Operation *body) const {
@@ -200,6 +205,54 @@ Values Emitter::iterate(skc::LoopOp loop, Lanes index, ValueRange totals) {
   return terms;
 }
 
+/// What `index` adds in each iteration of `loop`, if it is a sum or difference.
+static std::optional<int64_t> getSlope(Value index, skc::LoopOp loop) {
+  if (index == loop.getIndex())
+    return 1;
+  if (!loop.getRegion().isAncestor(index.getParentRegion()))
+    return 0;
+  Operation *op = index.getDefiningOp();
+  if (!isa_and_present<arith::AddIOp, arith::SubIOp>(op))
+    return std::nullopt;
+  std::optional<int64_t> x = getSlope(op->getOperand(0), loop);
+  std::optional<int64_t> y = x ? getSlope(op->getOperand(1), loop) : x;
+  if (!y)
+    return std::nullopt;
+  return isa<arith::AddIOp>(op) ? *x + *y : *x - *y;
+}
+
+/// The tests in `loop` that an index which moves by 1 is within an extent.
+static SmallVector<Operation *> findBorderTests(skc::LoopOp loop) {
+  SmallVector<Operation *> tests;
+  for (auto test : loop.getOps<arith::CmpIOp>())
+    if (test.getPredicate() == arith::CmpIPredicate::ult &&
+        test.getLhs().getType().isInteger(64) &&
+        std::abs(getSlope(test.getLhs(), loop).value_or(0)) == 1 &&
+        !loop.getRegion().isAncestor(test.getRhs().getParentRegion()))
+      tests.push_back(test);
+  return tests;
+}
+
+Interval Emitter::getInterior(skc::LoopOp loop, Interval range, int64_t lanes) {
+  Index length = b.index(range.end) - range.begin;
+  Index from = b.index(0), to = length;
+  for (Operation *test : certain) {
+    Value index = test->getOperand(0);
+    Index first =
+        b.index(evaluate(index, {{loop.getIndex(), {range.begin}}}, loop)
+                    .front()
+                    .value);
+    Index extent = getScalar(test->getOperand(1));
+    Index start =
+        getSlope(index, loop) == 1 ? b.index(0) - first : first - extent + 1;
+    from = from.max(start);
+    to = to.min(start + extent);
+  }
+  // Whole vectors are skipped, so that stores stay aligned.
+  from = from.roundUp(lanes).min(length);
+  return {from + range.begin, to.max(from) + range.begin};
+}
+
 Values Emitter::runVectors(skc::LoopOp loop, Interval range,
                            VectorShape shape) {
   auto step = [&](Index i, ValueRange totals) {
@@ -222,10 +275,31 @@ Values Emitter::runVectors(skc::LoopOp loop, Interval range,
     llvm::SaveAndRestore restoreWidth(width, lanes);
     totals = getIdentities(loop);
   }
-  if (shape.main)
-    totals = forFullVectors(range, shape.main, totals, step);
+  Interval rest = range, before = {};
+  if (shape.main) {
+    // Where no pad's border is near, its tests need not be made.
+    llvm::SaveAndRestore restoreCertain(certain, findBorderTests(loop));
+    if (!certain.empty()) {
+      rest = getInterior(loop, range, shape.tail);
+      before = {range.begin, rest.begin};
+    }
+    totals = forFullVectors(rest, shape.main, totals, step);
+    rest.end = range.end;
+  }
   foldTo(shape.tail);
-  totals = forMaskedVectors(range, shape.tail, totals, step);
+  if (before.begin) {
+    // A loop over the two ends emits the body once.
+    totals = forEach({b.index(0), b.index(2)}, 1, totals,
+                     [&](Index end, ValueRange carried) {
+                       Index first = end.equals(0);
+                       return forMaskedVectors(
+                           {first.select(before.begin, rest.begin),
+                            first.select(before.end, rest.end)},
+                           shape.tail, carried, step);
+                     });
+  } else {
+    totals = forMaskedVectors(rest, shape.tail, totals, step);
+  }
   foldTo(1);
   for (Value &total : totals)
     total = vector::ExtractOp::create(b, total, 0);

@@ -26,6 +26,11 @@ private:
   void forColumns(function_ref<void(Lanes)> body);
   Lanes locate(Lanes row, Lanes column);
   void updateRow(Index row, Index number);
+  /// Lists the writes in `batch` that go to owned rows, and returns how many.
+  /// Each is coded as its row times `batchSize`, plus its place in the batch.
+  Value pick(Interval batch, Value picks);
+
+  static constexpr int64_t batchSize = 2048;
 
   Emitter &e;
   IndexBuilder &b;
@@ -80,39 +85,62 @@ void ScatterEmitter::updateRow(Index row, Index number) {
   });
 }
 
-void ScatterEmitter::update(Interval writes) {
-  constexpr int64_t batch = 256;
+Value ScatterEmitter::pick(Interval batch, Value picks) {
   Type i64 = b.getI64Type();
-  Task &task = e.getTask();
-  Value bytes = task.getCaller().getBuilder().index(batch * 8);
-  Value targets = task.reserve(bytes), picks = task.reserve(bytes);
-  auto get = [&](Value array, Value i) {
-    return b.index(e.read(array, i64, {i}).front());
-  };
-
-  e.forEach(writes, batch, [&](Index first) {
-    Interval places = {b.index(0), (b.index(writes.end) - first).min(batch)};
-    e.forVectors(places, {shape.tail, shape.tail}, [&](Lanes place) {
-      e.write(targets, i64, place, call(op.getTarget(), e.add(place, {first})));
-    });
-    if (op.getParts())
-      return e.forEach(places, 1, [&](Index place) {
-        updateRow(get(targets, place) + owned.begin, first + place);
-      });
-
+  // LLVM miscompiles a compress that is wider than a register.
+  int64_t lanes = e.getTuning().vectorBits / 64;
+  auto step = [&](Index number, ValueRange picked) {
+    auto everywhere = [&](Value scalar) { return e.widen(Lanes{scalar}); };
+    Index row = b.index(call(op.getTarget(), e.count(number)).front());
+    Index mine = (row - everywhere(owned.begin))
+                     .within(everywhere(b.index(owned.end) - owned.begin));
+    if (e.getMask())
+      mine = mine & e.getMask();
+    Value codes = row * everywhere(b.index(batchSize)) +
+                  e.widen(e.count(number - batch.begin));
     // With no branch, as whose row it is cannot be predicted.
-    auto pick = [&](Index place, ValueRange picked) {
-      e.write(picks, i64, {picked[0]}, Value(place));
-      Index row = get(targets, place);
-      Index mine = (row - owned.begin).within(b.index(owned.end) - owned.begin);
-      e.prefetch(e.getScalar(op.getBuffer()), element,
-                 mine.select(row, owned.begin) * e.getScalar(columns), 1);
-      return Values{b.index(picked[0]) + mine.select(1, 0)};
-    };
-    Value picked = e.forEach(places, 1, Value(b.index(0)), pick).front();
+    auto packed = LLVM::CallIntrinsicOp::create(
+        b, codes.getType(),
+        b.getStringAttr("llvm.experimental.vector.compress"),
+        ValueRange{codes, mine, LLVM::PoisonOp::create(b, codes.getType())});
+    LLVM::StoreOp::create(b, packed.getResult(0),
+                          getAddress(b, picks, i64, picked[0]),
+                          /*alignment=*/8);
+    Value bits =
+        LLVM::BitcastOp::create(b, b.getIntegerType(lanes), Value(mine));
+    return Values{
+        b.index(picked[0]) +
+        Value(LLVM::CtPopOp::create(b, arith::ExtUIOp::create(b, i64, bits)))};
+  };
+  return e.forVectors(batch, {lanes, lanes}, Value(b.index(0)), step).front();
+}
+
+void ScatterEmitter::update(Interval writes) {
+  if (op.getParts())
+    return e.forEach(writes, 1, [&](Index number) {
+      updateRow(b.index(call(op.getTarget(), Lanes{number}).front()) +
+                    owned.begin,
+                number);
+    });
+
+  Task &task = e.getTask();
+  Value picks =
+      task.reserve(task.getCaller().getBuilder().index(batchSize * 8));
+  auto getCode = [&](Value n) {
+    return b.index(e.read(picks, b.getI64Type(), {n}).front());
+  };
+  auto prefetchRow = [&](Index n) {
+    e.prefetch(e.getScalar(op.getBuffer()), element,
+               getCode(n) / batchSize * e.getScalar(columns), 1);
+  };
+  e.forEach(writes, batchSize, [&](Index first) {
+    Index picked =
+        b.index(pick({first, (first + batchSize).min(writes.end)}, picks));
+    e.forEach({b.index(0), picked.min(linesAhead)}, 1, prefetchRow);
     e.forEach({b.index(0), picked}, 1, [&](Index n) {
-      Index place = get(picks, n);
-      updateRow(get(targets, place), first + place);
+      prefetchRow((n + linesAhead).min(picked - 1));
+      Index code = getCode(n);
+      updateRow(code / batchSize, first + code % batchSize);
     });
   });
 }

@@ -111,8 +111,12 @@ Value split::reshapeBuffer(CoreBuilder &b, Value x, ValueRange extents) {
     return source;
   if (std::optional<AxisMap> map = matchUnitAxes(getExtents(source), extents))
     return spreadBuffer(b, source, *map, extents);
+  return viewBuffer(b, source, extents);
+}
+
+Value split::viewBuffer(CoreBuilder &b, Value x, ValueRange extents) {
   return b.pure<skc::ViewOp>(b.getBufferType(getElementType(x), extents.size()),
-                             source, extents);
+                             x, extents);
 }
 
 Value split::sliceBuffer(CoreBuilder &b, Value x, Indices starts,

@@ -34,6 +34,8 @@ mlir::Value transposeBuffer(CoreBuilder &b, mlir::Value x,
 /// The caller has checked that the counts agree.
 mlir::Value reshapeBuffer(CoreBuilder &b, mlir::Value x,
                           mlir::ValueRange extents);
+/// Likewise, but never a copy: for a buffer that could not fuse anyway.
+mlir::Value viewBuffer(CoreBuilder &b, mlir::Value x, mlir::ValueRange extents);
 /// The window of `extents` at `starts`.
 mlir::Value sliceBuffer(CoreBuilder &b, mlir::Value x, Indices starts,
                         Indices extents);

@@ -196,9 +196,7 @@ Parts Selection::put(Value value, bool accumulate) {
       accumulate, [&](Indices at) { return b.load(before, at); },
       [&](Value i) -> Value { return b.loadIndex(targets, i); },
       [&](Indices at) { return b.load(updates, at); });
-  after = b.pure<skc::ViewOp>(
-      b.getBufferType(getElementType(after), x.shape.size()), after, x.shape);
-  return Parts::dense(castBuffer(b, after, element));
+  return Parts::dense(castBuffer(b, viewBuffer(b, after, x.shape), element));
 }
 
 Value Selection::eraseWritten(Value dout) {
@@ -230,6 +228,20 @@ Value Selection::gatherGradient(Value dout, Value value, bool lastWriteOnly) {
     }
   Value written = b.index(count) > 0;
   Value last = lastWriteOnly ? getLastWrites() : Value();
+  if (last && !llvm::is_contained(reduced, true)) {
+    // Handing each cell's gradient to its last write takes one random access,
+    // where fetching it takes two for every write.
+    Value cells = b.multiply(getCellShape());
+    Value matrix = reshapeBuffer(b, dout, {cells, b.multiply(getBlockShape())});
+    last = reshapeBuffer(b, last, cells);
+    Value rows = b.scatter(
+        element, b.multiply(Indices(extents).take_front(shape.size())),
+        b.multiply(Indices(extents).drop_front(shape.size())), cells,
+        /*accumulate=*/false, [&](Indices) { return b.constant(element, 0); },
+        [&](Value cell) -> Value { return b.loadIndex(last, cell); },
+        [&](Indices at) { return b.load(matrix, at); });
+    return viewBuffer(b, rows, valueShape);
+  }
   Value gathered = b.generate(element, extents, [&](Indices at) {
     Values cell = getCell(at, written), guards = {written};
     if (last)
