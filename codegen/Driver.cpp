@@ -35,7 +35,8 @@ public:
   /// Parses the program and runs the pipeline up to and with `last`.
   LogicalResult lowerTo(Stage last) {
     module = source.parse();
-    // Skerry's ops are valid only once their types are in its own formats.
+    // The conversion comes first, as it explains best why an encoding is
+    // refused.
     if (!module || failed(runTo(Stage::ConvertSparseEncodings)) ||
         failed(verify(*module)))
       return failure();

@@ -58,7 +58,7 @@ LogicalResult CooAttr::verifyEncoding(ArrayRef<int64_t> shape, Type,
 
 bool skerry::isSparse(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor && isa_and_present<CsrAttr, CooAttr>(tensor.getEncoding());
+  return tensor && Format::of(tensor).kind != SKERRY_DENSE;
 }
 
 bool skerry::isDense(Type type) {

@@ -119,7 +119,7 @@ bool Inference::checkPerAxis(StringRef name, Integers amounts, Tensor x) const {
 
 Tensor Inference::pair(Tensor x, Tensor y, Pairing pairing) const {
   bool both = isSparse(x) && isSparse(y);
-  if (both && x.getEncoding() != y.getEncoding())
+  if (both && Format::of(x) != Format::of(y))
     return fail("needs sparse operands of one encoding, but got ", x, " and ",
                 y, "; use skerry.to_sparse");
   if (both || pairing == Pairing::Same)
@@ -244,7 +244,8 @@ Tensor Inference::reshape(Value x, Integers shape) const {
                     : !mayEqual(multiply(type.getShape()), multiply(result))))
     return fail("cannot reshape ", type, " to ", print(shape));
 
-  Tensor made = make(result, type.getElementType(), type.getEncoding());
+  Tensor made =
+      make(result, type.getElementType(), Format::of(type).getEncoding());
   size_t denseDims = Format::of(type).denseDims;
   if (made && !mayEqual(made.getShape().take_back(denseDims),
                         type.getShape().take_back(denseDims)))

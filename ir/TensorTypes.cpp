@@ -1,10 +1,40 @@
 #include "skerry/ir/TensorTypes.h"
 
+#include "mlir/Dialect/SparseTensor/IR/SparseTensor.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
+using namespace mlir::sparse_tensor;
 using namespace skerry;
+
+static bool isCsr(ArrayRef<LevelType> levels) {
+  return (levels.size() == 2 || levels.size() == 3) &&
+         isCompressedLT(levels.back()) && isUniqueLT(levels.back()) &&
+         llvm::all_of(levels.drop_back(), [](LevelType level) {
+           return isDenseLT(level) || isBatchLT(level);
+         });
+}
+
+static bool isCoo(ArrayRef<LevelType> levels) {
+  return isCompressedLT(levels.front()) &&
+         llvm::all_of(levels.drop_front(), isSingletonLT);
+}
+
+/// The format that stores what an encoding of upstream does, or else dense.
+static Format getFormat(SparseTensorEncodingAttr encoding) {
+  ArrayRef<LevelType> levels = encoding.getLvlTypes();
+  auto getWidth = [](unsigned written) { return written ? written : 64; };
+  unsigned width = getWidth(encoding.getCrdWidth());
+  bool csr = isCsr(levels);
+  if ((!csr && !isCoo(levels)) || !encoding.isIdentity() ||
+      encoding.isSlice() || encoding.getExplicitVal() ||
+      (width != 32 && width != 64) ||
+      (csr && getWidth(encoding.getPosWidth()) != width))
+    return {};
+  return Format{csr ? SKERRY_CSR : SKERRY_COO,
+                IntegerType::get(encoding.getContext(), width)};
+}
 
 Format Format::of(Type tensor) {
   return of(cast<RankedTensorType>(tensor).getEncoding());
@@ -15,6 +45,9 @@ Format Format::of(Attribute encoding) {
     return {SKERRY_CSR, csr.getIndexType()};
   if (auto coo = dyn_cast_if_present<CooAttr>(encoding))
     return {SKERRY_COO, coo.getIndexType(), coo.getDenseDims()};
+  // So ops verify before skerry-convert-sparse-encodings has run.
+  if (auto upstream = dyn_cast_if_present<SparseTensorEncodingAttr>(encoding))
+    return getFormat(upstream);
   return {};
 }
 
@@ -44,7 +77,8 @@ bool skerry::areCompatible(Type a, Type b) {
   if (!x || !y)
     return a == b;
   return x.getElementType() == y.getElementType() &&
-         x.getEncoding() == y.getEncoding() &&
+         (x.getEncoding() == y.getEncoding() ||
+          (isSparse(x) && Format::of(x) == Format::of(y))) &&
          succeeded(verifyCompatibleShape(x.getShape(), y.getShape()));
 }
 

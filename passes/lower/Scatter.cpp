@@ -4,6 +4,7 @@
 #include "skerry/passes/lower/Emitter.h"
 #include "skerry/passes/lower/Task.h"
 
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -29,6 +30,8 @@ private:
   /// Lists the writes in `batch` that go to owned rows, and returns how many.
   /// Each is coded as its row times `batchSize`, plus its place in the batch.
   Value pick(Interval batch, Value picks);
+  /// Adds the `wanted` lanes of `codes` to a list, and returns its new length.
+  Index append(Value list, Index length, Value codes, Value wanted);
 
   static constexpr int64_t batchSize = 2048;
 
@@ -85,8 +88,34 @@ void ScatterEmitter::updateRow(Index row, Index number) {
   });
 }
 
-Value ScatterEmitter::pick(Interval batch, Value picks) {
+/// This has no branch, as whose row it is cannot be predicted.
+Index ScatterEmitter::append(Value list, Index length, Value codes,
+                             Value wanted) {
   Type i64 = b.getI64Type();
+  auto store = [&](Value value) {
+    LLVM::StoreOp::create(b, value, getAddress(b, list, i64, length),
+                          /*alignment=*/8);
+  };
+  Index bits = b.index(arith::ExtUIOp::create(
+      b, i64,
+      LLVM::BitcastOp::create(b, b.getIntegerType(e.getWidth()), wanted)));
+  // Only AVX-512 has an instruction for it.
+  if (e.getTuning().vectorBits == 512) {
+    Type type = codes.getType();
+    store(LLVM::CallIntrinsicOp::create(
+              b, type, b.getStringAttr("llvm.experimental.vector.compress"),
+              ValueRange{codes, wanted, LLVM::PoisonOp::create(b, type)})
+              .getResult(0));
+    return length + Value(LLVM::CtPopOp::create(b, Value(bits)));
+  }
+  for (int64_t lane = 0; lane < e.getWidth(); ++lane) {
+    store(vector::ExtractOp::create(b, codes, lane));
+    length = length + (bits / (1 << lane) & 1);
+  }
+  return length;
+}
+
+Value ScatterEmitter::pick(Interval batch, Value picks) {
   // LLVM miscompiles a compress that is wider than a register.
   int64_t lanes = e.getTuning().vectorBits / 64;
   auto step = [&](Index number, ValueRange picked) {
@@ -98,19 +127,7 @@ Value ScatterEmitter::pick(Interval batch, Value picks) {
       mine = mine & e.getMask();
     Value codes = row * everywhere(b.index(batchSize)) +
                   e.widen(e.count(number - batch.begin));
-    // With no branch, as whose row it is cannot be predicted.
-    auto packed = LLVM::CallIntrinsicOp::create(
-        b, codes.getType(),
-        b.getStringAttr("llvm.experimental.vector.compress"),
-        ValueRange{codes, mine, LLVM::PoisonOp::create(b, codes.getType())});
-    LLVM::StoreOp::create(b, packed.getResult(0),
-                          getAddress(b, picks, i64, picked[0]),
-                          /*alignment=*/8);
-    Value bits =
-        LLVM::BitcastOp::create(b, b.getIntegerType(lanes), Value(mine));
-    return Values{
-        b.index(picked[0]) +
-        Value(LLVM::CtPopOp::create(b, arith::ExtUIOp::create(b, i64, bits)))};
+    return Values{append(picks, b.index(picked[0]), codes, mine)};
   };
   return e.forVectors(batch, {lanes, lanes}, Value(b.index(0)), step).front();
 }

@@ -1,0 +1,31 @@
+"""The folders depend on each other only in the order that docs/architecture.md gives."""
+
+import re
+
+import pytest
+from reference import ROOT
+
+LAYERS = re.findall(r"^\| `(\w+)/` \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+
+
+def includes(layer):
+    for path in (ROOT / layer).rglob("*"):
+        if path.suffix in (".h", ".c", ".cpp", ".td"):
+            for name in re.findall(r'^#?include [<"](.*)[>"]', path.read_text(), re.MULTILINE):
+                yield path, name
+
+
+def test_every_folder_of_code_is_listed():
+    assert LAYERS == ["runtime", "ir", "dialect", "passes", "codegen", "tools", "test"]
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_folder_includes_only_those_above_it(layer):
+    allowed = LAYERS[: LAYERS.index(layer) + 1]
+    own = [(path, name) for path, name in includes(layer) if name.startswith("skerry/")]
+    assert own
+    assert [(path, name) for path, name in own if name.split("/")[1] not in allowed] == []
+
+
+def test_the_runtime_needs_no_llvm():
+    assert [name for _, name in includes("runtime") if name.startswith(("llvm", "mlir"))] == []
