@@ -40,7 +40,9 @@ void Structure::add(nb::handle tree, Leaves &leaves, bool fixIntegers) {
   } else if (PyList_Check(object)) {
     nodes.push_back({Kind::List});
     addItems(nb::borrow<nb::list>(tree));
-  } else if (PyDict_Check(object)) {
+  } else if (PyDict_CheckExact(object) ||
+             // SciPy's dok_array is a dict too.
+             (PyDict_Check(object) && !nb::hasattr(tree, "nnz"))) {
     nodes.push_back({Kind::Dict});
     for (auto [key, value] : nb::borrow<nb::dict>(tree)) {
       nodes.push_back({Kind::Fixed, 0, nb::borrow(key)});

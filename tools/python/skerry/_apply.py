@@ -115,6 +115,8 @@ def _choose(
             raise _core.Error("a dense result has no index_dtype")
         return type._replace(index_dtype=None)
     index = next(x for x in (index_dtype, usual_index, np.int32) if x is not None)
+    if to_dtype(index) not in (np.int32, np.int64):
+        raise _core.Error(f"indices must be int32 or int64, but are {to_dtype(index)}")
     return type._replace(index_dtype=to_dtype(index))
 
 

@@ -64,8 +64,9 @@ class _Paddle(_hosts.Host):
     def join(self, parts: Parts, canonical: bool) -> Any:
         format, shape, indices, values = parts
         if format == "coo":
-            coordinates = self.wrap(np.array(indices))
-            return paddle.sparse.sparse_coo_tensor(coordinates, self.wrap(values), list(shape))
+            # paddle.sparse.sparse_coo_tensor wraps this op in a check that fails if nnz is 0.
+            make: Any = paddle._C_ops.sparse_sparse_coo_tensor
+            return make(self.wrap(values), self.wrap(np.array(indices)), list(shape))
         offsets, columns = indices
         if len(shape) == 3:
             offsets = restart(offsets, shape).reshape(-1)

@@ -1,0 +1,26 @@
+import json
+import re
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse
+
+
+@pytest.mark.parametrize("model", ["gcn", "gat"])
+def test_it_learns_the_generated_graph(python, repository, model):
+    script = repository / "examples/gnn/train.py"
+    report = json.loads(python(script, "--model", model, "--json"))
+    assert report["test_accuracy"] > 0.85  # chance is 0.25
+    assert report["ms_per_epoch"] > 0
+
+
+def test_it_reads_a_folder(python, repository, tmp_path):
+    labels = np.arange(20) % 2
+    scipy.io.mmwrite(tmp_path / "adjacency.mtx", scipy.sparse.eye_array(20, k=2))
+    scipy.sparse.save_npz(tmp_path / "features.npz", scipy.sparse.csr_array(np.eye(2)[labels]))
+    np.save(tmp_path / "labels.npy", labels)
+    for name, nodes in zip(["train", "val", "test"], np.split(np.arange(20), [4, 8]), strict=True):
+        np.save(tmp_path / f"{name}_idx.npy", nodes)
+    printed = python(repository / "examples/gnn/train.py", tmp_path, "--seeds", 2)
+    assert len(re.findall("test accuracy 100.0%", printed)) == 3
