@@ -16,6 +16,7 @@ ELEMENTS = {
     "f64": np.float64,
     "bf16": ml_dtypes.bfloat16,
     "complex<f32>": np.complex64,
+    "complex<f64>": np.complex128,
     "i32": np.int32,
 }
 
@@ -33,15 +34,19 @@ class Inputs:
         if not self.matrix:
             return Path(self.cache, f"scale-{self.scale:g}")
         file = Path(self.matrix)
-        return Path(self.cache, f"{file.name}-{zlib.crc32(file.read_bytes()):08x}")
+        return Path(self.cache, f"{file.name}-{file.stat().st_mtime_ns:x}")
 
     def path(self, name):
+        return self.kept(name, lambda: getattr(Maker(self, name), name)())
+
+    def kept(self, name, make):
+        """The file of this name, which make() fills if there is none."""
         folder = self.folder
         for suffix in [".npy", ".npz"]:
             if (path := folder / (name + suffix)).exists():
                 return path
         folder.mkdir(parents=True, exist_ok=True)
-        tensor = getattr(Maker(self, name), name)()
+        tensor = make()
         path = folder / (name + (".npz" if sp.issparse(tensor) else ".npy"))
         partial = path.with_stem(f"partial-{os.getpid()}")
         if sp.issparse(tensor):
@@ -51,8 +56,11 @@ class Inputs:
         return partial.replace(path)
 
     def __getitem__(self, name):
-        path = self.path(name)
-        return sp.load_npz(path) if path.suffix == ".npz" else np.load(path)
+        return load(self.path(name))
+
+
+def load(path):
+    return sp.load_npz(path) if path.suffix == ".npz" else np.load(path)
 
 
 def central(shape):
@@ -71,6 +79,12 @@ def with_values(pattern, values):
     result = type(pattern)(pattern)
     result.data = values
     return result
+
+
+def cast(tensor, element):
+    if sp.issparse(tensor):
+        return with_values(tensor, cast(tensor.data, element))
+    return tensor.astype(ELEMENTS[element], copy=False)
 
 
 class Maker:

@@ -1,8 +1,9 @@
 """The benchmark's rows: each one's Skerry program and the names of its inputs."""
 
+import re
 from dataclasses import dataclass, replace
 
-from inputs import central, reshaped
+from inputs import cast, central, reshaped
 
 TYPES = """\
 !Scalar = tensor<{element}>
@@ -18,11 +19,11 @@ TYPES = """\
 @dataclass(frozen=True)
 class Row:
     name: str
-    work: str  # the name of the function that does it, in each peer
+    work: str  # what the peers' forms are registered under
     arguments: str  # as in MLIR, and named as in inputs.py
     result: str  # the type of %y
     body: str
-    options: tuple = ()  # passed to that function after the inputs
+    options: tuple = ()  # what tells the rows of one work apart
     wrt: tuple = ()
     seed: str | None = None  # the incoming gradient's input
     element: str = "f32"
@@ -37,16 +38,25 @@ class Row:
         return pairs | ({self.seed: self.result} if self.seed else {})
 
     @property
+    def slug(self):
+        return re.sub(r"\W", "_", self.name)
+
+    @property
     def is_sparse(self):
         return any(name in ["a", "a_abs", "a_coo", "p"] for name in self.parameters)
 
-    def with_gradient(self, *wrt, seed=None):
-        return replace(self, name=self.name + "+g", work=self.work + "_grad", wrt=wrt, seed=seed)
+    def load(self, inputs):
+        """Its inputs, in its element type."""
+        tensors = [inputs[name] for name in self.parameters]
+        return tensors if self.element == "f32" else [cast(x, self.element) for x in tensors]
 
-    def program(self, inputs):
+    def with_gradient(self, *wrt, seed=None):
+        return replace(self, name=self.name + "+g", wrt=wrt, seed=seed)
+
+    def program(self, shape):
+        """The text, for a first input of this shape. Only attributes depend on that."""
         body = self.body.strip()
         if "{" in body:
-            shape = inputs["a"].shape
             body = body.format(
                 starts=[part.start for part in central(shape)],
                 ends=[part.stop for part in central(shape)],

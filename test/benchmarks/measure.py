@@ -1,0 +1,141 @@
+"""Times a row in several processes that take turns."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from expected import expected_files
+
+SKERRY = "Skerry"
+PEERS = {
+    "Eigen": "in_eigen",
+    "PyTorch": "in_torch",
+    "torch.compile": "in_inductor",
+    "JAX": "in_jax",
+    "SciPy": "in_scipy",
+    "Paddle": "in_paddle",
+}
+THREADS = 2
+# A form that is this many times slower than the best of its kind gets no more turns.
+FAR_BEHIND = 1.5
+# Peers reuse freed memory, in huge pages, as Skerry's pool does.
+REUSE_MEMORY = {
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 40),
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_ARENA_MAX": "1",
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+}
+
+
+class Process:
+    """A worker.py, which is stopped between requests so that none of its threads spin."""
+
+    def __init__(self, library, build, cache, cpu="native", threads=THREADS):
+        self.library, self.child = library, None
+        self.log = Path(cache, f"{library}.log")
+        self.environment = os.environ | {
+            "BENCHMARK_BUILD": str(build),
+            "BENCHMARK_CPU": cpu,
+            "JAX_PLATFORMS": "cpu",
+            "OMP_NUM_THREADS": str(threads),
+            "PYTHONPATH": str(Path(build, "python")),
+            "SKERRY_CACHE_DIR": "",
+            "SKERRY_NUM_THREADS": str(threads),
+            "TORCHINDUCTOR_CACHE_DIR": str(Path(cache, "inductor")),
+            "TORCHINDUCTOR_COMPILE_THREADS": "1",
+        }
+        if library != SKERRY:
+            self.environment |= REUSE_MEMORY
+
+    def start(self):
+        script, module = Path(__file__).with_name("worker.py"), PEERS.get(self.library, "in_skerry")
+        with self.log.open("w") as log:
+            self.child = subprocess.Popen(
+                [sys.executable, script, module],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env=self.environment,
+                text=True,
+            )
+
+    def close(self):
+        if self.child:
+            self.child.kill()
+            self.child.communicate()
+            self.child = None
+
+    def ask(self, request, **arguments):
+        if not self.child:
+            self.start()
+        self.child.send_signal(signal.SIGCONT)
+        with suppress(BrokenPipeError):
+            os.write(self.child.stdin.fileno(), json.dumps([request, arguments]).encode() + b"\n")
+        if answer := self.child.stdout.readline():
+            self.child.send_signal(signal.SIGSTOP)
+            return json.loads(answer)
+        status = self.child.wait()
+        self.close()
+        if status == -signal.SIGPROF:
+            return {"failed": "its first call took too long"}
+        if status < 0:
+            return {"failed": f"it died of {signal.Signals(-status).name}"}
+        return {"failed": "".join(self.log.read_text().splitlines()[-1:])}
+
+    def select(self, row, inputs):
+        return self.ask("select", row=row.name, inputs=asdict(inputs))
+
+    def prepare(self, row, inputs):
+        """A record for each form that applies. One that cannot be timed says why it `failed`."""
+        records = {}
+        limit = {SKERRY: 60, "torch.compile": 300}.get(self.library, 15)
+        while True:
+            selected = self.select(row, inputs)
+            if "failed" in selected:
+                sys.exit(f"{self.library} cannot run: {selected['failed']}")
+            for form, own in selected["forms"].items():
+                if "failed" in records.get(form, {}):
+                    continue
+                lenient = own and self.library != SKERRY
+                if answer := self.ask("prepare", form=form, lenient=lenient, cpu_seconds=limit):
+                    known = {"library": self.library, "version": selected["version"], "own": own}
+                    records[form] = known | {"form": form, "ms": []} | answer
+                if not self.child:
+                    break  # A new process must prepare the earlier forms again.
+            else:
+                self.ask("release")
+                return list(records.values())
+
+
+def drop_far_behind(turns, factor):
+    peers = [record for _, record in turns if record["library"] != SKERRY]
+
+    def stays(record):
+        rivals = [min(other["ms"]) for other in peers if other["own"] or not record["own"]]
+        return record["library"] == SKERRY or min(record["ms"]) <= factor * min(rivals)
+
+    return [(process, record) for process, record in turns if stays(record)]
+
+
+def measure(cases, rounds):
+    """The records of each (process, row, inputs), with one time for each round that it ran."""
+    turns = []
+    for process, row, inputs in cases:
+        expected_files(row, inputs)
+        turns += [(process, record) for record in process.prepare(row, inputs)]
+    records = [record for _, record in turns]
+    for round in range(rounds):
+        for process, record in turns[:: -1 if round % 2 else 1]:
+            if "failed" not in record:
+                answer = process.ask("time", form=record["form"])
+                record["ms"].append(answer.pop("ms", None))
+                record |= answer
+        turns = [(process, record) for process, record in turns if "failed" not in record]
+        # One bad turn, on a shared machine, should not drop a close rival.
+        turns = drop_far_behind(turns, FAR_BEHIND if round else 2 * FAR_BEHIND)
+    return records

@@ -1,0 +1,184 @@
+"""Turns the sections' records into tables, a chart and the figures of docs/performance.md."""
+
+import os
+import re
+from pathlib import Path
+from statistics import geometric_mean, median
+
+from measure import SKERRY, THREADS
+from rows import ROWS
+
+NONE = "–"
+
+
+def number(value):
+    return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}".rstrip(".")
+
+
+def ratio_of(times, base):
+    return median(time / other for time, other in zip(times, base, strict=True))
+
+
+def failure(record):
+    """Why Skerry has no figures in this record, if it has none."""
+    ours = [form for form in record.get("forms", []) if form["library"] == SKERRY]
+    return next((part["failed"] for part in [record, *ours] if "failed" in part), None)
+
+
+def best_peer(record, own):
+    """The fastest form, and the median over the rounds of the best time against Skerry's."""
+    ours, *peers = record["forms"]
+    peers = [form for form in peers if "failed" not in form and (form["own"] or not own)]
+    if not peers:
+        return None, None
+    rounds = range(len(ours["ms"]))
+    best = [min(form["ms"][i] for form in peers if i < len(form["ms"])) for i in rounds]
+    lasting = [form for form in peers if len(form["ms"]) == len(rounds)]
+    return min(lasting, key=lambda form: median(form["ms"])), ratio_of(best, ours["ms"])
+
+
+def row_cells(record):
+    ours = record["forms"][0]
+    cells = {"Skerry ms": number(ms := median(ours["ms"]))}
+    if len(record["forms"]) > 1:
+        for own, titles in enumerate([("best peer, ms", "ratio"), ("own ops, ms", "own ratio")]):
+            form, ratio = best_peer(record, own)
+            peer = form and f"{form['library']} {number(median(form['ms']))}"
+            cells |= zip(titles, [peer, f"{ratio:.2f}"] if form else [NONE] * 2, strict=True)
+    if "bandwidth" in record:
+        cells["of bandwidth"] = f"{record['bytes'] / ms / 1e6 / record['bandwidth']:.0%}"
+    return cells | {"first ms": number(ours["first_ms"]), "compile ms": number(ours["compile_ms"])}
+
+
+def size_cells(record):
+    small, large = record["forms"]
+    return {
+        "ms": number(median(small["ms"])),
+        "10× size, ms": number(median(large["ms"])),
+        "time ratio": f"{ratio_of(large['ms'], small['ms']):.1f}",
+        "peak MB": number(small["peak_bytes"] / 1e6),
+        "10× size, MB": number(large["peak_bytes"] / 1e6),
+        "memory ratio": f"{large['peak_bytes'] / small['peak_bytes']:.1f}",
+    }
+
+
+def thread_cells(record):
+    one, two = (form["ms"] for form in record["forms"])
+    cells = {"one thread, ms": number(median(one)), "two threads, ms": number(median(two))}
+    return cells | {"ratio": f"{ratio_of(one, two):.2f}"}
+
+
+def memory_cells(record):
+    peak, tensors = record["peak_bytes"] - record["idle_bytes"], record["tensor_bytes"]
+    return {
+        "inputs and results, MB": number(tensors / 1e6),
+        "peak beyond idle, MB": number(peak / 1e6),
+        "ratio": f"{peak / tensors:.2f}",
+    }
+
+
+def call_cells(record):
+    ours, loop = ([round[key] for round in record["rounds"]] for key in ["skerry_ns", "loop_ns"])
+    cells = {"C API, ns": number(median(ours)), "plain loop, ns": number(median(loop))}
+    return cells | {"times the loop": f"{ratio_of(ours, loop):.2f}"}
+
+
+def compile_cells(record):
+    return {
+        "forward, ms": number(record["forward"]["compile_ms"]),
+        "with gradient, ms": number(record["gradient"]["compile_ms"]),
+        "forward peak, MB": number(record["forward"]["peak_bytes"] / 1e6),
+    }
+
+
+CELLS = {
+    "rows": row_cells,
+    "forms": row_cells,
+    "size": size_cells,
+    "threads": thread_cells,
+    "memory": memory_cells,
+    "call": call_cells,
+    "compile": compile_cells,
+}
+
+
+def in_order(records):
+    return {name: records[name] for name in [*ROWS, *records] if name in records}
+
+
+def ratios(records, own):
+    pairs = ((name, best_peer(it, own)[1]) for name, it in records.items() if not failure(it))
+    return {name: ratio for name, ratio in pairs if ratio}
+
+
+def headline(records):
+    best, own = ratios(records, own=False), ratios(records, own=True)
+    if not best or not own:
+        return ""
+    worst = min(best, key=best.get)
+    return (
+        f"As a geometric mean, Skerry is **{geometric_mean(best.values()):.2f}** times as fast as "
+        f"the best peer over {len(best)} rows, and **{geometric_mean(own.values()):.2f}** times as "
+        f"fast as the peers' own ops over the {len(own)} rows that those can run. "
+        f"Its worst row is {worst}, at {best[worst]:.2f}."
+    )
+
+
+def table(section, records):
+    rows = {name: CELLS[section](record) for name, record in in_order(records).items()}
+    titles = list(next(iter(rows.values())))
+    lines = [["", *titles], ["---", *["--:"] * len(titles)]]
+    lines += [[name, *(cells[title] for title in titles)] for name, cells in rows.items()]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def hardware(records):
+    cpu = Path("/proc/cpuinfo").read_text()
+    model = re.search(r"model name\s*: (.*)", cpu)[1]
+    vectors = "AVX-512" if "avx512f" in cpu else "AVX2" if "avx2" in cpu else "SSE"
+    cache = max(Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size")).read_text()
+    forms = [form for record in records.values() for form in record["forms"]]
+    return (
+        f"{model} with {vectors} and {int(cache.strip()[:-1]) // 1024} MiB of last-level cache, "
+        f"{THREADS} of {os.cpu_count()} CPUs, reading memory at "
+        f"{median(record['bandwidth'] for record in records.values()):.0f} GB/s. "
+        f"{', '.join(dict.fromkeys(form['version'] for form in forms))}."
+    )
+
+
+def draw(records, file):
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    names = list(in_order(records))
+    best, own = ratios(records, own=False), ratios(records, own=True)
+    figure = Figure(figsize=(7.5, 1.2 + 0.23 * len(names)), layout="constrained")
+    axes = figure.subplots()
+    for label, color, wins in [("the best peer", "#2a78b5", True), ("a loss", "#d1495b", False)]:
+        if bars := {names.index(n): r - 1 for n, r in best.items() if (r >= 1) == wins}:
+            axes.barh(list(bars), list(bars.values()), 0.7, left=1, color=color, label=label)
+    places = [names.index(name) for name in own]
+    axes.plot(list(own.values()), places, "o", ms=4, color="#444", label="the peers' own ops")
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set_yticks(range(len(names)), names)
+    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel="Peer's time / Skerry's time", axisbelow=True)
+    axes.grid(axis="x", color="#ddd")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "skerry"}):
+        figure.savefig(file, metadata={"Date": None})
+
+
+def write_docs(results, page):
+    """Rewrites what lies between <!-- NAME --> and <!-- /NAME --> for each section measured."""
+    parts = {section: table(section, records) for section, records in results.items()}
+    if rows := results.get("rows"):
+        parts |= {"headline": headline(rows), "hardware": hardware(rows)}
+        draw(rows, page.with_suffix(".svg"))
+    text = page.read_text()
+    for name, part in parts.items():
+        start, end = f"<!-- {name} -->", f"<!-- /{name} -->"
+        text = f"{text[: text.index(start)]}{start}\n\n{part}\n\n{text[text.index(end) :]}"
+    page.write_text(text)

@@ -1,0 +1,140 @@
+"""The benchmark's sections. Each yields a name and a record for every line of its table."""
+
+import json
+import subprocess
+import tempfile
+from dataclasses import replace
+
+import numpy as np
+import scipy.sparse as sp
+from expected import WrongResult, compare, expected_files
+from inputs import central, load
+from long_programs import long_program
+from measure import SKERRY, Process, measure
+from rows import FORMS, MAIN, ROWS
+
+COMPUTE_BOUND = ["asinh", "chain+g", "rank_loss+g", "window+g", "f64 chain+g", "dense matmul"]
+SCALED = ["chain+g", "rank_loss+g", "sum 0", "window+g", "rows add+g", "cells set+g"]
+SCALED += ["transpose+g", "row sum+g", "spmm+g", "attention+g"]
+
+
+def size(tensor, with_pattern=False):
+    if not sp.issparse(tensor):
+        return tensor.nbytes
+    pattern = [tensor.indices, tensor.indptr] if with_pattern else []
+    return sum(part.nbytes for part in [tensor.data, *pattern])
+
+
+def tensors_of(row, inputs):
+    return [*map(inputs.__getitem__, row.parameters), *map(load, expected_files(row, inputs))]
+
+
+def traffic(row, inputs):
+    """The bytes of values that a row cannot help reading or writing."""
+    first, *rest = tensors_of(row, inputs)
+    return sum(map(size, [first[central(first.shape)] if row.work == "slice" else first, *rest]))
+
+
+class Sections:
+    def __init__(self, options, inputs):
+        self.options, self.inputs, self.processes = options, inputs, {}
+
+    def process(self, library, **settings):
+        key = library, *settings.items()
+        if key not in self.processes:
+            self.processes[key] = Process(
+                library, self.options.build, self.inputs.cache, **settings
+            )
+        return self.processes[key]
+
+    def close(self):
+        for process in self.processes.values():
+            process.close()
+
+    def chosen(self, rows, default=None):
+        """--only chooses among all of `rows`."""
+        if self.options.only:
+            return [row for row in rows if self.options.only.search(row.name)]
+        return [row for row in rows if default is None or row.name in default]
+
+    def beside_peers(self, row):
+        peers = self.options.peers
+        if row.cpu == "native":
+            processes = [self.process(library) for library in peers]
+        else:
+            processes = [self.process("Eigen", cpu=row.cpu)] if "Eigen" in peers else []
+        cases = [(process, row, self.inputs) for process in [self.process(SKERRY), *processes]]
+        return {"forms": measure(cases, self.options.rounds)}
+
+    def bandwidth(self):
+        """The GB/s at which Eigen adds up 512 MiB, or None without Eigen."""
+        if "Eigen" not in self.options.peers:
+            return None
+        row, inputs = (
+            ROWS["sum all"],
+            replace(self.inputs, scale=8 * self.inputs.scale, matrix=None),
+        )
+        (record,) = measure([(self.process("Eigen"), row, inputs)], self.options.rounds)
+        return traffic(row, inputs) / min(record["ms"]) / 1e6
+
+    def rows(self):
+        bandwidth = self.bandwidth()
+        for row in self.chosen(MAIN):
+            if row.is_sparse or not self.inputs.matrix:
+                record = self.beside_peers(row)
+                if bandwidth:
+                    record |= {"bytes": traffic(row, self.inputs), "bandwidth": bandwidth}
+                yield row.name, record
+
+    def forms(self):
+        for row in self.chosen(FORMS):
+            yield row.name, self.beside_peers(row)
+
+    def size(self):
+        large = replace(self.inputs, scale=10 * self.inputs.scale)
+        other = Process(SKERRY, self.options.build, self.inputs.cache)
+        for row in self.chosen([row for row in MAIN if not row.from_python], SCALED):
+            cases = [(self.process(SKERRY), row, self.inputs), (other, row, large)]
+            yield row.name, {"forms": measure(cases, self.options.rounds)}
+        other.close()
+
+    def threads(self):
+        processes = self.process(SKERRY, threads=1), self.process(SKERRY)
+        for row in self.chosen(ROWS.values(), COMPUTE_BOUND):
+            cases = [(process, row, self.inputs) for process in processes]
+            yield row.name, {"forms": measure(cases, self.options.rounds)}
+
+    def memory(self):
+        row, process = ROWS["attention+g"], self.process(SKERRY)
+        tensors = sum(size(x, with_pattern=True) for x in tensors_of(row, self.inputs))
+        process.close()
+        # A tiny call first, so that the idle process holds the compiler and the threads.
+        (record,) = measure([(process, row, replace(self.inputs, scale=0.001))], rounds=0)
+        if "failed" not in record:
+            process.select(row, self.inputs)
+            record = process.ask("resident", form=record["form"])
+        yield row.name, record | {"tensor_bytes": tensors}
+
+    def call(self):
+        program = self.options.build / "test/benchmarks/small-call"
+        text = ROWS["small chain+g"].program(shape=None)
+        lines = subprocess.check_output([program, text, str(self.options.rounds)]).splitlines()
+        yield "chain+g on 1,000 entries", {"rounds": [*map(json.loads, lines)]}
+
+    def compile(self):
+        a = np.random.default_rng(0).standard_normal((256, 256), np.float32)
+        for length in [200, 2000]:
+            text, want = long_program(length, a)
+            with tempfile.TemporaryDirectory() as folder:
+                np.save(f"{folder}/a.npy", a)
+                command = [self.options.build / "bin/skerry", "bench", "-", f"{folder}/a.npy"]
+                command += ["--json", "--repeat=1", "-o", folder]
+                record = {}
+                try:
+                    for key, flags in {"forward": [], "gradient": ["--grad=0"]}.items():
+                        output = subprocess.check_output([*command, *flags], input=text.encode())
+                        compare(np.load(f"{folder}/result0.npy"), want, 1e-3)
+                        record[key] = json.loads(output)
+                except (subprocess.CalledProcessError, WrongResult) as error:
+                    record = {"failed": str(error)}
+            yield f"{length:,} ops", record
