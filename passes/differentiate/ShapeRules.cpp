@@ -81,6 +81,8 @@ static void addIndexRules(Rules &rules) {
     if (gx && !op.getAccumulate())
       total = gx.apply<IndexPutOp>(Value(gx.scalar(0)), op.getIndices(), false);
     if (gvalue) {
+      // The value's type says what stretches, and the result's may say less.
+      gvalue = gvalue.fit(op.getValue().getType());
       Expr written = x.fill(0).apply<IndexPutOp>(Value(gvalue), op.getIndices(),
                                                  op.getAccumulate() ||
                                                      !op.getLastWriteOnly());

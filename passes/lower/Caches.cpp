@@ -46,6 +46,19 @@ void Emitter::prefetch(Value array, Type element, Value position,
         /*rw=*/0, /*hint=*/2, /*cache=*/1);
 }
 
+void Emitter::prefetchAt(Operation *access, const Bindings &bindings,
+                         Operation *scope, int64_t count) {
+  OperandRange indices = getIndices(access);
+  if (llvm::any_of(indices, [&](Value index) {
+        return index.getDefiningOp() &&
+               scope->isAncestor(index.getDefiningOp());
+      }))
+    return;
+  Value buffer = access->getOperand(indices.getBeginOperandIndex() - 1);
+  prefetch(getScalar(buffer), getElementTypeOrSelf(buffer),
+           locate(buffer, evaluate(indices, bindings, scope)).value, count);
+}
+
 /// Whether `array` holds positions in ascending order, which the CPU follows.
 static bool isAscending(Value array) {
   Operation *op = array.getDefiningOp();
@@ -148,6 +161,12 @@ Value Emitter::shouldStream(skc::StoreOp store) {
 // Transposes
 //===----------------------------------------------------------------------===//
 
+bool lower::isTransposed(skc::LoadOp load, skc::LoopOp across,
+                         skc::LoopOp down) {
+  return llvm::is_contained(load.getIndices(), down.getIndex()) &&
+         load.getIndices().back() == across.getIndex();
+}
+
 skc::LoopOp lower::getTransposingLoop(skc::LoopOp outer) {
   skc::LoopOp inner = getOnlyLoop(outer);
   if (!inner || !inner.isLeaf() || inner.isRagged() ||
@@ -158,8 +177,7 @@ skc::LoopOp lower::getTransposingLoop(skc::LoopOp outer) {
       outer.getRegion().isAncestor(inner.getExtent().getParentRegion()))
     return nullptr;
   for (skc::LoadOp load : inner.getOps<skc::LoadOp>())
-    if (llvm::is_contained(load.getIndices(), inner.getIndex()) &&
-        load.getIndices().back() == outer.getIndex())
+    if (isTransposed(load, outer, inner))
       return inner;
   return nullptr;
 }
@@ -167,20 +185,31 @@ skc::LoopOp lower::getTransposingLoop(skc::LoopOp outer) {
 void Emitter::emitTransposing(skc::LoopOp outer, skc::LoopOp inner) {
   Interval rows = getRange(outer), columns = getRange(inner);
   VectorShape shape = chooseShape(inner);
-  auto getBlock = [&](Index first, Interval all) -> Interval {
-    return {first, (first + transposeBlock).min(all.end)};
+  auto at = [&](Value row, Value column) -> Bindings {
+    return {{outer.getIndex(), {row}}, {inner.getIndex(), {column}}};
+  };
+  auto emitTile = [&](Index firstRow, Lanes column) {
+    // A tile touches too many rows for the CPU to follow.
+    Index later = b.index(column.value) + 3 * width;
+    forEach({later, later + width}, 1, [&](Index source) {
+      for (skc::LoadOp load : inner.getOps<skc::LoadOp>())
+        if (isTransposed(load, outer, inner))
+          prefetchAt(load, at(firstRow, source), outer, transposeBlock);
+    });
+    forEach({firstRow, (firstRow + transposeBlock).min(rows.end)}, 1,
+            [&](Index row) {
+              for (skc::StoreOp store : inner.getOps<skc::StoreOp>())
+                prefetchAt(store, at(row, later), outer, width);
+              bind(outer.getIndex(), {row});
+              bind(inner.getIndex(), column);
+              for (Operation &op : outer.getBody()->without_terminator())
+                if (&op != inner)
+                  emit(&op);
+              emitBlock(*inner.getBody());
+            });
   };
   forEach(rows, transposeBlock, [&](Index firstRow) {
     forVectors(columns, {shape.main ? shape.tail : 0, shape.tail},
-               [&](Lanes column) {
-                 forEach(getBlock(firstRow, rows), 1, [&](Index row) {
-                   bind(outer.getIndex(), {row});
-                   bind(inner.getIndex(), column);
-                   for (Operation &op : outer.getBody()->without_terminator())
-                     if (&op != inner)
-                       emit(&op);
-                   emitBlock(*inner.getBody());
-                 });
-               });
+               [&](Lanes column) { emitTile(firstRow, column); });
   });
 }

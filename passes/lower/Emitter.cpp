@@ -108,8 +108,12 @@ Lanes Emitter::count(Value first) {
 }
 
 Lanes Emitter::add(Lanes x, Lanes y) {
-  if (x.isVarying() || y.isVarying())
-    return {b.index(widen(x)) + widen(y)};
+  if (x.isVarying() || y.isVarying()) {
+    Lanes sum = {b.index(widen(x)) + widen(y)};
+    if (y.isRun && x.isUniform())
+      return {sum.value, {}, y.isRun, b.index(y.runStart) + x.value};
+    return sum;
+  }
   Value stride = x.stride ? x.stride : y.stride;
   if (x.stride && y.stride)
     stride = b.index(x.stride) + y.stride;
@@ -147,9 +151,13 @@ std::optional<Lanes> Emitter::emitIndexArithmetic(Operation *op) {
   // Under a guard the first lane may be negative, while later ones are not.
   Index period = b.index(widen(y));
   Index first = b.index(b.fold<arith::RemSIOp>(x.value, y.value));
-  Index sum = b.index(getLaneNumbers(b.getI64Type())) % period +
-              widen(Lanes{(first < 0).select(first + y.value, first)});
-  return Lanes{(sum < period).select(sum, sum - period)};
+  first = (first < 0).select(first + y.value, first);
+  Index sum =
+      b.index(getLaneNumbers(b.getI64Type())) % period + widen(Lanes{first});
+  return Lanes{(sum < period).select(sum, sum - period),
+               {},
+               first + width <= y.value,
+               first};
 }
 
 void Emitter::emitElementwise(Operation *op) {

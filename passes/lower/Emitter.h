@@ -22,6 +22,8 @@ struct Lanes {
   mlir::Value value;
   /// If not null, what each lane of an index adds to the one before.
   mlir::Value stride = {};
+  /// If not null, a vector counts up from `runStart` whenever this holds.
+  mlir::Value isRun = {}, runStart = {};
 };
 
 struct Interval {
@@ -95,7 +97,10 @@ public:
   // Caches (Caches.cpp)
   //===--------------------------------------------------------------------===//
 
-  Index exceedsOwnCache(mlir::Value buffer);
+  /// Asks for `count` elements from where a load or a store would be under
+  /// `bindings`, unless `scope` computes that place.
+  void prefetchAt(mlir::Operation *access, const Bindings &bindings,
+                  mlir::Operation *scope, int64_t count);
   void prefetch(mlir::Value array, mlir::Type element, mlir::Value position,
                 int64_t count);
 
@@ -139,6 +144,7 @@ private:
   llvm::SmallVector<Lanes> getAll(mlir::ValueRange sources);
 
   Index getBytes(mlir::Value buffer);
+  Index exceedsOwnCache(mlir::Value buffer);
   /// Asks for what `load` will read some iterations from now, if the CPU cannot
   /// guess that.
   void prefetchAhead(skc::LoadOp load, Lanes position);
@@ -178,6 +184,9 @@ int64_t getElementBytes(mlir::Type element);
 
 /// The one loop directly in `parent`, or null.
 skc::LoopOp getOnlyLoop(skc::LoopOp parent);
+
+/// Whether a load runs along a row as `across` moves, and not as `down` does.
+bool isTransposed(skc::LoadOp load, skc::LoopOp across, skc::LoopOp down);
 
 /// The loop in `outer` that reads a matrix down its columns, if the two can be
 /// run in blocks of this many columns, which use each line that they fetch.

@@ -139,6 +139,18 @@ static Value getAllOn(IndexBuilder &b, int64_t width) {
 }
 
 Values Emitter::read(Value array, Type element, Lanes position) {
+  if (position.isRun) {
+    auto readFrom = [&](Lanes where) {
+      return [=, this](OpBuilder &, Location) {
+        scf::YieldOp::create(b, read(array, element, where));
+      };
+    };
+    return Values(scf::IfOp::create(b, position.isRun,
+                                    readFrom(count(position.runStart)),
+                                    readFrom({position.value}))
+                      .getResults());
+  }
+
   Storage storage(b, element);
   std::optional<Run> run = Run::match(storage, position, width);
   Value all;

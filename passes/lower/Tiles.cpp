@@ -116,6 +116,18 @@ void Tiler::multiplyPanel(Interval block, Lanes column, Interval depth) {
     return {{columns.getIndex(), column}, {terms.getIndex(), {k}}};
   };
   e.forEach(depth, 1, [&](Index k) {
+    // The CPU cannot follow a left operand that is read down its columns.
+    for (skc::LoadOp load : terms.getOps<skc::LoadOp>())
+      if (isTransposed(load, rows, terms))
+        e.forEach(
+            block,
+            lineBytes /
+                getElementBytes(load.getBuffer().getType().getElementType()),
+            [&](Index row) {
+              e.prefetchAt(load,
+                           {{rows.getIndex(), {row}}, {terms.getIndex(), {k}}},
+                           rows, 1);
+            });
     store(panel, k - depth.begin,
           llvm::map_to_vector(e.evaluate(factors, at(k), rows),
                               [&](Lanes factor) { return e.widen(factor); }));
