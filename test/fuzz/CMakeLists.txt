@@ -1,3 +1,14 @@
+# Random programs, for the fuzzer here and the property tests of ../ops.
+add_library(SkerryRandomPrograms STATIC
+  Generator.cpp Mutations.cpp Properties.cpp)
+target_compile_options(SkerryRandomPrograms PRIVATE -O1)
+target_link_libraries(SkerryRandomPrograms PUBLIC SkerryTestPrograms)
+add_executable(fuzz-programs FuzzPrograms.cpp)
+set_target_properties(fuzz-programs PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(fuzz-programs PRIVATE SkerryRandomPrograms)
+add_test(NAME fuzz-programs COMMAND fuzz-programs 1 40)
+
 # libFuzzer programs for the file readers, and a short, seeded run of each.
 
 option(SKERRY_BUILD_FUZZERS "Build the fuzzers, which need Clang's runtime" ON)

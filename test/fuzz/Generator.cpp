@@ -1,0 +1,556 @@
+#include "skerry/test/fuzz/Generator.h"
+
+#include "skerry/test/ops/Checks.h"
+#include "skerry/test/ops/Reference.h"
+
+#include <algorithm>
+
+namespace skerry::testing {
+namespace {
+
+/// Abandons a step whose choices do not go together.
+struct Unsuitable {};
+
+void require(bool condition) {
+  if (!condition)
+    throw Unsuitable();
+}
+
+int64_t getRank(Value x) { return std::ssize(x->type.shape); }
+
+class Generator {
+public:
+  Generator(Program &program, uint64_t seed, GeneratorOptions options);
+  void step(uint64_t seed);
+  void finish();
+
+private:
+  // Choices.
+  Element pickElement(Kinds kinds);
+  Layout pickLayout(size_t rank, bool sparse = false);
+  Shape pickShape();
+  /// Some axes in any order, each counted from either end.
+  Shape pickAxes(int64_t rank, int64_t least, int64_t most);
+  Shape pickAmounts(int64_t rank, const Shape &options);
+  Shape pickStretchable(Shape shape);
+  Values pickIndices(Value x);
+
+  // Operands.
+  Value input(const Type &type);
+  Value pick(Kinds kinds = Anything);
+  Value pickDense(Kinds kinds = Anything) { return adapt(pick(kinds), dense); }
+  Value pickSparse();
+  /// A value of this type, an earlier one if possible.
+  Value find(const Type &type);
+  Value adapt(Value x, Layout layout);
+  /// x, scaled if need be into the interval or the disc over it.
+  Value confine(Value x, Real low, Real high);
+  /// x, unless rounding could make it anything.
+  Value vet(Value x);
+
+  // Steps.
+  Value addUnary();
+  Value addBinary();
+  Value addChoice();
+  Value addCast();
+  Value addTranspose();
+  Value addReshape();
+  Value addSlice();
+  Value addSum();
+  Value addConversion();
+  Value addProduct();
+  // From here on, an absent entry is not like a 0.
+  Value addDenseMove();
+  Value addIndexing();
+  Value addConstruction();
+  Value addRowOp();
+  Value addLoss();
+  Value addConstant();
+
+  Program &program;
+  GeneratorOptions options;
+  Random random;
+  /// Few of each, so that values often fit together.
+  Shape extents;
+  std::vector<Element> elements;
+  Values pool;
+};
+
+} // namespace
+
+Generator::Generator(Program &program, uint64_t seed, GeneratorOptions options)
+    : program(program), options(options), random(seed) {
+  program.extents =
+      random.pick<Extents>({Extents::Static, Extents::Dynamic, Extents::Mixed});
+  extents = {random.between(1, 4), random.between(1, 9),
+             random.pick<int64_t>({0, 1, 5, 8, 16, 17, 31, 33, 64, 70, 131})};
+  if (options.large)
+    extents = {random.between(1, 9), random.between(20, 300),
+               random.between(100, 700), random.between(3000, 70000)};
+  elements = {random.pick<Element>({f32, f32, f64, f64, c32, c64, f16, bf16})};
+  elements.resize(4, elements[0]);
+  elements.push_back(random.pick(getElements(Anything)));
+  if (random.chance(0.15))
+    elements.assign(2, elements.back());
+}
+
+//===----------------------------------------------------------------------===//
+// Choices
+//===----------------------------------------------------------------------===//
+
+Element Generator::pickElement(Kinds kinds) {
+  Element element = random.pick(elements);
+  if (!isIn(element, kinds))
+    element = random.pick(getElements(kinds));
+  if (options.precise && isIn(element, Inexact))
+    return isIn(element, Floats) ? f64 : c64;
+  return element;
+}
+
+Layout Generator::pickLayout(size_t rank, bool sparse) {
+  std::vector<Layout> layouts = getLayouts(rank);
+  if (!sparse && random.chance(0.4))
+    return dense;
+  layouts.erase(layouts.begin(), layouts.begin() + sparse);
+  require(!layouts.empty());
+  return random.pick(layouts);
+}
+
+Shape Generator::pickShape() {
+  Shape shape(random.pick<int64_t>({0, 1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 4}));
+  for (int64_t &extent : shape)
+    extent = random.pick(extents);
+  require(!options.large || countCells(shape) > 20000);
+  return shape;
+}
+
+Shape Generator::pickAxes(int64_t rank, int64_t least, int64_t most) {
+  Shape axes = random.permutation(rank);
+  axes.resize(std::min(rank, random.between(least, most)));
+  for (int64_t &axis : axes)
+    axis -= random.chance(0.3) ? rank : 0;
+  return axes;
+}
+
+Shape Generator::pickAmounts(int64_t rank, const Shape &options) {
+  Shape amounts(rank);
+  for (int64_t &amount : amounts)
+    amount = random.pick(options);
+  return amounts;
+}
+
+Shape Generator::pickStretchable(Shape shape) {
+  if (random.chance(0.55))
+    return shape;
+  if (random.chance(0.5))
+    shape.erase(shape.begin(),
+                shape.begin() + random.between(0, std::ssize(shape)));
+  for (int64_t &extent : shape)
+    extent = random.chance(0.35) ? 1 : extent;
+  return shape;
+}
+
+Values Generator::pickIndices(Value x) {
+  const Shape &shape = x->type.shape;
+  Values indices;
+  int64_t axis = 0, count = random.between(1, 2);
+  require(count <= getRank(x));
+  Shape joint = pickAmounts(random.pick<int64_t>({0, 1, 1, 1, 2}), extents);
+  if (random.chance(0.3)) {
+    axis = random.between(1, count);
+    indices.push_back(find({i1, Shape(shape.begin(), shape.begin() + axis)}));
+    joint = {getIndexedShape(x, indices)[0]};
+  }
+  require(countCells(joint) * std::ssize(x->cells) < 2'000'000 * shape[0]);
+  for (; axis < count; ++axis) {
+    require(shape[axis] > 0);
+    indices.push_back(program.argument(
+        {random.pick<Element>({i32, i64}), pickStretchable(joint)},
+        -shape[axis], shape[axis] - 1));
+  }
+  return indices;
+}
+
+//===----------------------------------------------------------------------===//
+// Operands
+//===----------------------------------------------------------------------===//
+
+Value Generator::vet(Value x) {
+  const Type &type = x->type;
+  require(std::ssize(x->cells) <= (options.large ? 150'000 : 4000) &&
+          type.getBlockSize() > 0 && !(options.smooth && x->nearKink));
+  Real tolerance = !isIn(type.element, Inexact) ? 0
+                   : options.precise            ? 1e-3
+                                                : 0.1;
+  for (const Cell &cell : x->cells)
+    require(std::abs(cell.value) < 1e4 &&
+            cell.error <= tolerance * (1 + std::abs(cell.value)));
+  return x;
+}
+
+Value Generator::input(const Type &type) {
+  require(countCells(type.shape) <= (options.large ? 150'000 : 4000) &&
+          type.getBlockSize() > 0);
+  Real size = isIn(type.element, Inexact) ? 2 : 9;
+  Array array = random.array(type, type.element == ui8 ? 0 : -size, size,
+                             random.pick<Real>({0, 0.05, 0.3, 0.5, 0.7, 1}));
+  for (Cell &cell : array.cells)
+    if (options.precise && cell.stored && isIn(type.element, Inexact))
+      cell.error = 2 * smallStep;
+  pool.push_back(program.argument(array));
+  return pool.back();
+}
+
+Value Generator::adapt(Value x, Layout layout) {
+  if (x->type.layout == layout)
+    return x;
+  if (!layout.isSparse())
+    return toDense(x);
+  // The zeros that to_sparse drops would get a gradient if it were dense.
+  require(!options.zeroPreserving || x->type.layout.isSparse());
+  return vet(toSparse(x, layout));
+}
+
+Value Generator::pick(Kinds kinds) {
+  if (pool.empty() || random.chance(0.04)) {
+    Shape shape = pickShape();
+    return input({pickElement(kinds), shape, pickLayout(shape.size())});
+  }
+  int64_t last = std::ssize(pool) - 1;
+  Value x = pool[random.chance(0.5) ? last : random.between(0, last)];
+  return isIn(x->type.element, kinds) ? x : vet(cast(x, pickElement(kinds)));
+}
+
+Value Generator::pickSparse() {
+  Value x = pick();
+  return x->type.layout.isSparse() ? x : adapt(x, pickLayout(getRank(x), true));
+}
+
+Value Generator::find(const Type &type) {
+  Values found;
+  for (Value x : pool)
+    if (x->type.shape == type.shape)
+      found.push_back(x);
+  if (found.empty() || random.chance(0.25))
+    return input(type);
+  Value x = random.pick(found);
+  if (x->type.element != type.element)
+    x = vet(cast(x, type.element));
+  return adapt(x, type.layout);
+}
+
+Value Generator::confine(Value x, Real low, Real high) {
+  Real center = (low + high) / 2, radius = (high - low) / 2;
+  if (!isIn(x->type.element, Inexact) ||
+      std::ranges::all_of(x->cells, [&](const Cell &cell) {
+        return !cell.stored || std::abs(cell.value - center) <= radius;
+      }))
+    return x;
+  Real largest = std::max(x->getLargest(), radius);
+  return vet(scale(x, std::ldexp(1, std::ilogb(radius / largest)), center));
+}
+
+//===----------------------------------------------------------------------===//
+// Steps
+//===----------------------------------------------------------------------===//
+
+Value Generator::addUnary() {
+  Unary op = random.pick(getUnaryOps());
+  Number zeros[2];
+  require(!options.zeroPreserving ||
+          (op.formula(f64, zeros) == 0.L && op.low == -op.high));
+  return unary(op, confine(pick(op.kinds), op.low, op.high));
+}
+
+Value Generator::addBinary() {
+  auto name = random.pick<std::string>({"add", "sub", "mul", "mul", "div"});
+  Value x = pick(Numbers);
+  Type type = x->type;
+  bool scales = name == "mul" || name == "div";
+  if (!type.layout.isSparse() || (scales && random.chance(0.6)))
+    type = {type.element, pickStretchable(type.shape)};
+  Value y = find(type);
+  if (name == "div") {
+    require(!options.zeroPreserving);
+    y = isIn(type.element, Inexact) ? confine(y, 0.5, 2.5) : scale(y, 2, 1);
+    for (size_t i = 0; type.layout.isSparse() && i < y->cells.size(); ++i)
+      require(y->cells[i].stored || !x->cells[i].stored);
+  } else if (random.chance(0.5)) {
+    std::swap(x, y);
+  }
+  return binary(name, x, y);
+}
+
+Value Generator::addChoice() {
+  Value x = pickDense(Ordered);
+  Element element = x->type.element;
+  auto other = [&](Element element) {
+    return find({element, pickStretchable(x->type.shape)});
+  };
+  Value y = other(element);
+  switch (random.between(0, 3)) {
+  case 0:
+    return binary("maximum", x, y);
+  case 1:
+    require(element == f32 || element == f64);
+    return binary("complex", y, x);
+  case 2:
+    return select(other(i1), y, x);
+  default:
+    auto predicate =
+        random.pick<std::string>({"eq", "ne", "lt", "le", "gt", "ge"});
+    // No point near a tie is itself one, unless it is exact.
+    vet(compare("lt", x, y));
+    Value condition = vet(compare(predicate, x, y));
+    return random.chance(0.3) ? condition : select(condition, x, y);
+  }
+}
+
+Value Generator::addCast() {
+  Value x = pick();
+  Element element =
+      pickElement(random.pick<Kinds>({Anything, Floats, Complexes, Integers}));
+  return cast(x, element, random.pick<Element>({i32, i64}));
+}
+
+Value Generator::addTranspose() {
+  Value x = pick();
+  int64_t denseDims = x->type.layout.denseDims, first = getRank(x) - denseDims;
+  Shape perm = random.permutation(first);
+  for (int64_t axis : random.permutation(denseDims))
+    perm.push_back(axis - denseDims);
+  return transpose(x, perm);
+}
+
+Value Generator::addReshape() {
+  Value x = pick();
+  Shape shape = x->type.shape;
+  int64_t denseDims = x->type.layout.denseDims;
+  int64_t axis = random.between(0, getRank(x) - denseDims);
+  int64_t room = getRank(x) - denseDims - axis;
+  int64_t factor = random.pick<int64_t>({1, 2, 3, random.pick(extents)});
+  if (room > 1 && random.chance(0.5)) {
+    shape[axis + 1] *= shape[axis];
+    shape.erase(shape.begin() + axis);
+  } else if (room > 0 && factor > 0 && shape[axis] % factor == 0) {
+    shape[axis] /= factor;
+    shape.insert(shape.begin() + axis + random.between(0, 1), factor);
+  } else if (room > 1) {
+    std::swap(shape[axis], shape[axis + 1]);
+  } else {
+    shape.insert(shape.begin() + axis, 1);
+  }
+  require(shape.size() < 6 && x->type.layout.holdsRank(shape.size()));
+
+  bool inferred = false;
+  for (int64_t i = 0; i < std::ssize(shape); ++i) {
+    bool same = i < getRank(x) && shape[i] == x->type.shape[i];
+    require(shape[i] > 0 || same);
+    if (same && random.chance(0.4))
+      shape[i] = 0;
+    else if (!x->cells.empty() && !inferred && (inferred = random.chance(0.4)))
+      shape[i] = -1;
+  }
+  return reshape(x, shape, random.chance(0.2));
+}
+
+Value Generator::addSlice() {
+  Value x = pick();
+  Shape axes = pickAxes(getRank(x), 1, 3);
+  constexpr int64_t most = std::numeric_limits<int64_t>::max();
+  return slice(
+      x, axes,
+      pickAmounts(std::ssize(axes), {0, 0, 1, 1, 2, -3, -20, -most - 1}),
+      pickAmounts(std::ssize(axes), {-1, -1, -2, 3, 9, 40, most}));
+}
+
+Value Generator::addSum() {
+  Value x = pick();
+  Shape axes = pickAxes(getRank(x), random.chance(0.85), 2);
+  SumOptions sum{.keepDim = random.chance(0.5)};
+  if (random.chance(0.15))
+    sum.element = pickElement(Anything);
+  if (x->type.layout.isSparse())
+    sum.layout = pickLayout(sum.keepDim    ? getRank(x)
+                            : axes.empty() ? 0
+                                           : getRank(x) - axes.size());
+  Value y = reduceSum(x, axes, sum);
+  if (!sum.keepDim || !isIn(y->type.element, Numbers) || random.chance(0.5))
+    return y;
+  require(y->type.element == x->type.element);
+  return binary("mul", x, adapt(vet(y), dense));
+}
+
+Value Generator::addConversion() {
+  Value x = pick();
+  Layout layout = pickLayout(getRank(x));
+  if (x->type.layout.isSparse() || !layout.isSparse() || random.chance(0.5))
+    return adapt(x, layout);
+  Value kept = find({i1, x->type.shape});
+  return adapt(select(kept, x, constant(x, x->type.element, 0)), layout);
+}
+
+Value Generator::addProduct() {
+  Value x = pick(Inexact);
+  Shape shape = x->type.shape;
+  require(shape.size() == 2 || shape.size() == 3);
+  Element element = x->type.element;
+  bool sparse = x->type.layout.isSparse(), onLeft = random.chance(0.6);
+  int64_t extent = random.pick(extents);
+  require(extent * std::ssize(x->cells) < 3'000'000);
+  shape.end()[onLeft ? -2 : -1] = shape.end()[onLeft ? -1 : -2];
+  shape.end()[onLeft ? -1 : -2] = extent;
+  if (onLeft && random.chance(0.25))
+    shape = {x->type.shape.back()};
+  bool mayBeSparse = !sparse && (shape.size() > 1 || getRank(x) == 2);
+  Value y =
+      find({element, shape, mayBeSparse ? pickLayout(shape.size()) : dense});
+  if (!onLeft)
+    std::swap(x, y);
+  Value product = vet(matmul(x, y));
+  if (options.zeroPreserving || getRank(y) == 1 || random.chance(0.6))
+    return product;
+  Value mask = find({pickElement(Anything), product->type.shape,
+                     pickLayout(getRank(x), true)});
+  return maskedMatmul(adapt(x, dense), adapt(y, dense), mask);
+}
+
+Value Generator::addDenseMove() {
+  Value x = pickDense();
+  int64_t rank = getRank(x);
+  switch (random.between(0, 2)) {
+  case 0:
+    return reverse(x, pickAxes(rank, 1, 3));
+  case 1: {
+    Shape low = pickAmounts(rank, {0, 0, 1, 2, 9});
+    Shape high = pickAmounts(rank, {0, 0, 1, 3});
+    return pad(x, low, high, random.between(0, 1));
+  }
+  default:
+    return tile(x, pickAmounts(rank, {1, 1, 1, 1, 1, 2, 2, 2, 3, 3, 5, 0}));
+  }
+}
+
+Value Generator::addIndexing() {
+  Value x = pickDense();
+  Values indices = pickIndices(x);
+  if (random.chance(0.5))
+    return indexBy(x, indices);
+  Value value =
+      find({x->type.element, pickStretchable(getIndexedShape(x, indices))});
+  return indexPut(x, value, indices, random.chance(0.5));
+}
+
+Value Generator::addConstruction() {
+  Value x = pickSparse();
+  Type type = x->type;
+  Element element = pickElement(Anything);
+  switch (random.between(0, 3)) {
+  case 0:
+    return values(x);
+  case 1:
+    return withValues(x, find({element, values(x)->type.shape}));
+  case 2:
+    return maskAs(find({element, type.shape, pickLayout(getRank(x))}), x);
+  default:
+    require(!x->cells.empty());
+    int64_t count = random.pick(extents);
+    int64_t rank = getRank(x) - type.layout.denseDims;
+    std::vector<Number> coordinates;
+    for (int64_t i = 0; i < rank * count; ++i)
+      coordinates.emplace_back(random.between(0, type.shape[i / count] - 1));
+    Value indices = program.argument(
+        Array(random.pick<Element>({i32, i64}), {rank, count}, coordinates));
+    type.shape.erase(type.shape.begin() + 1, type.shape.begin() + rank);
+    type.shape[0] = count;
+    return fromCoo(indices, find({element, type.shape}), x, type.layout);
+  }
+}
+
+Value Generator::addRowOp() {
+  Value x = pick(Floats);
+  require(getRank(x) > 0);
+  return softmax(random.chance(0.6) ? "softmax" : "log_softmax", x);
+}
+
+Value Generator::addLoss() {
+  if (random.chance(0.3))
+    return l1Norm(pick(Floats));
+  Value x = confine(pickDense(Floats), 0.125, 0.875);
+  auto name = random.pick<std::string>({"rank_loss", "log_loss", "hinge_loss"});
+  Values operands = {x, confine(find(x->type), 0, 1)};
+  if (name == "rank_loss")
+    operands.push_back(confine(find(x->type), -8, 8));
+  return loss(name, operands);
+}
+
+Value Generator::addConstant() {
+  Value x = pick();
+  if (getRank(x) != 1 || x->cells.empty() || x->cells.size() > 100)
+    return constant(x, x->type.element, random.between(0, 1));
+  return literal(program, random.array({x->type.element, x->type.shape}));
+}
+
+void Generator::step(uint64_t seed) {
+  using G = Generator;
+  std::vector<Value (G::*)()> steps = {
+      &G::addUnary,      &G::addUnary,   &G::addUnary,     &G::addUnary,
+      &G::addBinary,     &G::addBinary,  &G::addBinary,    &G::addBinary,
+      &G::addBinary,     &G::addCast,    &G::addTranspose, &G::addTranspose,
+      &G::addReshape,    &G::addReshape, &G::addSlice,     &G::addSlice,
+      &G::addSum,        &G::addSum,     &G::addSum,       &G::addSum,
+      &G::addConversion, &G::addProduct, &G::addProduct,   &G::addProduct};
+  if (!options.zeroPreserving)
+    steps.insert(steps.end(),
+                 {&G::addChoice, &G::addChoice, &G::addDenseMove,
+                  &G::addDenseMove, &G::addDenseMove, &G::addDenseMove,
+                  &G::addIndexing, &G::addIndexing, &G::addConstruction,
+                  &G::addConstruction, &G::addRowOp, &G::addRowOp, &G::addLoss,
+                  &G::addConstant});
+  random = Random(seed);
+  for (int attempt = 0; attempt < 8; ++attempt) {
+    Program::Mark mark = program.mark();
+    size_t known = pool.size();
+    try {
+      Value y = vet((this->*random.pick(steps))());
+      pool.push_back(y);
+      if (random.chance(0.15))
+        program.result(y);
+      if (options.smooth && !options.precise && !options.zeroPreserving &&
+          isIn(y->type.element, Inexact) && random.chance(0.1))
+        for (Value gradient :
+             applyGradOp(y, input({y->type.element, y->type.shape,
+                                   pickLayout(getRank(y))})))
+          program.result(gradient);
+      return;
+    } catch (const Unsuitable &) {
+      program.revert(mark);
+      pool.erase(pool.begin() + known, pool.end());
+    }
+  }
+}
+
+void Generator::finish() {
+  if (pool.empty())
+    input({pickElement(Anything), {}});
+  std::vector<bool> used(program.arrays.size());
+  for (const Op &op : program.ops)
+    for (size_t id : op.operands)
+      used[id] = true;
+  for (Value x : pool)
+    if (!used[x.id] || x.id == pool.back().id)
+      program.result(x);
+  program.removeUnusedOps();
+}
+
+std::unique_ptr<Program> generate(const Recipe &recipe,
+                                  GeneratorOptions options) {
+  auto program = std::make_unique<Program>(Extents::Mixed, recipe.seed);
+  Generator generator(*program, recipe.seed, options);
+  for (uint64_t step : recipe.steps)
+    generator.step(step);
+  generator.finish();
+  return program;
+}
+
+} // namespace skerry::testing
