@@ -1,6 +1,7 @@
 """The benchmark's input tensors, by name. Each is made once and kept as a file."""
 
 import os
+import sys
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -112,7 +113,10 @@ class Maker:
 
     def a(self):
         if self.inputs.matrix:
-            given = sp.coo_array(scipy.io.mmread(self.inputs.matrix))
+            try:
+                given = sp.coo_array(scipy.io.mmread(self.inputs.matrix))
+            except (OSError, ValueError) as error:
+                sys.exit(f"{self.inputs.matrix}: {error}")
             return self.random_matrix(given.shape, *given.coords)
         order, count = self.extent(200_000), self.extent(4_000_000)
         return self.random_matrix((order, order), *self.integers(order, (2, count)))

@@ -161,6 +161,7 @@ def draw(records, file):
     axes.plot(list(own.values()), places, "o", ms=4, color="#444", label="the peers' own ops")
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set_xscale("log", base=2)
+    axes.xaxis.get_major_locator().set_params(numticks=20)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.set_yticks(range(len(names)), names)
     axes.set(ylim=(len(names) - 0.4, -0.6), xlabel="Peer's time / Skerry's time", axisbelow=True)
