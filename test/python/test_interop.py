@@ -131,3 +131,20 @@ def test_results_outlive_all_else():
     gc.collect()
     skerry.jit(lambda a: 3 * a)(sparse(30, 30))
     assert_close(values, 2 * sparse(30, 30).data)
+
+
+def test_any_producer_of_dlpack():
+    class Producer:
+        __dlpack__ = staticmethod(dense(2, 3).__dlpack__)
+        __dlpack_device__ = staticmethod(dense(2, 3).__dlpack_device__)
+
+    assert_close(identity(Producer()), dense(2, 3))
+
+
+def test_bfloat16_without_ml_dtypes(python):
+    script = """
+import sys; sys.modules["ml_dtypes"] = None
+import numpy, skerry
+print(skerry.cast(skerry.cast(numpy.float32([257, 3]), "bfloat16"), numpy.float32))
+"""
+    assert python("-c", script) == "[256.   3.]\n"

@@ -89,7 +89,7 @@ def test_repeated_entries_are_not_counted_twice():
 
 
 def test_two_processes_end_with_the_weights_of_one(python, repository, tmp_path):
-    script = repository / "examples/distributed/train.py"
+    script = repository / "examples/distributed/data_parallel.py"
     losses = re.findall(r"loss (\S+)", python(script, "--save", tmp_path / "one.pt"))
     assert float(losses[-1]) < float(losses[0]) / 10
 
@@ -101,3 +101,9 @@ def test_two_processes_end_with_the_weights_of_one(python, repository, tmp_path)
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(run, range(2)))
     torch.testing.assert_close(torch.load(tmp_path / "two.pt"), torch.load(tmp_path / "one.pt"))
+
+
+def test_a_parameter_is_not_silently_frozen():
+    weight = torch.ones(3, requires_grad=True)
+    with pytest.raises(skerry.Error, match="pass it as an argument"):
+        skerry.torch.wrap(lambda x: x * weight)(torch.ones(3))

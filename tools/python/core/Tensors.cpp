@@ -15,9 +15,9 @@ using Shape = std::span<const int64_t>;
 
 /// What the package's Python half defines. These references are never dropped.
 static struct {
-  /// By SkerryElement.
+  /// By SkerryElement. Each comes from `loadDtype` when it is first needed.
   std::array<nb::handle, SKERRY_COMPLEX_F64 + 1> dtypes;
-  nb::handle tensorType, sparseTensor;
+  nb::handle loadDtype, tensorType, sparseTensor;
   /// The name of the attribute that holds a SparseTensor's HeldTensor.
   nb::handle stored;
 } package;
@@ -34,15 +34,27 @@ static PyArray_Descr *asDescriptor(nb::handle dtype) {
   return reinterpret_cast<PyArray_Descr *>(dtype.ptr());
 }
 
+static nb::handle getDtype(int64_t element) {
+  nb::handle &dtype = package.dtypes[element];
+  if (!dtype.is_valid())
+    dtype = package.loadDtype(element).release();
+  return dtype;
+}
+
 static std::optional<int64_t> findElement(PyArray_Descr *dtype) {
   auto found = std::ranges::find(package.dtypes, dtype, asDescriptor);
-  if (found == package.dtypes.end())
-    found = std::ranges::find_if(package.dtypes, [&](nb::handle known) {
-      return PyArray_EquivTypes(asDescriptor(known), dtype);
-    });
-  if (found == package.dtypes.end())
-    return std::nullopt;
-  return found - package.dtypes.begin();
+  if (found != package.dtypes.end())
+    return found - package.dtypes.begin();
+  auto matches = [&](int64_t element) {
+    return PyArray_EquivTypes(asDescriptor(getDtype(element)), dtype);
+  };
+  // bf16 comes last, as it is slow to load.
+  for (int64_t element = 0; element < std::ssize(package.dtypes); ++element)
+    if (element != SKERRY_BF16 && matches(element))
+      return element;
+  if (matches(SKERRY_BF16))
+    return SKERRY_BF16;
+  return std::nullopt;
 }
 
 static int64_t getElement(nb::handle dtype) {
@@ -80,8 +92,8 @@ nb::object python::exportType(const SkerryType &type) {
     shape.append(extent == SKERRY_DYNAMIC ? nb::none() : nb::cast(extent));
   nb::handle index = Py_None;
   if (type.format != SKERRY_DENSE)
-    index = package.dtypes[type.index];
-  return package.tensorType(package.dtypes[type.element], nb::tuple(shape),
+    index = getDtype(type.index);
+  return package.tensorType(getDtype(type.element), nb::tuple(shape),
                             formats[type.format].data(), index, type.denseDims);
 }
 
@@ -117,8 +129,8 @@ struct Array {
 static nb::object makeView(int64_t element, Shape shape, const void *data,
                            nb::object owner, bool writable) {
   nb::object view = stealOrRaise(PyArray_NewFromDescr(
-      &PyArray_Type, asDescriptor(package.dtypes[element].inc_ref()),
-      shape.size(), shape.data(), /*strides=*/nullptr, const_cast<void *>(data),
+      &PyArray_Type, asDescriptor(getDtype(element).inc_ref()), shape.size(),
+      shape.data(), /*strides=*/nullptr, const_cast<void *>(data),
       writable ? NPY_ARRAY_CARRAY : NPY_ARRAY_CARRAY_RO, nullptr));
   if (PyArray_SetBaseObject(reinterpret_cast<PyArrayObject *>(view.ptr()),
                             owner.release().ptr()))
@@ -240,9 +252,8 @@ void python::defineTensors(nb::module_ &module) {
   if (PyArray_ImportNumPyAPI() < 0)
     throw nb::python_error();
   package.stored = PyUnicode_InternFromString("_stored");
-  module.def("set_types", [](nb::handle dtypes, nb::handle tensorType) {
-    for (size_t element = 0; element < package.dtypes.size(); ++element)
-      package.dtypes[element] = nb::object(dtypes[element]).release();
+  module.def("set_types", [](nb::handle loadDtype, nb::handle tensorType) {
+    package.loadDtype = loadDtype.inc_ref();
     package.tensorType = tensorType.inc_ref();
   });
   module.def("set_sparse_class",

@@ -31,7 +31,8 @@ class Recording:
         output = fun(*self._structure.unflatten(inputs))
         if has_aux and not (isinstance(output, tuple | list) and len(output) == 2):
             raise TypeError(f"with has_aux, the function must return a pair, not {output!r}")
-        output, self.aux = output if has_aux else (output, None)
+        self.aux: Any = output[1] if has_aux else None
+        output = output[0] if has_aux else output
         leaves, structure = _core.flatten(output)
         self.results = [trace.lift(leaf) for leaf in leaves]
         self.output = structure.unflatten(self.results)

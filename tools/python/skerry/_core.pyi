@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,9 @@ max_rank: int
 
 class Error(ValueError): ...
 
-def set_types(dtypes: Sequence[np.dtype[Any]], tensor_type: type[TensorType], /) -> None: ...
+def set_types(
+    load_dtype: Callable[[int], np.dtype[Any]], tensor_type: type[TensorType], /
+) -> None: ...
 def set_sparse_class(cls: type, /) -> None: ...
 def type_text(type: TensorType, /) -> str: ...
 def infer(

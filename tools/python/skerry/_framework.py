@@ -30,7 +30,7 @@ class FrameworkOp:
 
     def _pull_back(self, tree: Any, cotangents: Sequence[Any], wanted: Sequence[int]) -> list[Any]:
         leaves, structure = _core.flatten(tree, fix_integers=True)
-        seeds = []
+        seeds: list[Any] = []
 
         def partial(*primals: Any) -> list[Any]:
             chosen = dict(zip(wanted, primals, strict=True))

@@ -16,7 +16,7 @@ import numpy as np
 
 from . import _core, _sparse, _tracer
 from ._patterns import Parts, attach, block_of, make_pattern
-from ._types import BFLOAT16, Array, TensorType, is_number, to_array
+from ._types import Array, TensorType, is_bfloat16, is_number, to_array
 
 
 class Host:
@@ -24,7 +24,11 @@ class Host:
 
     def split(self, tensor: Any) -> Array | Parts:
         """Shares the tensor's memory."""
-        return np.asanyarray(tensor)
+        return to_array(tensor)
+
+    def is_trained(self, tensor: Any) -> bool:
+        """Whether the library's autograd wants its gradient."""
+        return False
 
     def wrap(self, array: Array) -> Any:
         return array
@@ -55,7 +59,7 @@ class SciPy(Host):
 
         format, shape, indices, values = parts
         is_matrix = len(shape) == 2
-        if values.ndim > 1 or values.dtype in (np.float16, BFLOAT16):
+        if values.ndim > 1 or values.dtype == np.float16 or is_bfloat16(values.dtype):
             return None
         if format != "coo" and not is_matrix:
             return None
@@ -158,7 +162,7 @@ def _find_host(tensor: Any) -> Host:
             return host
     if isinstance(tensor, _tracer.Tracer):
         raise TypeError(f"{tensor!r} is used outside the call that traced it")
-    if not hasattr(tensor, "__array__"):
+    if not hasattr(tensor, "__array__") and not hasattr(tensor, "__dlpack__"):
         raise TypeError(
             f"a {type(tensor).__name__} is no tensor, number, tuple, list or dict; "
             "name it in jit's static_argnums, or bind it with functools.partial"

@@ -22,7 +22,8 @@ def get_item(x: Tensor, key: Any) -> Tensor:
     if spare < 0:
         raise IndexError(f"too many indices for a tensor of rank {x.ndim}")
 
-    axis, axes = 0, []
+    axis = 0
+    axes: list[int] = []
     indices: list[Any] = []
     positions = []
     for position, item in enumerate(items):

@@ -86,5 +86,6 @@ def run_on(offsets: Array) -> Array:
 
 def restart(offsets: Array, shape: tuple[int, ...]) -> Array:
     """The inverse of run_on."""
-    rows = offsets[np.arange(shape[0])[:, None] * shape[1] + np.arange(shape[1] + 1)]
-    return np.subtract(rows, rows[:, :1])
+    rows: Array = offsets[np.arange(shape[0])[:, None] * shape[1] + np.arange(shape[1] + 1)]
+    rows -= rows[:, :1].copy()
+    return rows

@@ -65,6 +65,11 @@ class Trace:
     def _capture(self, tensor: Any) -> Value:
         """Makes a copy of it a hidden parameter."""
         argument = _hosts.to_argument(tensor)
+        if argument.host.is_trained(tensor):
+            raise refuse(
+                "a tensor that requires a gradient would become a constant here; "
+                "pass it as an argument, or detach it"
+            )
         value = self._captured.get(id(tensor))
         if value is None or not argument.holds(value.captured):
             extents = [Extent(size) for size in argument.native_shape]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -18,19 +19,9 @@ Tensor: TypeAlias = Any
 #: Any tensor, or a number.
 TensorLike: TypeAlias = Any
 
-try:
-    import ml_dtypes
-
-    BFLOAT16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
-except ImportError:  # the bits alone, which is enough for PyTorch's and Paddle's
-    BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
-
 #: In the order of SkerryElement.
-DTYPES: list[np.dtype[Any]] = [
-    *map(np.dtype, ["bool", "int8", "uint8", "int16", "int32", "int64", "float16"]),
-    BFLOAT16,
-    *map(np.dtype, ["float32", "float64", "complex64", "complex128"]),
-]
+_NAMES = "bool int8 uint8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128"
+_NUMPYS_OWN = {np.dtype(name): np.dtype(name) for name in _NAMES.split() if name != "bfloat16"}
 BOOLEAN, INTEGER, FLOAT, COMPLEX = range(4)
 
 
@@ -45,7 +36,21 @@ class TensorType(NamedTuple):
         return _core.type_text(self)
 
 
-_core.set_types(DTYPES, TensorType)
+@functools.cache
+def bfloat16() -> np.dtype[Any]:
+    """Not a constant, because ml_dtypes is slow to import."""
+    try:
+        import ml_dtypes
+    except ImportError:  # the bits alone, which is enough for PyTorch's and Paddle's
+        return np.dtype([("bfloat16", np.uint16)])
+    return np.dtype(ml_dtypes.bfloat16)
+
+
+def is_bfloat16(dtype: np.dtype[Any]) -> bool:
+    return dtype not in _NUMPYS_OWN and dtype == bfloat16()
+
+
+_core.set_types(lambda element: to_dtype(_NAMES.split()[element]), TensorType)
 
 
 def kind_of(dtype: np.dtype[Any]) -> int:
@@ -62,17 +67,21 @@ def dtype_of(number: object) -> np.dtype[Any]:
 
 
 def to_dtype(like: Any) -> np.dtype[Any]:
-    is_bfloat16 = isinstance(like, str) and like == "bfloat16"
-    dtype: np.dtype[Any] = BFLOAT16 if is_bfloat16 else np.dtype(like).newbyteorder("=")
-    if dtype not in DTYPES:
-        raise TypeError(f"Skerry has no element type {dtype}; use {', '.join(map(str, DTYPES))}")
-    return DTYPES[DTYPES.index(dtype)]
+    if isinstance(like, str) and like == "bfloat16":
+        return bfloat16()
+    dtype: np.dtype[Any] = np.dtype(like)
+    if is_bfloat16(dtype):
+        return bfloat16()
+    if (known := _NUMPYS_OWN.get(dtype if dtype.isnative else dtype.newbyteorder())) is None:
+        raise TypeError(f"Skerry has no element type {dtype}; it has {', '.join(_NAMES.split())}")
+    return known
 
 
 def to_array(like: Any) -> Array:
     if isinstance(like, np.ma.MaskedArray):
         raise TypeError("a masked array would lose its mask; pass its filled()")
-    array = np.asarray(like)
+    only_dlpack = hasattr(like, "__dlpack__") and not hasattr(like, "__array__")
+    array = np.from_dlpack(like) if only_dlpack else np.asarray(like)
     return array.astype(to_dtype(array.dtype), copy=False)
 
 

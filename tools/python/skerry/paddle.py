@@ -12,7 +12,7 @@ import paddle
 from . import _core, _hosts
 from ._framework import Call, FrameworkOp
 from ._patterns import Parts, restart, run_on
-from ._types import BFLOAT16, Array
+from ._types import Array, bfloat16, is_bfloat16
 
 __all__ = ["wrap"]
 
@@ -56,8 +56,11 @@ class _Paddle(_hosts.Host):
             offsets = run_on(offsets.reshape(shape[0], shape[1] + 1))
         return Parts("csr", shape, [offsets, _share(tensor.cols())], _share(tensor.values()))
 
+    def is_trained(self, tensor: Any) -> bool:
+        return not tensor.stop_gradient
+
     def wrap(self, array: Array) -> Any:
-        if array.dtype == BFLOAT16:
+        if is_bfloat16(array.dtype):
             return self.wrap(array.view(np.int16)).view(paddle.bfloat16)
         return paddle.from_dlpack(array)
 
@@ -65,7 +68,7 @@ class _Paddle(_hosts.Host):
         format, shape, indices, values = parts
         if format == "coo":
             # paddle.sparse.sparse_coo_tensor wraps this op in a check that fails if nnz is 0.
-            make: Any = paddle._C_ops.sparse_sparse_coo_tensor
+            make = paddle._C_ops.sparse_sparse_coo_tensor
             return make(self.wrap(values), self.wrap(np.array(indices)), list(shape))
         offsets, columns = indices
         if len(shape) == 3:
@@ -76,7 +79,7 @@ class _Paddle(_hosts.Host):
 
 def _share(tensor: Any) -> Array:
     if tensor.dtype == paddle.bfloat16:
-        return _share(tensor.view(paddle.int16)).view(BFLOAT16)
+        return _share(tensor.view(paddle.int16)).view(bfloat16())
     return np.from_dlpack(tensor.detach())
 
 

@@ -12,7 +12,7 @@ import torch
 from . import _core, _hosts
 from ._framework import Call, FrameworkOp
 from ._patterns import Parts, restart, run_on
-from ._types import BFLOAT16, Array
+from ._types import Array, bfloat16, is_bfloat16
 
 __all__ = ["wrap"]
 
@@ -25,8 +25,7 @@ def wrap(fun: Callable[..., Any]) -> Callable[..., Any]:
 
 def _apply(op: FrameworkOp, /, *args: Any, **kwargs: Any) -> Any:
     call, tensors = Call.split(op, (args, kwargs), torch.Tensor)
-    apply: Any = _Function.apply
-    results = apply(call, *tensors)
+    results = _Function.apply(call, *tensors)
     return call.results.unflatten(results)
 
 
@@ -64,8 +63,11 @@ class _Torch(_hosts.Host):
             offsets = run_on(offsets)
         return Parts("csr", shape, [offsets, columns.reshape(-1)], values)
 
+    def is_trained(self, tensor: Any) -> bool:
+        return bool(tensor.requires_grad)
+
     def wrap(self, array: Array) -> Any:
-        if array.dtype == BFLOAT16:
+        if is_bfloat16(array.dtype):
             return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
         return torch.from_numpy(array)
 
@@ -96,7 +98,7 @@ class _Torch(_hosts.Host):
 def _share(tensor: Any) -> Array:
     tensor = tensor.resolve_conj().resolve_neg()
     if tensor.dtype == torch.bfloat16:
-        return _share(tensor.view(torch.int16)).view(BFLOAT16)
+        return _share(tensor.view(torch.int16)).view(bfloat16())
     array: Array = tensor.numpy()
     return array
 

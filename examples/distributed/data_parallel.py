@@ -3,7 +3,7 @@
 
 Alone, it takes the whole batch. Under torchrun, each process takes an equal share:
 
-    torchrun --standalone --nproc-per-node 2 examples/distributed/train.py
+    torchrun --standalone --nproc-per-node 2 examples/distributed/data_parallel.py
 """
 
 import argparse
@@ -67,7 +67,7 @@ def main() -> None:
     optimizer = torch.optim.SGD(parallel.parameters(), lr=0.2, momentum=0.9)
     for step in range(options.steps):
         optimizer.zero_grad()
-        loss: Any = torch.nn.functional.mse_loss(parallel(x), y)
+        loss = torch.nn.functional.mse_loss(parallel(x), y)
         loss.backward()
         optimizer.step()
         if rank == 0 and step % 20 == 0:
