@@ -43,7 +43,8 @@ def bfloat16() -> np.dtype[Any]:
         import ml_dtypes
     except ImportError:  # the bits alone, which is enough for PyTorch's and Paddle's
         return np.dtype([("bfloat16", np.uint16)])
-    return np.dtype(ml_dtypes.bfloat16)
+    dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+    return dtype
 
 
 def is_bfloat16(dtype: np.dtype[Any]) -> bool:
