@@ -44,7 +44,10 @@ def Skerry_DivOp : Skerry_ArithmeticOp<"div", "/", "First"> {
 def Skerry_MaximumOp
     : Skerry_BinaryOp<"maximum", Skerry_Dense<Skerry_Ordered>, "Broadcast"> {
   let summary = "The greater of x and y";
-  let details = "    NaN wins. In a tie, each operand gets half of the gradient.";
+  let details = [{
+    The operands broadcast. NaN wins. In a tie, each operand gets half of the
+    gradient.
+  }];
   let formula = [{select(isNan(x) + compare("gt", x, y), x, y)}];
 }
 
@@ -57,7 +60,10 @@ def Skerry_Predicate : StringBasedAttr<
 def Skerry_CompareOp : Skerry_BinaryOp<"compare", Skerry_Dense<>, "Broadcast",
                                        (ins Skerry_Predicate:$predicate)> {
   let summary = "Comparison";
-  let details = "    Only \"ne\" holds of a NaN. Complex numbers have no order.";
+  let details = [{
+    The operands broadcast. Only "ne" holds of a NaN. Complex numbers take only
+    "eq" and "ne".
+  }];
   let example = [{%z = skerry.compare(%x, %y, predicate = "lt")
         : (tensor<4xf32>, tensor<f32>) -> tensor<4xi1>}];
   let formula = "compare(getPredicate(), x, y)";
@@ -67,12 +73,15 @@ def Skerry_CompareOp : Skerry_BinaryOp<"compare", Skerry_Dense<>, "Broadcast",
 def Skerry_SelectOp
     : Skerry_ElementwiseOp<"select", ["condition", "x", "y"], "Broadcast"> {
   let summary = "x where the condition holds, and y elsewhere";
-  let details = "    The branch that is not taken gets a gradient of exactly 0.";
+  let details = [{
+    The operands broadcast. The branch that is not taken gets a gradient of
+    exactly 0.
+  }];
   let example = [{%z = skerry.select(%condition, %x, %y)
         : (tensor<4xi1>, tensor<4xf32>, tensor<f32>) -> tensor<4xf32>}];
 
-  let arguments = (ins Skerry_Dense<I1>:$condition, Skerry_Dense<>:$x,
-                       Skerry_Dense<>:$y);
+  let arguments = (ins Skerry_Dense<AnyTypeOf<[I1], "i1">>:$condition,
+                       Skerry_Dense<>:$x, Skerry_Dense<>:$y);
   let results = (outs Skerry_Dense<>:$result);
   let formula = "select(condition, x, y)";
   let inference = "infer.select(op.getCondition(), op.getX(), op.getY())";

@@ -20,6 +20,7 @@ class Skerry_LossOp<string mnemonic, list<string> names, dag attrs = (ins)>
 class Skerry_LossGradOp<Skerry_LossOp forward>
     : Skerry_InferredOp<forward.opName # "_grad"> {
   let summary = "Gradient of `" # forward.opName # "`";
+  let details = "    For the gradient of `label`, use `skerry.grad`.";
   let example = "%dpred = skerry." # opName # "(" # forward.sampleOperands #
                 ", %dout) : tensor<8x1xf32>";
 
@@ -32,8 +33,8 @@ class Skerry_LossGradOp<Skerry_LossOp forward>
 def Skerry_RankLossOp : Skerry_LossOp<"rank_loss", ["label", "left", "right"]> {
   let summary = "Pairwise ranking loss";
   let details = [{
-    log(1 + exp(d)) − label·d, where d = left − right. It is finite for every
-    finite d.
+    log(1 + exp(d)) − label·d for each element, where d = left − right. It is
+    finite for every finite d.
   }];
   let formula = [{select(left - right > 0, 1 - label, -label) * (left - right) +
                   log1p(exp(-abs(left - right)))}];
@@ -51,7 +52,10 @@ def Skerry_RankLossGradOp : Skerry_LossGradOp<Skerry_RankLossOp> {
 def Skerry_LogLossOp : Skerry_LossOp<"log_loss", ["pred", "label"],
                                      (ins Skerry_ScalarOr<"1e-4">:$epsilon)> {
   let summary = "Binary cross-entropy";
-  let details = "    −label·log(pred + ε) − (1 − label)·log(1 − pred + ε)";
+  let details = [{
+    −label·log(pred + epsilon) − (1 − label)·log(1 − pred + epsilon), for each
+    element.
+  }];
   let formula = [{-label * log(pred + getEpsilon()) -
                   (1 - label) * log(1 - pred + getEpsilon())}];
 }
@@ -61,8 +65,8 @@ def Skerry_LogLossGradOp : Skerry_LossGradOp<Skerry_LogLossOp>;
 def Skerry_HingeLossOp : Skerry_LossOp<"hinge_loss", ["pred", "label"]> {
   let summary = "Hinge loss, for labels of 0 and 1";
   let details = [{
-    max(0, 1 − pred·t), where t = 2·label − 1. The gradient is 0 where pred·t is
-    exactly 1.
+    max(0, 1 − pred·t) for each element, where t = 2·label − 1. The gradient is 0
+    where pred·t is exactly 1.
   }];
   let formula = [{select(pred * (2 * label + -1) > 1, pred.like(0),
                          1 - pred * (2 * label + -1))}];

@@ -59,7 +59,7 @@ def Skerry_ReshapeOp : Skerry_ShapeOp<"reshape", Skerry_Tensor<>,
   let details = [{
     In `shape`, one −1 is inferred, and a 0 copies the extent of `x` at that
     position. A hybrid tensor keeps its dense axes. The result type may have a
-    wider index type; a coordinate that overflows it is an error.
+    wider index type than `x`. A coordinate that does not fit is an error.
   }];
   let example = [{%y = skerry.reshape(%x, shape = [0, -1])
         : (tensor<4x2x3xf32>) -> tensor<4x6xf32>}];
@@ -81,8 +81,8 @@ def Skerry_SliceOp : Skerry_ShapeOp<"slice", Skerry_Tensor<>,
                                          DenseI64ArrayAttr:$ends)> {
   let summary = "A window, with step 1";
   let details = [{
-    The bounds are Python's: a negative one counts from the end, both are
-    clamped, and the window may be empty.
+    Each of `axes` has a start and an end, as in Python: a negative one counts
+    from the end, both are clamped, and the window may be empty.
   }];
   let example = [{%y = skerry.slice(%x, axes = [1], starts = [2], ends = [-1])
         : (tensor<4x8xf32>) -> tensor<4x5xf32>}];
@@ -133,8 +133,9 @@ def Skerry_ReduceSumOp : Skerry_ShapeOp<"reduce_sum", Skerry_Tensor<>,
          Skerry_FlagOr<"false">:$keep_dim)> {
   let summary = "The sum along `axes`, or along all if there are none";
   let details = [{
-    Each element is converted to the result's element type and then added,
-    within 64·eps·Σ|x| at any length. Inference gives `i64` for integers.
+    Each element is converted to the result's element type and then added.
+    Inference gives `i64` for integers and `i1`, whose own sum is "or". With
+    `keep_dim`, the summed axes stay, with extent 1.
 
     For a sparse `x`, the result type may be dense or sparse, in any format. A
     sparse result stores the cells that an entry of `x` falls in.

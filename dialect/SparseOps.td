@@ -55,7 +55,8 @@ def Skerry_FromCooOp : Skerry_Op<"from_coo"> {
   let details = [{
     `indices` has a row for each sparse axis and a column for each entry. The
     entries may come in any order; repeats are added, and each gets its cell's
-    gradient. There is one further operand for each dynamic extent.
+    gradient. A coordinate out of range is an error. There is one further operand
+    for each dynamic extent.
   }];
   let example = [{%y = skerry.from_coo(%indices, %values)
         : (tensor<2x?xi64>, tensor<?xf32>) -> tensor<4x8xf32, #skerry.csr<i32>>}];

@@ -53,7 +53,7 @@ class Skerry_UnaryGradOp<Skerry_UnaryOp forward, string saved>
 class Skerry_MathOp<string mnemonic, string name, Type types = Skerry_Inexact>
     : Skerry_UnaryOp<mnemonic, types> {
   let summary = name;
-  let details = "    As in C, within 4 ULP.";
+  let details = "    It has C's special values.";
 }
 
 def Skerry_SinOp : Skerry_MathOp<"sin", "Sine">;
@@ -77,7 +77,7 @@ def Skerry_PowOp : Skerry_UnaryOp<"pow", Skerry_Float,
                                   (ins Skerry_Scalar:$factor),
                                   ", factor = 1.5"> {
   let summary = "x to the power `factor`";
-  let details = "    As in C, within 4 ULP. The gradient is 0 if `factor` is.";
+  let details = "    As in C. The gradient is 0 if `factor` is.";
   let formula = "pow(x, getFactor())";
 }
 
@@ -98,12 +98,12 @@ def Skerry_SquareOp : Skerry_UnaryOp<"square", Skerry_Number> {
 
 def Skerry_AbsOp : Skerry_RealOfOp<"abs", Skerry_Number> {
   let summary = "Absolute value";
-  let details = "    The gradient is 0 at 0.";
+  let details = "    It is real for a complex `x`. The gradient is 0 at 0.";
 }
 
 def Skerry_SignOp : Skerry_UnaryOp<"sign", Skerry_Number> {
   let summary = "x / abs(x), and 0 at 0";
-  let details = "    NaN stays NaN. Only a complex number has a gradient but 0.";
+  let details = "    NaN stays NaN. For real numbers, the gradient is 0.";
 }
 
 def Skerry_ScaleOp : Skerry_UnaryOp<"scale", Skerry_Number,
@@ -112,7 +112,10 @@ def Skerry_ScaleOp : Skerry_UnaryOp<"scale", Skerry_Number,
                                          Skerry_FlagOr<"true">:$bias_after_scale),
                                     ", scale = 1.5, bias = 0.25"> {
   let summary = "scale·x + bias";
-  let details = "    With `bias_after_scale = false`, it is scale·(x + bias).";
+  let details = [{
+    With `bias_after_scale = false`, it is scale·(x + bias). A sparse tensor gets
+    the bias only where it stores a value.
+  }];
   let formula = [{getBiasAfterScale() ? getScale() * x + getBias()
                                       : getScale() * (x + getBias())}];
   let hasFolder = 1;
@@ -121,7 +124,7 @@ def Skerry_ScaleOp : Skerry_UnaryOp<"scale", Skerry_Number,
 def Skerry_AddScalarOp : Skerry_UnaryOp<"add_scalar", Skerry_Number,
                                         (ins Skerry_Scalar:$value),
                                         ", value = 2"> {
-  let summary = "x + value";
+  let summary = "x + value, for each stored x";
   let formula = "x + getValue()";
 }
 
@@ -178,7 +181,7 @@ def Skerry_RealOp : Skerry_RealOfOp<"real", Skerry_Inexact> {
 }
 
 def Skerry_ImagOp : Skerry_RealOfOp<"imag", Skerry_Inexact> {
-  let summary = "Imaginary part";
+  let summary = "Imaginary part, which is 0 for a real number";
 }
 
 def Skerry_IsNanOp : Skerry_UnaryOp<"isnan", Skerry_Number> {

@@ -66,7 +66,7 @@ class Value:
 
 
 class Sample:
-    """A program that returns the result of each of its ops. Its arguments are named as its files."""
+    """A program that returns the result of each op. Its arguments are named as its files."""
 
     def __init__(self, name, functions=""):
         self.name, self.functions = name, functions

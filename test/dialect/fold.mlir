@@ -58,10 +58,12 @@ func.func @cast_to_same(%x: !Csr) -> !Csr {
   return %r : !Csr
 }
 
-// CHECK-LABEL: func.func @cast_half_argument(
-// CHECK-NEXT: return %arg0
-func.func @cast_half_argument(%x: tensor<4xf16>) -> tensor<4xf16> {
-  %r = skerry.cast(%x) : tensor<4xf16>
+// CHECK-LABEL: func.func @cast_rounded_half(
+// CHECK-NEXT: %[[Y:.+]] = skerry.cast(%arg0)
+// CHECK-NEXT: return %[[Y]]
+func.func @cast_rounded_half(%x: !Vector) -> tensor<4xf16> {
+  %y = skerry.cast(%x) : (!Vector) -> tensor<4xf16>
+  %r = skerry.cast(%y) : tensor<4xf16>
   return %r : tensor<4xf16>
 }
 

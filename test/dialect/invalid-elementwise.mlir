@@ -166,7 +166,7 @@ func.func @complex_order(%x: tensor<4xcomplex<f32>>) {
 // -----
 
 func.func @float_condition(%x: tensor<4xf32>) {
-  // expected-error @below {{operand #0 must be a Skerry dense tensor of 1-bit}}
+  // expected-error @below {{operand #0 must be a Skerry dense tensor of i1}}
   skerry.select(%x, %x, %x) : tensor<4xf32>
   return
 }

@@ -75,8 +75,10 @@ def make_table(header, rows):
 
 def describe_argument(constraint):
     if "Attr" not in constraint["!superclasses"]:
-        text = constraint["summary"].replace("a Skerry ", "a ")
-        return text.replace("variadic of", "any number, each").replace("each index", "each an index")
+        text = constraint["summary"].replace("a Skerry ", "a ").replace(" of any element type", "")
+        return text.replace("variadic of", "any number, each").replace(
+            "each index", "each an index"
+        )
     text = ATTRIBUTE_KINDS.get(constraint["storageType"].strip(), constraint["summary"])
     if constraint["defaultValue"]:
         return f"{text}; `{constraint['defaultValue'].replace('{}', '[]')}` by default"

@@ -20,9 +20,10 @@ func.func @sin_grad(%x: !Complex, %dout: !Complex) -> !Complex {
 
 // CHECK-LABEL: func.func @tan_grad(
 // CHECK-DAG: %[[G:.+]] = skc.sample(%arg1, %arg0)
-// CHECK-DAG: %[[C:.+]] = skerry.cos(%arg0)
-// CHECK-DAG: %[[S:.+]] = skerry.square(%[[C]])
-// CHECK-DAG: %[[DX:.+]] = skerry.div(%[[G]], %[[S]])
+// CHECK-DAG: %[[T:.+]] = skerry.tan(%arg0)
+// CHECK-DAG: %[[S:.+]] = skerry.square(%[[T]])
+// CHECK-DAG: %[[D:.+]] = skerry.add_scalar(%[[S]], value = 1)
+// CHECK-DAG: %[[DX:.+]] = skerry.mul(%[[G]], %[[D]])
 // CHECK: return %[[DX]] :
 func.func @tan_grad(%x: !Vector, %dout: !Vector) -> !Vector {
   %r = skerry.tan_grad(%x, %dout) : !Vector
@@ -65,11 +66,11 @@ func.func @sinh_grad(%x: !Vector, %dout: !Vector) -> !Vector {
   return %r : !Vector
 }
 
+// |x + i| does not overflow, where x² + 1 would.
 // CHECK-LABEL: func.func @asinh_grad(
 // CHECK-DAG: %[[G:.+]] = skc.sample(%arg1, %arg0)
-// CHECK-DAG: %[[S:.+]] = skerry.square(%arg0)
-// CHECK-DAG: %[[P:.+]] = skerry.add_scalar(%[[S]], value = 1)
-// CHECK-DAG: %[[R:.+]] = skerry.sqrt(%[[P]])
+// CHECK-DAG: %[[Z:.+]] = skerry.complex(%arg0,
+// CHECK-DAG: %[[R:.+]] = skerry.abs(%[[Z]])
 // CHECK-DAG: %[[DX:.+]] = skerry.div(%[[G]], %[[R]])
 // CHECK: return %[[DX]] :
 func.func @asinh_grad(%x: !Vector, %dout: !Vector) -> !Vector {

@@ -77,7 +77,7 @@ func.func @rows(%x: !AnyCsr) -> !AnyVector {
 }
 
 // A tile of the result stays in registers.
-// CHECK: iter_args({{.*}}) -> ({{(vector<[0-9]+xf32>, ){8}vector}}
+// CHECK: iter_args({{.*}}) -> ({{(vector<[0-9]+xf32>, ){3}vector}}
 // CHECK-LABEL: func.func @dense_product(
 func.func @dense_product(%a: !AnyMatrix, %b: !AnyMatrix) -> !AnyMatrix {
   %r = skerry.matmul(%a, %b) : !AnyMatrix

@@ -79,8 +79,8 @@ func.func @gradient_of_add(%x: !AnyVector, %v: !AnyVector, %dout: !AnyVector, %i
 // CHECK-LABEL: func.func @gradient_of_set(
 // CHECK-NOT: skc.values_of %arg{{[01]}}
 // CHECK: skc.require {{.*}}is out of range for axis 0
-// CHECK: skc.scatter
-// CHECK-NOT: skc.scatter
+// CHECK: skc.scatter {{.*}} : memref<?x?xi32>
+// CHECK-NOT: skc.scatter {{.*}} : memref<?x?xi32>
 // CHECK: return
 func.func @gradient_of_set(%x: !AnyVector, %v: !AnyVector, %dout: !AnyVector, %i: tensor<?xi32>)
     -> (!AnyVector, !AnyVector) {

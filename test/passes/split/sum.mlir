@@ -1,7 +1,7 @@
 // RUN: skerry-opt %s --skerry-split-sparse \
 // RUN:   | FileCheck %s --implicit-check-not="= skerry."
 
-// Each sum of a sparse tensor is a segment of its entries, in some order.
+// Most sums of a sparse tensor are segments of its entries, in some order.
 
 !AnyVector = tensor<?xf32>
 !AnyMatrix = tensor<?x?xf32>
@@ -29,14 +29,23 @@ func.func @rows(%x: !AnyCsr) -> !AnyVector {
   return %r : !AnyVector
 }
 
+// In a wider type, adding in the order of storage is accurate enough.
 // CHECK-LABEL: func.func @columns(
-// CHECK-DAG: %[[MAP:.+]] = skc.permute
-// CHECK-DAG: %[[T:.+]] = skc.map_pattern %[[MAP]]
-// CHECK-DAG: %[[AT:[^ ]+]], %[[LONGEST:[^ ]+]] = skc.offsets %[[T]]
-// CHECK: skc.loop {{.*}} in %[[AT]][{{.*}}(sum f32)
+// CHECK-NOT: skc.permute
+// CHECK: skc.scatter add {{.*}} : memref<?x?xf64>
 func.func @columns(%x: !AnyCsr) -> !AnyVector {
   %r = skerry.reduce_sum(%x, axes = [0]) : (!AnyCsr) -> !AnyVector
   return %r : !AnyVector
+}
+
+// CHECK-LABEL: func.func @columns_of_f64(
+// CHECK-DAG: %[[MAP:.+]] = skc.permute
+// CHECK-DAG: %[[T:.+]] = skc.map_pattern %[[MAP]]
+// CHECK-DAG: %[[AT:[^ ]+]], %[[LONGEST:[^ ]+]] = skc.offsets %[[T]]
+// CHECK: skc.loop {{.*}} in %[[AT]][{{.*}}(sum f64)
+func.func @columns_of_f64(%x: tensor<?x?xf64, #skerry.csr<i32>>) -> tensor<?xf64> {
+  %r = skerry.reduce_sum(%x, axes = [0]) : (tensor<?x?xf64, #skerry.csr<i32>>) -> tensor<?xf64>
+  return %r : tensor<?xf64>
 }
 
 // Only the rows that hold an entry cost anything.
