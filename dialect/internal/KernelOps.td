@@ -126,14 +126,18 @@ def Skc_ScatterOp : Skc_Op<"scatter", [HasParent<"KernelOp">]> {
 
     With `parts`, the writes are cut into that many even runs instead, and so are
     the rows. A run's targets then count from the first of its own rows.
+
+    If the targets are `ascending`, each thread visits only its own writes.
   }];
   let arguments = (ins Arg<MemRefRankOf<[AnyType], [2]>, "", [MemWrite]>:$buffer,
-                       I64:$count, Optional<I64>:$parts, UnitAttr:$accumulate);
+                       I64:$count, Optional<I64>:$parts, UnitAttr:$accumulate,
+                       UnitAttr:$ascending);
   let regions = (region SizedRegion<1>:$init, SizedRegion<1>:$target,
                         SizedRegion<1>:$update);
   let assemblyFormat = [{
-    (`add` $accumulate^)? $count (`in` $parts^)? `into` $buffer attr-dict
-    `:` type($buffer) `init` $init `target` $target `update` $update
+    (`add` $accumulate^)? $count (`ascending` $ascending^)? (`in` $parts^)?
+    `into` $buffer attr-dict `:` type($buffer)
+    `init` $init `target` $target `update` $update
   }];
 }
 

@@ -89,16 +89,17 @@ static bool isLookedUp(skc::LoadOp load, skc::LoopOp loop) {
   return found && slice.contains(loop.getIndex());
 }
 
-void Emitter::prefetchAhead(skc::LoadOp load, Lanes position) {
+void Emitter::prefetchAhead(skc::LoadOp load) {
   Value buffer = load.getBuffer();
   auto loop = load->getParentOfType<skc::LoopOp>();
-  if (!loop || !task || tuning.compact || lookingAhead ||
+  if (!loop || !task || tuning.compact ||
       buffer.getDefiningOp<skc::ScratchOp>())
     return;
   for (auto outer = loop; outer; outer = outer->getParentOfType<skc::LoopOp>())
     if (isTiledProduct(outer))
       return;
   // Either the lanes gather, or they run along a row that was looked up.
+  Lanes position = locate(buffer, getAll(load.getIndices()));
   bool gathers = position.isVarying();
   auto hasLanes = [&] { return !get(loop.getIndex()).isUniform(); };
   if (!gathers && hasLanes())
@@ -116,7 +117,6 @@ void Emitter::prefetchAhead(skc::LoadOp load, Lanes position) {
                 (gathers || oneLine ? linesAhead : linesAhead / 4);
   Index exists = later + (gathers ? width : 1) <= getScalar(loop.getExtent());
   emitIf(exists & exceedsOwnCache(buffer), [&] {
-    llvm::SaveAndRestore restoreLooking(lookingAhead, true);
     llvm::SaveAndRestore restoreMask(mask, gathers ? Value() : mask);
     Lanes index = gathers ? count(later) : Lanes{later};
     Value ahead = locate(buffer, evaluate(load.getIndices(),

@@ -186,14 +186,14 @@ void lower::emitParallel(Frame &frame, Emitter &caller,
   Index count = caller.getScalar(scatter.getCount());
   Real work = (asReal(b, rows) + asReal(b, count) * scalarPenalty) *
               asReal(b, caller.getScalar(extents[1])) * (getCost(scatter) + 4);
-  // Without parts, every chunk reads every target, so there is at most one for
-  // each thread. Each row gets its writes in order all the same.
+  // Any cut gives each row its writes in order, so it may follow the threads.
+  // It should, if every chunk must read every target.
   Index chunks =
-      scatter.getParts()
-          ? caller.getScalar(scatter.getParts())
-          : countChunks(b, work)
-                .min(frame.call("skerryFrameThreads", b.getI64Type(), {}))
-                .min(rows);
+      countChunks(b, scatter.getAscending() ? work / 8 : work).min(rows);
+  if (scatter.getParts())
+    chunks = caller.getScalar(scatter.getParts());
+  else if (!scatter.getAscending())
+    chunks = chunks.min(frame.call("skerryFrameThreads", b.getI64Type(), {}));
 
   Task task(frame, caller, 0);
   auto getShare = [&](Index length) -> Interval {

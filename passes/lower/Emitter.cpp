@@ -42,6 +42,9 @@ void Emitter::emit(Operation *op) {
 Values Emitter::emitBlock(Block &block) {
   for (Operation &op : block.without_terminator())
     emit(&op);
+  // These come last, as a branch would hide from LLVM that an index is narrow.
+  for (skc::LoadOp load : block.getOps<skc::LoadOp>())
+    prefetchAhead(load);
   return llvm::map_to_vector(block.getTerminator()->getOperands(),
                              [&](Value value) { return widen(get(value)); });
 }

@@ -147,7 +147,7 @@ private:
   Index exceedsOwnCache(mlir::Value buffer);
   /// Asks for what `load` will read some iterations from now, if the CPU cannot
   /// guess that.
-  void prefetchAhead(skc::LoadOp load, Lanes position);
+  void prefetchAhead(skc::LoadOp load);
   /// The condition under which `store` had better bypass the caches, if any.
   mlir::Value shouldStream(skc::StoreOp store);
   void emitTransposing(skc::LoopOp outer, skc::LoopOp inner);
@@ -174,7 +174,6 @@ private:
   mlir::Value maskIsFull;
   /// Comparisons that are known to hold in the code being emitted.
   llvm::SmallVector<mlir::Operation *> certain;
-  bool lookingAhead = false;
 };
 
 constexpr int64_t lineBytes = 64;

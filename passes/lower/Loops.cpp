@@ -93,13 +93,22 @@ void Emitter::forVectors(Interval range, VectorShape shape,
 
 VectorShape Emitter::chooseShape(Operation *body) const {
   int64_t bits = 32, accumulators = 0;
+  bool blocks = false;
   body->walk([&](Operation *op) {
+    if (auto inner = dyn_cast<skc::LoopOp>(op); inner && op != body)
+      blocks = inner.getExtent().getDefiningOp<arith::MinSIOp>() &&
+               !inner.isRagged() &&
+               inner->getParentOfType<skc::KernelOp>()->isAncestor(
+                   inner.getExtent().getDefiningOp());
     if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<Float64Type>))
       bits = 64;
     if (op != body && isa<skc::LoopOp>(op))
       accumulators = std::max<int64_t>(accumulators, op->getNumResults());
   });
   int64_t lanes = tuning.vectorBits / bits, cost = getCost(body);
+  // The few rows of a block stream best when they advance a line at a time.
+  if (blocks)
+    return {lanes, lanes};
   // Half of the registers hold sums, while the loops inside run.
   if (accumulators > 0) {
     int64_t vectors = llvm::bit_floor<uint64_t>(

@@ -235,7 +235,6 @@ void Emitter::emitLoad(skc::LoadOp load) {
   Value array = getScalar(load.getBuffer());
   Type element = getElementTypeOrSelf(load.getBuffer());
   Lanes position = locate(load.getBuffer(), getAll(load.getIndices()));
-  prefetchAhead(load, position);
 
   // A guard that is the same in all lanes is a branch, and any other a mask.
   llvm::SaveAndRestore restoreMask(mask);

@@ -1,5 +1,5 @@
-// Scatters. A thread goes through all the targets, a batch at a time, and makes
-// the writes to the rows that it owns.
+// Scatters. A thread makes the writes to the rows that it owns. Unless it knows
+// where those are, it goes through all the targets, a batch at a time.
 
 #include "skerry/passes/lower/Emitter.h"
 #include "skerry/passes/lower/Task.h"
@@ -27,6 +27,9 @@ private:
   void forColumns(function_ref<void(Lanes)> body);
   Lanes locate(Lanes row, Lanes column);
   void updateRow(Index row, Index number);
+  Index getTarget(Value number);
+  /// Of `count` ascending writes, the first that goes to `row` or beyond.
+  Value findFirstWrite(Value row, Value count);
   /// Lists the writes in `batch` that go to owned rows, and returns how many.
   /// Each is coded as its row times `batchSize`, plus its place in the batch.
   Value pick(Interval batch, Value picks);
@@ -132,11 +135,32 @@ Value ScatterEmitter::pick(Interval batch, Value picks) {
   return e.forVectors(batch, {lanes, lanes}, Value(b.index(0)), step).front();
 }
 
+Index ScatterEmitter::getTarget(Value number) {
+  return b.index(call(op.getTarget(), Lanes{number}).front());
+}
+
+Value ScatterEmitter::findFirstWrite(Value row, Value count) {
+  // A binary search, which settles one bit of the answer in each step.
+  Index bits =
+      b.index(64) - Value(LLVM::CountLeadingZerosOp::create(
+                        b, count.getType(), count, /*is_zero_poison=*/false));
+  auto step = [&](Index done, ValueRange skipped) {
+    Index bit = b.index(
+        b.fold<arith::ShLIOp>(Value(b.index(1)), Value(bits - 1 - done)));
+    Index more = (bit + skipped[0]).min(count);
+    return Values{(getTarget(more - 1) < row).select(more, skipped[0])};
+  };
+  return e.forEach({b.index(0), bits}, 1, Value(b.index(0)), step).front();
+}
+
 void ScatterEmitter::update(Interval writes) {
-  if (op.getParts())
+  if (op.getAscending())
+    writes = {findFirstWrite(owned.begin, writes.end),
+              findFirstWrite(owned.end, writes.end)};
+  if (op.getParts() || op.getAscending())
     return e.forEach(writes, 1, [&](Index number) {
-      updateRow(b.index(call(op.getTarget(), Lanes{number}).front()) +
-                    owned.begin,
+      updateRow(op.getParts() ? getTarget(number) + owned.begin
+                              : getTarget(number),
                 number);
     });
 

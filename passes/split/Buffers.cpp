@@ -147,18 +147,14 @@ Value split::embedBuffer(CoreBuilder &b, Value x, Indices starts,
   });
 }
 
-Value split::gatherRows(CoreBuilder &b, Value x, Value positions, Value count,
-                        bool orZero) {
+Value split::gatherRows(CoreBuilder &b, Value x, Value positions, Value count) {
   if (!positions)
     return x;
-  Type element = getElementType(x);
-  return b.generate(
-      element, join(count, getExtents(x).drop_front()), [&](Indices at) {
-        Index row = b.loadIndex(positions, at.front());
-        Values source = join(Value(row), at.drop_front());
-        return orZero ? b.loadOr(b.constant(element, 0), x, source, {row >= 0})
-                      : b.load(x, source);
-      });
+  return b.generate(getElementType(x), join(count, getExtents(x).drop_front()),
+                    [&](Indices at) {
+                      Value row = b.loadIndex(positions, at.front());
+                      return b.load(x, join(row, at.drop_front()));
+                    });
 }
 
 Value split::scatterRows(CoreBuilder &b, Value x, Value targets, Value rows) {
@@ -166,11 +162,13 @@ Value split::scatterRows(CoreBuilder &b, Value x, Value targets, Value rows) {
   Value count = getExtents(x).front();
   Value width = b.multiply(getExtents(x).drop_front());
   Value matrix = reshapeBuffer(b, x, {count, width});
-  return b.scatter(
+  Value result = b.scatter(
       element, rows, width, count, /*accumulate=*/false,
       [&](Indices) { return b.constant(element, 0); },
       [&](Value i) -> Value { return b.loadIndex(targets, i); },
       [&](Indices at) { return b.load(matrix, at); });
+  cast<skc::ScatterOp>(*result.user_begin()).setAscending(true);
+  return result;
 }
 
 //===----------------------------------------------------------------------===//

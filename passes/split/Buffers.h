@@ -43,11 +43,11 @@ mlir::Value sliceBuffer(CoreBuilder &b, mlir::Value x, Indices starts,
 mlir::Value embedBuffer(CoreBuilder &b, mlir::Value x, Indices starts,
                         Indices extents, Scalar border);
 
-/// `x[positions[i], ...]` for each i below `count`. With `orZero`, a negative
-/// position gives zeros. Null positions are the identity.
+/// `x[positions[i], ...]` for each i below `count`. Null positions are the
+/// identity.
 mlir::Value gatherRows(CoreBuilder &b, mlir::Value x, mlir::Value positions,
-                       mlir::Value count, bool orZero = false);
-/// `rows` of zeros, with row i of x at `targets[i]`, which do not repeat.
+                       mlir::Value count);
+/// `rows` of zeros, with row i of x at `targets[i]`, which ascend.
 mlir::Value scatterRows(CoreBuilder &b, mlir::Value x, mlir::Value targets,
                         mlir::Value rows);
 

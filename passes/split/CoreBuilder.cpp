@@ -190,7 +190,8 @@ Value CoreBuilder::scatter(Type type, Value rows, Value columns, Value count,
                            Value parts) {
   Value buffer = alloc(type, {rows, columns});
   kernel([&] {
-    auto op = skc::ScatterOp::create(*this, buffer, count, parts, accumulate);
+    auto op = skc::ScatterOp::create(*this, buffer, count, parts, accumulate,
+                                     /*ascending=*/false);
     auto fill = [&](Region &region, size_t rank, ElementAt element) {
       Block *block =
           createBlock(&region, {}, SmallVector<Type>(rank, getI64Type()),

@@ -13,7 +13,7 @@ public:
   Selection(Splitter &b, const Parts &x, ValueRange indices);
 
   Parts gather();
-  Parts put(Value value, bool accumulate);
+  Parts put(Value value, bool accumulate, bool hasGradient);
   /// `dout` without the cells that are written.
   Value eraseWritten(Value dout);
   Value gatherGradient(Value dout, Value value, bool lastWriteOnly);
@@ -160,7 +160,7 @@ Parts Selection::gather() {
       }));
 }
 
-Parts Selection::put(Value value, bool accumulate) {
+Parts Selection::put(Value value, bool accumulate, bool hasGradient) {
   std::optional<AxisMap> map;
   if (lists.empty() || !(map = checkValue(value)))
     return x;
@@ -175,8 +175,9 @@ Parts Selection::put(Value value, bool accumulate) {
         return b.load(source, applyMap(b, *map, at), guards);
       });
 
-  if (!accumulate && !getBlockShape().empty()) {
-    // Only the last write to each block is worth making.
+  // Finding the last writes pays if they are whole blocks, or if a gradient
+  // will need to know them anyway.
+  if (!accumulate && (hasGradient || !getBlockShape().empty())) {
     Value last = getLastWrites();
     updates = reshapeBuffer(b, updates, join(count, getBlockShape()));
     return Parts::dense(b.generate(element, x.shape, [&](Indices at) {
@@ -258,8 +259,10 @@ void split::addIndexRules(Rules &rules) {
     return Selection(b, b.get(op.getX()), op.getIndices()).gather();
   });
   rules.add([](Splitter &b, IndexPutOp op) {
+    bool hasGradient =
+        llvm::any_of(op.getValue().getUsers(), llvm::IsaPred<IndexPutGradOp>);
     return Selection(b, b.get(op.getX()), op.getIndices())
-        .put(op.getValue(), op.getAccumulate());
+        .put(op.getValue(), op.getAccumulate(), hasGradient);
   });
   rules.add([](Splitter &b, IndexPutGradOp op) {
     Parts x = b.get(op.getX());

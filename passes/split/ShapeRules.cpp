@@ -167,8 +167,12 @@ static Parts splitSliceGrad(Splitter &b, SliceGradOp op) {
 
   auto inside = Derivation::window(b, x, window.starts, window.shape);
   out.pattern = inside.getPattern();
-  Value blocks = gatherRows(b, sample(b, dout, out), inside.getTargets(b),
-                            getNnz(b, x.pattern), /*orZero=*/true);
+  Value blocks = sample(b, dout, out);
+  if (Value sources = inside.getSources(b)) {
+    Value nnz = getNnz(b, x.pattern);
+    blocks = viewBuffer(b, scatterRows(b, blocks, sources, nnz),
+                        join(nnz, out.getBlockShape()));
+  }
   return x.withValues(
       embedBuffer(b, blocks, window.getBlockStarts(b, x),
                   join(getExtents(blocks).front(), x.getBlockShape()), 0));

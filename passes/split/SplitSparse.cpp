@@ -202,6 +202,9 @@ static LogicalResult splitFunction(func::FuncOp function, const Rules &rules) {
   if (failed(checkSignature(function)))
     return failure();
   Block &body = function.front();
+  // It is split already, or was written that way.
+  if (!body.getOps<skc::PackOp>().empty())
+    return success();
   SmallVector<Operation *> ops =
       llvm::to_vector(llvm::make_pointer_range(body));
   Splitter b(body);
