@@ -3,7 +3,6 @@
 #include "skerry/test/support/Allocators.h"
 
 #include <algorithm>
-#include <cstring>
 #include <regex>
 
 namespace skerry::testing {
@@ -107,22 +106,8 @@ static Verdict sparseMatchesDense(Program &program, Random &) {
 static Verdict threadsKeepBits(Program &program, Random &random) {
   if (random.chance(0.5))
     program = program.differentiate();
-  Function function = compile(program, {.fuse = random.chance(0.85)});
-  std::vector<Tensor> results[2];
-  for (int64_t threads : {1, 3}) {
-    Context context = makeContext(threads);
-    results[threads > 1] =
-        take(function.call(makeArguments(program, context), context));
-  }
-  for (size_t i = 0; i < results[0].size(); ++i) {
-    const Tensor &one = results[0][i], &three = results[1][i];
-    if (one.count() != three.count() ||
-        std::memcmp(one.data(), three.data(),
-                    one.count() * skerryElementBytes(one.type().element)))
-      return AssertionFailure() << "result " << i << " depends on the threads";
-  }
-  return agree(program, Arrays(results[1].begin(), results[1].end()),
-               getExpected(program));
+  return matchesOnThreads(
+      program, {.cpu = pickCpu(random), .fuse = random.chance(0.85)});
 }
 
 static Verdict isLocatedError(const Status &status, SkerryStatus code) {

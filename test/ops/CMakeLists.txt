@@ -5,7 +5,7 @@ add_library(SkerryTestPrograms STATIC Array.cpp Checks.cpp Program.cpp
   ElementwiseReference.cpp IndexReference.cpp StructureReference.cpp)
 target_link_libraries(SkerryTestPrograms PUBLIC Skerry Eigen3::Eigen GTest::gtest)
 
-foreach(test Elementwise Structure EigenSparse Gradient GuardPage Size)
+foreach(test Elementwise Structure EigenSparse Gradient GuardPage Size Threads)
   skerry_unit_test(${test}Test SOURCES ${test}Test.cpp
     LIBRARIES SkerryTestPrograms)
 endforeach()

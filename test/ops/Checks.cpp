@@ -1,12 +1,15 @@
 #include "skerry/test/ops/Checks.h"
 
+#include "skerry/test/support/Allocators.h"
+
+#include <cstring>
+
 namespace skerry::testing {
 
 using ::testing::AssertionFailure;
 using ::testing::AssertionSuccess;
 
-Context makeContext(int64_t threads) {
-  SkerryContextOptions options{};
+Context makeContext(int64_t threads, SkerryContextOptions options) {
   options.threads = threads;
   return take(Context::create(options));
 }
@@ -67,6 +70,24 @@ Verdict matchesReference(const Program &program,
                          const CompileOptions &options) {
   return agree(program, run(compile(program, options), program),
                getExpected(program));
+}
+
+Verdict matchesOnThreads(const Program &program,
+                         const CompileOptions &options) {
+  Function function = compile(program, options);
+  auto runIn = [&](const Context &context) {
+    return take(function.call(makeArguments(program, context), context));
+  };
+  GuardPageAllocator allocator(GuardPageAllocator::After);
+  std::vector<Tensor> one = runIn(makeContext(1, allocator.options()));
+  std::vector<Tensor> three = runIn(makeContext(3));
+  for (size_t i = 0; i < one.size(); ++i)
+    if (one[i].count() != three[i].count() ||
+        std::memcmp(one[i].data(), three[i].data(),
+                    one[i].count() * skerryElementBytes(one[i].type().element)))
+      return AssertionFailure()
+             << "the bits differ in " << describe(program, i);
+  return agree(program, toArrays(three), getExpected(program));
 }
 
 Arrays withTolerance(Arrays results, Real tolerance) {

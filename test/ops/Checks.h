@@ -12,7 +12,7 @@ namespace skerry::testing {
 using Verdict = ::testing::AssertionResult;
 using Arrays = std::vector<Array>;
 
-Context makeContext(int64_t threads);
+Context makeContext(int64_t threads, SkerryContextOptions options = {});
 Function compile(const Program &program, const CompileOptions &options = {});
 std::vector<Tensor> makeArguments(const Program &program,
                                   const Context &context = {});
@@ -25,6 +25,10 @@ Arrays getExpected(const Program &program);
 Verdict agree(const Program &program, const Arrays &actual,
               const Arrays &expected);
 Verdict matchesReference(const Program &program,
+                         const CompileOptions &options = {});
+/// Likewise, and with the same bits, on three threads and on one whose buffers
+/// end at guard pages.
+Verdict matchesOnThreads(const Program &program,
                          const CompileOptions &options = {});
 /// Results to expect again, up to `tolerance` times their largest and 1.
 Arrays withTolerance(Arrays results, Real tolerance);

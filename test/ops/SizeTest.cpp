@@ -2,8 +2,11 @@
 
 #include "skerry/test/ops/Support.h"
 
+#include "skerry/test/support/Allocators.h"
+
 #include <cstring>
 #include <map>
+#include <numeric>
 #include <sys/mman.h>
 
 using namespace skerry;
@@ -86,6 +89,35 @@ TEST_F(ManyElements, AreWritten) {
     EXPECT_EQ(std::exchange(y[position], 1), value) << "at " << position;
   // Each byte is the same as the next.
   EXPECT_EQ(std::memcmp(y.data(), y.data() + 1, y.size() - 1), 0);
+}
+
+// Such results bypass the cache, by stores that must be aligned. These rows are
+// not, nor is a buffer that ends at a guard page.
+TEST(ManyBytes, AreStreamed) {
+  constexpr int64_t height = 4099, width = 4201;
+  Function function = take(Function::compile(R"(
+    !M = tensor<?x?xf32>
+    func.func @main(%x: !M, %row: tensor<?xf32>) -> !M {
+      %y = skerry.add(%x, %row) : (!M, tensor<?xf32>) -> !M
+      return %y : !M
+    })"));
+  Tensor x = take(Tensor::allocate({}, f32, Shape{height, width}));
+  Tensor row = take(Tensor::allocate({}, f32, Shape{width}));
+  std::span<float> xs = x.values<float>(), added = row.values<float>();
+  for (size_t i = 0; i < xs.size(); ++i)
+    xs[i] = static_cast<float>(i % 9973);
+  std::iota(added.begin(), added.end(), 1);
+
+  GuardPageAllocator allocator(GuardPageAllocator::After);
+  for (SkerryContextOptions options :
+       {SkerryContextOptions(), allocator.options()}) {
+    Tensor y = take(function.call({x, row}, makeContext(2, options)))[0];
+    std::span<float> ys = y.values<float>();
+    int64_t wrong = 0;
+    for (size_t i = 0; i < xs.size(); ++i)
+      wrong += ys[i] != xs[i] + added[i % width];
+    EXPECT_EQ(wrong, 0);
+  }
 }
 
 /// The entries of a COO tensor, by their coordinates.
