@@ -70,7 +70,8 @@ Values Emitter::forMaskedVectors(Interval range, int64_t lanes,
                                          (b.index(range.end) - i).min(lanes));
     llvm::SaveAndRestore<Value> restoreMask(
         mask, b.index(getLaneNumbers(b.getI32Type())) < widen(Lanes{left}));
-    maskIsFull = b.index(range.end) - i >= lanes;
+    llvm::SaveAndRestore<Value> restoreFull(maskIsFull,
+                                            b.index(range.end) - i >= lanes);
     return body(i, values);
   });
 }

@@ -1,5 +1,5 @@
 // Dense matrix products. A panel of the right operand is packed, and a tile of
-// the result stays in registers while the left operand is read in place.
+// the result stays in registers while the left operand is read by rows.
 
 #include "skerry/passes/lower/Emitter.h"
 #include "skerry/passes/lower/Task.h"
@@ -66,6 +66,7 @@ private:
   Values load(const Table &table, Index row);
   void store(const Table &table, Index row, ValueRange values);
 
+  void packTransposed(Interval block, Index k, Interval depth);
   void multiplyPanel(Interval block, Lanes column, Interval depth);
   void finish(Interval block, Lanes column);
 
@@ -75,6 +76,9 @@ private:
   Values factors;
   VectorShape shape = {};
   Table panel, sums;
+  /// What is loaded down the columns of the left operand, and a copy of it for
+  /// one panel. In place, those lines would evict each other.
+  SmallVector<std::pair<Value, Value>> transposed;
 };
 } // namespace
 
@@ -111,23 +115,30 @@ void Tiler::store(const Table &table, Index row, ValueRange values) {
     LLVM::StoreOp::create(b, value, getSlot(table, row, n), /*alignment=*/4);
 }
 
+void Tiler::packTransposed(Interval block, Index k, Interval depth) {
+  constexpr int64_t rowsAhead = 16;
+  for (auto [source, copy] : transposed)
+    e.forVectors(block, {0, shape.tail}, [&](Lanes row) {
+      e.prefetchAt(
+          source.getDefiningOp(),
+          {{rows.getIndex(), {row.value}}, {terms.getIndex(), {k + rowsAhead}}},
+          rows, shape.tail);
+      Lanes factor =
+          e.evaluate(source, {{rows.getIndex(), row}, {terms.getIndex(), {k}}},
+                     rows)
+              .front();
+      e.write(copy, source.getType(),
+              e.add(row, {(k - depth.begin) * blockRows - block.begin}),
+              factor.value);
+    });
+}
+
 void Tiler::multiplyPanel(Interval block, Lanes column, Interval depth) {
   auto at = [&](Value k) -> Emitter::Bindings {
     return {{columns.getIndex(), column}, {terms.getIndex(), {k}}};
   };
   e.forEach(depth, 1, [&](Index k) {
-    // The CPU cannot follow a left operand that is read down its columns.
-    for (skc::LoadOp load : terms.getOps<skc::LoadOp>())
-      if (isTransposed(load, rows, terms))
-        e.forEach(
-            block,
-            lineBytes /
-                getElementBytes(load.getBuffer().getType().getElementType()),
-            [&](Index row) {
-              e.prefetchAt(load,
-                           {{rows.getIndex(), {row}}, {terms.getIndex(), {k}}},
-                           rows, 1);
-            });
+    packTransposed(block, k, depth);
     store(panel, k - depth.begin,
           llvm::map_to_vector(e.evaluate(factors, at(k), rows),
                               [&](Lanes factor) { return e.widen(factor); }));
@@ -146,13 +157,17 @@ void Tiler::multiplyPanel(Interval block, Lanes column, Interval depth) {
       Values after;
       for (int64_t r = 0; r < tileRows; ++r) {
         // A tile that hangs over the end repeats the last row.
-        bindings.push_back(
-            {rows.getIndex(), {(first + r).min(b.index(block.end) - 1)}});
-        for (Lanes term :
-             e.evaluate(terms.getYield().getValues(), bindings, rows))
+        Index row = (first + r).min(b.index(block.end) - 1);
+        Emitter::Bindings inRow = bindings;
+        inRow.push_back({rows.getIndex(), {row}});
+        for (auto [source, copy] : transposed) {
+          Lanes place = {(k - depth.begin) * blockRows + (row - block.begin)};
+          inRow.push_back(
+              {source, {e.read(copy, source.getType(), place).front()}});
+        }
+        for (Lanes term : e.evaluate(terms.getYield().getValues(), inRow, rows))
           after.push_back(e.combine(skc::Combiner::Add, before[after.size()],
                                     e.widen(term)));
-        bindings.pop_back();
       }
       return after;
     });
@@ -184,6 +199,14 @@ void Tiler::emit() {
       std::max<int64_t>(tuning.vectorRegisters / 8 / terms.getNumResults(), 1);
   panel = reserve(ValueRange(factors).getTypes(), panelDepth);
   sums = reserve(terms.getResultTypes(), blockRows);
+  Task &task = e.getTask();
+  for (skc::LoadOp load : terms.getOps<skc::LoadOp>())
+    if (isTransposed(load, rows, terms))
+      for (Value part : load.getParts())
+        transposed.emplace_back(
+            part,
+            task.reserve(task.getCaller().getBuilder().index(
+                panelDepth * blockRows * getElementBytes(part.getType()))));
 
   Interval allRows = e.getRange(rows), allTerms = e.getRange(terms);
   e.forEach(allRows, blockRows, [&](Index first) {
