@@ -247,6 +247,55 @@ TEST_P(GradOps, CalledDirectly) {
   }
 }
 
+TEST(Gradient, OfIntegers) {
+  Program program;
+  auto make = [](std::vector<Number> values) { return Array(i8, {3}, values); };
+  Value x = program.argument(make({-3, 0, 20}));
+  Value dout = program.argument(make({5, 6, 7}));
+  program.result(program.emit("abs_grad", {x, dout}, "", make({-5, 0, 7})));
+  program.result(
+      program.emit("square_grad", {x, dout}, "", make({-30, 0, 280 - 256})));
+  program.result(program.emit("reduce_sum_grad",
+                              {x, reduceSum(dout, {}, {.element = i64})}, "",
+                              make({18, 18, 18})));
+  EXPECT_TRUE(matchesReference(program));
+}
+
+TEST(Gradient, OfEveryRepeatedWriteAsInPaddle) {
+  Program program;
+  Value dout = program.argument({f64, {3}}),
+        value = program.argument({f64, {4}});
+  Value at = program.argument(Array(i32, {4}, {2, 0, 2, -1}));
+  Array dx = *indexPut(dout, constant(value, f64, 0), {at}, false);
+  Array dvalue = *indexBy(dout, {at});
+  program.result(
+      program.emit("index_put_grad", {dout, value, dout, at}, "", dx));
+  program.result(program.addResult(dvalue));
+  program.removeUnusedOps();
+  program = program.differentiate();
+  EXPECT_TRUE(matchesFiniteDifferences(compile(program), program));
+}
+
+TEST(Gradient, OfCastsThatRound) {
+  Program program;
+  for (auto [from, to] :
+       {std::pair(f64, f32), {f32, c32}, {c64, f32}, {f32, i8}})
+    program.result(cast(program.argument({from, {3, 4}, csr32}), to, i64));
+  program = program.differentiate().differentiate();
+  // Casts are linear, so a long step loses nothing.
+  EXPECT_TRUE(matchesFiniteDifferences(compile(program), program, 0.25, 1e-5));
+}
+
+TEST(Gradient, ThatIsWrongIsCaught) {
+  Program program;
+  Value x = program.argument({f64, {5}}), seed = program.argument({f64, {5}});
+  size_t output = program.result(unary("sin", x));
+  Value slope = scale(binary("mul", seed, unary("cos", x)), 1.0001, 0);
+  program.claims.push_back({{{output, 1}}, {{program.result(slope), 0}}});
+  EXPECT_TRUE(matchesReference(program));
+  EXPECT_FALSE(matchesFiniteDifferences(compile(program), program));
+}
+
 TEST(Gradient, ToFourthOrder) {
   Rules r(f64, csr32);
   r.add(reduceSum(unary("sin", matmul(r.input({3, 4}), r.denseInput({4})))));
