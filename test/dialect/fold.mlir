@@ -106,9 +106,7 @@ func.func @cast_forgets_an_extent(%x: tensor<1xf32>) -> !AnyVector {
 }
 
 // CHECK-LABEL: func.func @scale_by_power_of_two(
-// CHECK-DAG: %[[Y:.+]] = skerry.scale(%arg0,
-// CHECK-DAG: scale = 6.0
-// CHECK-DAG: bias = 0.25
+// CHECK-NEXT: %[[Y:.+]] = skerry.scale(%arg0, scale = 6.0, bias = 0.25)
 // CHECK-NEXT: return %[[Y]]
 func.func @scale_by_power_of_two(%x: !Vector) -> !Vector {
   %y = skerry.scale(%x, scale = 4.0) : !Vector

@@ -35,8 +35,8 @@ func.func @types(%x: tensor<4xf32>, %s: tensor<f32>, %n: index) {
 func.func @attributes(%x: tensor<?xf64>) {
   // CHECK-NEXT: skerry.scale(%arg0) :
   skerry.scale(%x) : tensor<?xf64>
-  // CHECK-NEXT: skerry.scale(%arg0, bias = -0.5, bias_after_scale = false) :
-  skerry.scale(%x, bias_after_scale = false, bias = -0.5) : tensor<?xf64>
+  // CHECK-NEXT: skerry.scale(%arg0, scale = 2, bias = -0.5, bias_after_scale = false) :
+  skerry.scale(%x, bias_after_scale = false, bias = -0.5, scale = 2) : tensor<?xf64>
   // CHECK-NEXT: skerry.reshape(%arg0, shape = [2, -1]) :
   "skerry.reshape"(%x) {shape = array<i64: 2, -1>} : (tensor<?xf64>) -> tensor<2x?xf64>
   // CHECK-NEXT: skerry.reverse(%arg0, axes = []) :

@@ -55,7 +55,7 @@ def test_examples_compile():
 
 def test_examples_print_what_was_written():
     def split_into_words(use):
-        return sorted(re.findall(r"[^\s,()]+", re.sub(r"%\w+", "%", use.partition(" = ")[2])))
+        return re.sub(r"%\w+", "%", use.partition(" = ")[2]).split()
 
     printed = pipe(PROGRAM, "skerry-opt").decode()
     for op in OPS:

@@ -71,7 +71,7 @@ class Case:
             x = x.with_values(x.values)
         operands = self.operands(x, random)
         [y] = run_paddle(self.function, operands)
-        # Paddle makes the gradient of these from the forward kernel, or from none.
+        # The gradients of these need no kernel of their own.
         by_itself = self.op in ("scale", "add_scalar", "div_scalar", "sign", "reverse", "cast")
         differentiable = by_itself or has_kernel(f"{self.kernel}_grad", self.dtype)
         wrt = self.wrt if x.inexact and y.inexact and differentiable else ()
@@ -108,9 +108,10 @@ def both(name):
 
 def add_elementwise():
     layouts = [DENSE, COO, CSR]
-    domains = {"asin": (-0.9, 0.9), "atanh": (-0.9, 0.9), "log1p": (-0.9, 2), "sqrt": (0.1, 4)}
-    domains |= {"tan": (-1.2, 1.2)} | dict.fromkeys(["sin", "atan", "sinh", "asinh"], (-2, 2))
-    for op, domain in (domains | {"tanh": (-2, 2), "expm1": (-2, 2)}).items():
+    domains = {"asin": (-0.9, 0.9), "atanh": (-0.9, 0.9), "tan": (-1.2, 1.2)}
+    domains |= {"log1p": (-0.9, 2), "sqrt": (0.1, 4)}
+    domains |= dict.fromkeys(["sin", "atan", "sinh", "asinh", "tanh", "expm1"], (-2, 2))
+    for op, domain in domains.items():
         add(op, op, both(op), INEXACT, layouts, domain=domain)
     for op in ["square", "abs", "isnan"]:
         add(op, op, both(op), NUMBERS, layouts)
@@ -127,7 +128,7 @@ def add_elementwise():
         add("scale", "scale", both("scale"), NUMBERS, layouts, attributes)
     shift = [lambda x, value, f=f: f(x, 1.0, value, True) for f in both("scale")]
     add("add_scalar", "scale", shift, NUMBERS, layouts, {"value": 3.0})
-    divide = lambda x, value: x / value, OPS.sparse_divide_scalar  # noqa: E731
+    divide = [lambda x, value: x / value, OPS.sparse_divide_scalar]
     add("div_scalar", "scale", divide, FLOATS, layouts, {"value": 3.0})
 
     def with_nans(x, random):

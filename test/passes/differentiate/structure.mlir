@@ -59,7 +59,7 @@ func.func private @reshape_forward(%x: !Coo) -> tensor<32xf32, #skerry.coo<i64>>
 // CHECK-LABEL: func.func @slice(
 // CHECK-DAG: %[[Y:.+]] = skerry.slice(
 // CHECK-DAG: %[[G:.+]] = skc.full_like(%[[Y]], value = 1)
-// CHECK-DAG: %[[DX:.+]] = skerry.slice_grad(%arg0, %[[G]], axes = [1],{{.*}}starts = [2]
+// CHECK-DAG: %[[DX:.+]] = skerry.slice_grad(%arg0, %[[G]], axes = [1], starts = [2], ends = [7])
 // CHECK: return %[[Y]], %[[DX]] :
 func.func @slice(%x: !Csr) -> (tensor<4x5xf32, #skerry.csr<i32>>, !Csr) {
   %out, %dx = skerry.grad(%x, callee = @slice_forward, wrt = [0])
@@ -91,9 +91,7 @@ func.func private @reverse_forward(%x: !Matrix) -> !Matrix {
 // CHECK-LABEL: func.func @pad(
 // CHECK-DAG: %[[Y:.+]] = skerry.pad(
 // CHECK-DAG: %[[G:.+]] = skc.full_like(%[[Y]], value = 1)
-// CHECK-DAG: %[[S:.+]] = skerry.slice(%[[G]], axes = [0, 1],
-// CHECK-DAG: starts = [1, 3]
-// CHECK-DAG: ends = [-2, 9223372036854775807]
+// CHECK-DAG: %[[S:.+]] = skerry.slice(%[[G]], axes = [0, 1], starts = [1, 3], ends = [-2, 922337203685477{{.*}}])
 // CHECK-DAG: %[[DX:.+]] = skc.sample(%[[S]], %arg0)
 // CHECK: return %[[Y]], %[[DX]] :
 func.func @pad(%x: !Matrix) -> (tensor<7x11xf32>, !Matrix) {

@@ -2,7 +2,7 @@
 // RUN: skerry explain %s --grad=0 --entry=any_size | FileCheck %s
 
 // Pad, reverse and slice are index arithmetic in both directions: the only buffers are the results.
-// CHECK: {{[12]}} kernel{{s?}}, 0 temporary buffers
+// CHECK: 1 kernel, 0 temporary buffers
 // CHECK-NOT: scratch
 
 !Matrix = tensor<?x?xf32>

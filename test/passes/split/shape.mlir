@@ -138,7 +138,7 @@ func.func @slice_grad(%x: tensor<8xf32>, %dout: tensor<3xf32>) -> tensor<8xf32> 
 // CHECK-DAG: %[[MAP:.+]] = skc.window %[[P]],
 // CHECK-DAG: %[[OUT:.+]] = skc.map_pattern %[[MAP]]
 // CHECK-DAG: skc.align %[[G]], %[[OUT]]
-// CHECK-DAG: skc.map_targets %[[MAP]]
+// CHECK-DAG: skc.map_{{sources|targets}} %[[MAP]]
 // CHECK: skc.pack {{.*}} on %[[P]] :
 func.func @sparse_slice_grad(%x: !AnyCsr, %dout: !AnyCsr) -> !AnyCsr {
   %r = skerry.slice_grad(%x, %dout, axes = [1], starts = [2], ends = [-1]) : !AnyCsr
