@@ -1,8 +1,10 @@
-// RUN: skerry explain %s --grad=0 --entry=fixed | FileCheck %s
+// RUN: skerry explain %s --grad=0 --entry=fixed | FileCheck %s --check-prefixes=CHECK,FIXED
 // RUN: skerry explain %s --grad=0 --entry=any_size | FileCheck %s
 
 // Pad, reverse and slice are index arithmetic in both directions: the only buffers are the results.
-// CHECK: 1 kernel, 0 temporary buffers
+// Where the window is known to be as large as the argument, the two directions are one kernel.
+// FIXED: @fixed: 1 kernel,
+// CHECK: {{ }}0 temporary buffers
 // CHECK-NOT: scratch
 
 !Matrix = tensor<?x?xf32>
