@@ -92,8 +92,7 @@ static bool isLookedUp(skc::LoadOp load, skc::LoopOp loop) {
 void Emitter::prefetchAhead(skc::LoadOp load) {
   Value buffer = load.getBuffer();
   auto loop = load->getParentOfType<skc::LoopOp>();
-  if (!loop || !task || tuning.compact ||
-      buffer.getDefiningOp<skc::ScratchOp>())
+  if (!loop || !task || buffer.getDefiningOp<skc::ScratchOp>())
     return;
   for (auto outer = loop; outer; outer = outer->getParentOfType<skc::LoopOp>())
     if (isTiledProduct(outer))
