@@ -7,8 +7,7 @@ namespace {
 
 class Generator : Operands {
 public:
-  Generator(Program &program, uint64_t seed, GeneratorOptions options)
-      : Operands(program, seed, options) {}
+  Generator(Program &program, uint64_t seed, GeneratorOptions options);
   void step(uint64_t seed);
   void finish();
 
@@ -30,6 +29,9 @@ private:
   Value addRowOp();
   Value addLoss();
   Value addConstant();
+
+  /// To choose from; the more often one is here, the likelier it is.
+  std::vector<Value (Generator::*)()> steps;
 };
 
 } // namespace
@@ -271,22 +273,36 @@ Value Generator::addConstant() {
   return literal(program, random.array({x->type.element, x->type.shape}));
 }
 
+Generator::Generator(Program &program, uint64_t seed, GeneratorOptions options)
+    : Operands(program, seed, options) {
+  // A program with few kinds of steps has deeper chains of each.
+  Real share = random.pick<Real>({0.15, 0.3, 1});
+  auto offer = [&](Value (Generator::*step)(), size_t weight) {
+    if (random.chance(share))
+      steps.insert(steps.end(), weight, step);
+  };
+  steps = {&Generator::addBinary};
+  offer(&Generator::addUnary, 4);
+  offer(&Generator::addBinary, 4);
+  offer(&Generator::addCast, 1);
+  offer(&Generator::addTranspose, 2);
+  offer(&Generator::addReshape, 2);
+  offer(&Generator::addSlice, 2);
+  offer(&Generator::addSum, 4);
+  offer(&Generator::addConversion, 1);
+  offer(&Generator::addProduct, 3);
+  if (options.zeroPreserving)
+    return;
+  offer(&Generator::addChoice, 2);
+  offer(&Generator::addDenseMove, 5);
+  offer(&Generator::addIndexing, 3);
+  offer(&Generator::addConstruction, 2);
+  offer(&Generator::addRowOp, 2);
+  offer(&Generator::addLoss, 1);
+  offer(&Generator::addConstant, 1);
+}
+
 void Generator::step(uint64_t seed) {
-  using G = Generator;
-  std::vector<Value (G::*)()> steps = {
-      &G::addUnary,      &G::addUnary,   &G::addUnary,     &G::addUnary,
-      &G::addBinary,     &G::addBinary,  &G::addBinary,    &G::addBinary,
-      &G::addBinary,     &G::addCast,    &G::addTranspose, &G::addTranspose,
-      &G::addReshape,    &G::addReshape, &G::addSlice,     &G::addSlice,
-      &G::addSum,        &G::addSum,     &G::addSum,       &G::addSum,
-      &G::addConversion, &G::addProduct, &G::addProduct,   &G::addProduct};
-  if (!options.zeroPreserving)
-    steps.insert(steps.end(),
-                 {&G::addChoice, &G::addChoice, &G::addDenseMove,
-                  &G::addDenseMove, &G::addDenseMove, &G::addDenseMove,
-                  &G::addIndexing, &G::addIndexing, &G::addConstruction,
-                  &G::addConstruction, &G::addRowOp, &G::addRowOp, &G::addLoss,
-                  &G::addConstant});
   random = Random(seed);
   for (int attempt = 0; attempt < 8; ++attempt) {
     Program::Mark mark = program.mark();

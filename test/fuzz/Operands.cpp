@@ -10,8 +10,9 @@ Operands::Operands(Program &program, uint64_t seed, GeneratorOptions options)
     : program(program), options(options), random(seed) {
   program.extents =
       random.pick<Extents>({Extents::Static, Extents::Dynamic, Extents::Mixed});
-  extents = {random.between(1, 4), random.between(1, 9),
-             random.pick<int64_t>({0, 1, 5, 8, 16, 17, 31, 33, 64, 70, 131})};
+  extents = {
+      random.between(1, 4), random.between(1, 9),
+      random.pick<int64_t>({0, 1, 5, 8, 16, 17, 31, 33, 64, 70, 131, 200})};
   if (options.large)
     extents = {random.between(1, 9), random.between(20, 300),
                random.between(100, 700), random.between(3000, 70000)};
@@ -48,6 +49,9 @@ Shape Operands::pickShape() {
   Shape shape(random.pick<int64_t>({0, 1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 4}));
   for (int64_t &extent : shape)
     extent = random.pick(extents);
+  // Vectors run along the last axis.
+  if (!shape.empty() && random.chance(0.3))
+    shape.back() = extents.back();
   require(!options.large || countCells(shape) > 20000);
   return shape;
 }
