@@ -16,7 +16,8 @@ using namespace skerry;
 static constexpr llvm::StringLiteral passes =
     "always-inline,globaldce,"
     "function(sroa,early-cse<memssa>,simplifycfg,"
-    "instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),"
+    "instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm,simple-loop-"
+    "unswitch<nontrivial>),"
     "early-cse,simplifycfg,adce)";
 
 Backend::Backend(const Target &target) {

@@ -40,4 +40,5 @@ skerry_component(SkerryPasses
     split/ShapeRules.cpp
     split/SplitSparse.cpp
     split/SumRules.cpp
+    split/WindowRules.cpp
   DEPENDS SkerryDialect SkerryPassesIncGen)

@@ -18,7 +18,7 @@ struct Producer {
 };
 
 /// How often a load reads each element.
-enum class Use { Once, Repeatedly, InProduct };
+enum class Use { Once, OnceAsScalar, Repeatedly, InProduct };
 
 class Inliner {
 public:
@@ -93,9 +93,10 @@ static void collectLinear(Value index, DenseSet<Value> &found) {
 }
 
 static Use classify(skc::LoadOp load) {
-  // Every thread finds every target, and a scatter's writes are not vectors.
-  if (load->getParentOfType<skc::ScatterOp>())
-    return Use::Repeatedly;
+  // A scatter's writes are not vectors, and all its threads may find all
+  // targets.
+  if (auto scatter = load->getParentOfType<skc::ScatterOp>())
+    return scatter.getAscending() ? Use::OnceAsScalar : Use::Repeatedly;
   DenseSet<Value> linear;
   for (Value index : load.getIndices())
     collectLinear(index, linear);
@@ -117,6 +118,8 @@ static bool isCheapAt(skc::LoadOp load, const Producer &producer) {
   switch (classify(load)) {
   case Use::Once:
     return producer.cost <= 10;
+  case Use::OnceAsScalar:
+    return producer.cost <= 16;
   case Use::Repeatedly:
     return producer.cost <= 8 && producer.keepsRows;
   case Use::InProduct:

@@ -66,7 +66,7 @@ static bool isAscending(Value array) {
     op = op->getOperand(0).getDefiningOp();
   if (auto coordinates = dyn_cast<skc::CoordinatesOp>(op))
     return coordinates.getAxis() == 0;
-  return isa<skc::AlignOp, skc::WindowOp, skc::PrefixOp>(op);
+  return isa<skc::AlignOp, skc::OffsetsOp, skc::WindowOp, skc::PrefixOp>(op);
 }
 
 /// Whether the place of `load` is looked up anew in each iteration of `loop`,

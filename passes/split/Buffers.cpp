@@ -256,7 +256,7 @@ Value split::sumBuffer(CoreBuilder &b, Value x, ArrayRef<bool> axes,
                         hasOuter ? getComputeType(element) : element);
   if (hasOuter) {
     // Long rows may all fall into one set of a cache, which has 8 ways.
-    for (int64_t blockRows : {8, 16})
+    for (int64_t blockRows : {8, 8})
       x = sumBlocks(b, x, outer - reduced.begin(), blockRows);
     x = sumOuterAxes(b, x, reduced, element);
   }

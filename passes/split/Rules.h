@@ -59,6 +59,7 @@ private:
 Parts splitElementwise(Splitter &b, ElementwiseOpInterface op);
 void addConstructionRules(Rules &rules);
 void addShapeRules(Rules &rules);
+void addWindowRules(Rules &rules);
 void addSumRules(Rules &rules);
 void addIndexRules(Rules &rules);
 void addProductRules(Rules &rules);

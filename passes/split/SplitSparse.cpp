@@ -233,8 +233,8 @@ namespace {
 struct SplitSparsePass : skerry::impl::SplitSparseBase<SplitSparsePass> {
   void runOnOperation() override {
     Rules rules;
-    for (auto add : {addConstructionRules, addShapeRules, addSumRules,
-                     addIndexRules, addProductRules})
+    for (auto add : {addConstructionRules, addShapeRules, addWindowRules,
+                     addSumRules, addIndexRules, addProductRules})
       add(rules);
     for (Operation &op : getOperation().getOps()) {
       auto function = dyn_cast<func::FuncOp>(op);
