@@ -92,19 +92,22 @@ void Emitter::forVectors(Interval range, VectorShape shape,
   });
 }
 
+/// Whether `loop` runs over one small block of a longer axis.
+static bool isOverBlock(skc::LoopOp loop) {
+  auto length = loop.getExtent().getDefiningOp<arith::MinSIOp>();
+  return length && length->getParentOfType<skc::KernelOp>();
+}
+
 VectorShape Emitter::chooseShape(Operation *body) const {
   int64_t bits = 32, accumulators = 0;
   bool blocks = false;
   body->walk([&](Operation *op) {
-    if (auto inner = dyn_cast<skc::LoopOp>(op); inner && op != body)
-      blocks = inner.getExtent().getDefiningOp<arith::MinSIOp>() &&
-               !inner.isRagged() &&
-               inner->getParentOfType<skc::KernelOp>()->isAncestor(
-                   inner.getExtent().getDefiningOp());
     if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<Float64Type>))
       bits = 64;
-    if (op != body && isa<skc::LoopOp>(op))
+    if (auto inner = dyn_cast<skc::LoopOp>(op); inner && op != body) {
       accumulators = std::max<int64_t>(accumulators, op->getNumResults());
+      blocks = blocks || isOverBlock(inner);
+    }
   });
   int64_t lanes = tuning.vectorBits / bits, cost = getCost(body);
   // The few rows of a block stream best when they advance a line at a time.

@@ -116,44 +116,42 @@ LogicalResult EntryBuilder::lowerPatternOp(Operation *op) {
     addNumber(format.kind);
     addNumber(*getRuntimeElement(format.index));
   };
-  bool known =
-      llvm::TypeSwitch<Operation *, bool>(op)
-          .Case([&](skc::CoordinatesOp op) {
-            return addNumber(op.getAxis()), true;
-          })
-          .Case<skc::OffsetsOp, skc::PrefixOp>(
-              [&](auto op) { return addNumber(op.getAxes()), true; })
-          .Case([&](skc::AlignOp op) {
-            return arguments.push_back(get(op.getTo())), true;
-          })
-          .Case<skc::ReshapeOp, skc::NonzerosOp>([&](auto op) {
-            return addFormat(), addShape(op.getShape()), true;
-          })
-          .Case([&](skc::ExpandOp op) { return addShape(op.getBlock()), true; })
-          .Case([&](skc::MergeOp op) {
-            arguments.push_back(get(op.getRhs()));
-            return addNumber(op.getIntersect()), true;
-          })
-          .Case([&](skc::PermuteOp op) {
-            addNumber(skc::getFormat(op).kind);
-            arguments.push_back(frame.pass(
-                llvm::map_to_vector(op.getPerm(), [&](int64_t axis) -> Value {
-                  return b.index(axis);
-                })));
-            return true;
-          })
-          .Case([&](skc::WindowOp op) {
-            addArray(op.getStartsThenShape());
-            arguments.push_back(getWord(
-                b, arguments.back(), std::ssize(op.getStartsThenShape()) / 2));
-            return true;
-          })
-          .Case([&](skc::AssembleOp op) {
-            arguments.push_back(get(op.getCount()));
-            return addFormat(), addShape(op.getShape()), true;
-          })
-          .Default(llvm::IsaPred<skc::MapPatternOp, skc::MapSourcesOp,
-                                 skc::MapTargetsOp, skc::MapOffsetsOp>);
+  bool known = true;
+  llvm::TypeSwitch<Operation *>(op)
+      .Case([&](skc::CoordinatesOp op) { addNumber(op.getAxis()); })
+      .Case<skc::OffsetsOp, skc::PrefixOp>(
+          [&](auto op) { addNumber(op.getAxes()); })
+      .Case([&](skc::AlignOp op) { arguments.push_back(get(op.getTo())); })
+      .Case<skc::ReshapeOp, skc::NonzerosOp>([&](auto op) {
+        addFormat();
+        addShape(op.getShape());
+      })
+      .Case([&](skc::ExpandOp op) { addShape(op.getBlock()); })
+      .Case([&](skc::MergeOp op) {
+        arguments.push_back(get(op.getRhs()));
+        addNumber(op.getIntersect());
+      })
+      .Case([&](skc::PermuteOp op) {
+        addNumber(skc::getFormat(op).kind);
+        Values perm;
+        for (int64_t axis : op.getPerm())
+          perm.push_back(b.index(axis));
+        arguments.push_back(frame.pass(perm));
+      })
+      .Case([&](skc::WindowOp op) {
+        ValueRange both = op.getStartsThenShape();
+        addArray(both);
+        arguments.push_back(getWord(b, arguments.back(), std::ssize(both) / 2));
+      })
+      .Case([&](skc::AssembleOp op) {
+        arguments.push_back(get(op.getCount()));
+        addFormat();
+        addShape(op.getShape());
+      })
+      .Default([&](Operation *) {
+        known = isa<skc::MapPatternOp, skc::MapSourcesOp, skc::MapTargetsOp,
+                    skc::MapOffsetsOp>(op);
+      });
   if (!known)
     return op->emitOpError("cannot be lowered to loops");
 
