@@ -240,6 +240,9 @@ static Array multiply(const Array &a, const Array &b) {
     auto product = [&]<typename T>(T (*part)(const Cell &)) {
       using Matrix =
           Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+      // Eigen would add offsets to the null pointer of an empty matrix.
+      if (depth == 0)
+        return Matrix(Matrix::Zero(rows, columns));
       Matrix left(rows, depth), right(depth, columns);
       for (auto [matrix, x] : {std::pair(&left, &a), {&right, &b}})
         std::ranges::transform(
