@@ -3,12 +3,11 @@
 #include "skerry/tools/formats/MatrixMarket.h"
 #include "skerry/tools/formats/Npy.h"
 #include "skerry/tools/formats/Npz.h"
+#include "skerry/tools/formats/Temporary.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
-#include "llvm/Support/Signals.h"
 
 #include <atomic>
 #include <csignal>
@@ -46,24 +45,13 @@ Error writeTensor(llvm::raw_fd_ostream &os, const Tensor &tensor,
   return Error::success();
 }
 
-/// A result under a temporary name, which goes with this object or on a signal.
-/// llvm::sys::fs::TempFile would stay open, and copy where it cannot rename.
+/// A result under a temporary name.
 class PendingResult {
 public:
   PendingResult(StringRef folder, size_t position, StringRef suffix)
-      : stem(folder), temporary(folder), suffix(suffix) {
-    std::string name = "result" + std::to_string(position);
-    llvm::sys::path::append(stem, name);
-    llvm::sys::path::append(
-        temporary, llvm::formatv(".{0}.{1}-{2:x-}.tmp", name,
-                                 llvm::sys::Process::getProcessId(),
-                                 llvm::sys::Process::GetRandomNumber()));
-    llvm::sys::RemoveFileOnSignal(temporary);
-  }
-  PendingResult(const PendingResult &) = delete;
-  ~PendingResult() {
-    std::ignore = fs::remove(temporary);
-    llvm::sys::DontRemoveFileOnSignal(temporary);
+      : stem(folder), temporary(folder, getName(position) + "."),
+        suffix(suffix) {
+    llvm::sys::path::append(stem, getName(position));
   }
 
   Error write(const Tensor &tensor) const {
@@ -71,7 +59,7 @@ public:
     if (fs::is_directory(stem + suffix))
       return check(std::make_error_code(std::errc::is_a_directory));
     std::error_code code;
-    llvm::raw_fd_ostream os(temporary, code, fs::CD_CreateNew);
+    llvm::raw_fd_ostream os(temporary.name, code, fs::CD_CreateNew);
     if (code)
       return check(code);
     Error error = writeTensor(os, tensor, suffix);
@@ -84,7 +72,9 @@ public:
     return check(code);
   }
 
-  Error commit() const { return check(fs::rename(temporary, stem + suffix)); }
+  Error commit() const {
+    return check(fs::rename(temporary.name, stem + suffix));
+  }
 
   Error removeOtherSuffixes() const {
     for (StringRef other : {npy, npz, mtx})
@@ -96,6 +86,9 @@ public:
   }
 
 private:
+  static std::string getName(size_t position) {
+    return "result" + std::to_string(position);
+  }
   Error check(Error error) const {
     if (!error)
       return error;
@@ -106,7 +99,8 @@ private:
     return check(llvm::errorCodeToError(code));
   }
 
-  llvm::SmallString<128> stem, temporary;
+  llvm::SmallString<128> stem;
+  Temporary temporary;
   StringRef suffix;
 };
 

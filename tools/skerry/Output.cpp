@@ -1,13 +1,12 @@
 #include "skerry/tools/skerry/Output.h"
 
+#include "skerry/tools/formats/Temporary.h"
 #include "skerry/tools/skerry/Commands.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
-#include "llvm/Support/Signals.h"
 
 #include <deque>
 #include <dlfcn.h>
@@ -19,23 +18,6 @@ namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 
 namespace {
-
-/// A fresh name in a folder. Its file goes with this object, or on a signal.
-struct Temporary {
-  explicit Temporary(StringRef folder) : name(folder) {
-    path::append(name, llvm::formatv(".skerry-{0}-{1:x-}.tmp",
-                                     llvm::sys::Process::getProcessId(),
-                                     llvm::sys::Process::GetRandomNumber()));
-    llvm::sys::RemoveFileOnSignal(name);
-  }
-  Temporary(const Temporary &) = delete;
-  ~Temporary() {
-    std::ignore = fs::remove(name);
-    llvm::sys::DontRemoveFileOnSignal(name);
-  }
-
-  llvm::SmallString<128> name;
-};
 
 std::error_code write(StringRef file, StringRef contents,
                       fs::CreationDisposition disposition) {
