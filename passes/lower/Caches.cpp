@@ -173,7 +173,7 @@ skc::LoopOp lower::getTransposingLoop(skc::LoopOp outer) {
       outer.getSchedule() != skc::Schedule::Plain ||
       !outer.getOps<skc::StoreOp>().empty() ||
       !outer.getOps<skc::ScratchOp>().empty() ||
-      outer.getRegion().isAncestor(inner.getExtent().getParentRegion()))
+      !isOutside(inner.getExtent(), outer))
     return nullptr;
   for (skc::LoadOp load : inner.getOps<skc::LoadOp>())
     if (isTransposed(load, outer, inner))

@@ -16,10 +16,6 @@ constexpr int64_t maxChunks = 256;
 /// How many times the cost of an op is spent on it, if it is not on a vector.
 constexpr int64_t scalarPenalty = 8;
 
-static bool isOutside(Value value, skc::LoopOp loop) {
-  return !loop.getRegion().isAncestor(value.getParentRegion());
-}
-
 static Real asReal(IndexBuilder &b, Value integer) {
   return toReal(Bits(b, integer));
 }

@@ -181,6 +181,8 @@ constexpr int64_t lineBytes = 64;
 constexpr int64_t linesAhead = 128;
 int64_t getElementBytes(mlir::Type element);
 
+/// Whether `value` is defined outside of `loop`.
+bool isOutside(mlir::Value value, skc::LoopOp loop);
 /// The one loop directly in `parent`, or null.
 skc::LoopOp getOnlyLoop(skc::LoopOp parent);
 

@@ -18,6 +18,10 @@ using skc::Combiner;
 // Plain loops
 //===----------------------------------------------------------------------===//
 
+bool lower::isOutside(Value value, skc::LoopOp loop) {
+  return !loop.getRegion().isAncestor(value.getParentRegion());
+}
+
 skc::LoopOp lower::getOnlyLoop(skc::LoopOp parent) {
   auto loops = parent.getOps<skc::LoopOp>();
   return llvm::hasSingleElement(loops) ? *loops.begin() : nullptr;
@@ -222,7 +226,7 @@ Values Emitter::iterate(skc::LoopOp loop, Lanes index, ValueRange totals) {
 static std::optional<int64_t> getSlope(Value index, skc::LoopOp loop) {
   if (index == loop.getIndex())
     return 1;
-  if (!loop.getRegion().isAncestor(index.getParentRegion()))
+  if (isOutside(index, loop))
     return 0;
   Operation *op = index.getDefiningOp();
   if (!isa_and_present<arith::AddIOp, arith::SubIOp>(op))
@@ -241,7 +245,7 @@ static SmallVector<Operation *> findBorderTests(skc::LoopOp loop) {
     if (test.getPredicate() == arith::CmpIPredicate::ult &&
         test.getLhs().getType().isInteger(64) &&
         std::abs(getSlope(test.getLhs(), loop).value_or(0)) == 1 &&
-        !loop.getRegion().isAncestor(test.getRhs().getParentRegion()))
+        isOutside(test.getRhs(), loop))
       tests.push_back(test);
   return tests;
 }
