@@ -49,7 +49,7 @@ typedef struct SkerryCompileOptions {
   const int64_t *gradient;
   int64_t gradientCount;
   int64_t flags; /* SkerryCompileFlags */
-  /* Gets each diagnostic, on the compiling thread. */
+  /* Gets each diagnostic, on the calling thread. */
   void (*diagnose)(void *state, const SkerryDiagnostic *diagnostic);
   void *diagnoseState;
 } SkerryCompileOptions;
@@ -59,7 +59,11 @@ typedef struct SkerryFunction SkerryFunction;
 
 /* Compiles MLIR text or bytecode, which needs no terminator and is not kept.
  * Null options select the defaults. If the program is refused, the error's
- * message holds every diagnostic. Bytecode must come from a trusted source. */
+ * message holds every diagnostic. Bytecode must come from a trusted source.
+ *
+ * If it is cancelled (see SkerryCancellation), it returns at once. The thread
+ * that did the work ends, and frees its memory, after the pass that it is in.
+ */
 SKERRY_API SkerryError *skerryCompile(const void *program, size_t bytes,
                                       const SkerryCompileOptions *options,
                                       SkerryFunction **result);

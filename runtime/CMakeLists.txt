@@ -4,10 +4,13 @@
 find_package(Threads REQUIRED)
 
 add_library(SkerryRuntime SHARED
+  internal/Allowance.cpp
   internal/Blocks.cpp
   internal/BufferPool.cpp
   internal/Cache.cpp
+  internal/Cancellation.cpp
   internal/Check.cpp
+  internal/Container.cpp
   internal/Context.cpp
   internal/Entries.cpp
   internal/Error.cpp
@@ -35,7 +38,7 @@ set_target_properties(SkerryRuntime PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   LINK_DEPENDS ${exports})
 target_compile_options(SkerryRuntime PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
-target_link_libraries(SkerryRuntime PRIVATE Threads::Threads)
+target_link_libraries(SkerryRuntime PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # Worker threads run this library's code for good, so it is never unloaded.
 target_link_options(SkerryRuntime PRIVATE
   LINKER:--version-script=${exports} LINKER:-z,nodelete)

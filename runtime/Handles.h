@@ -113,6 +113,19 @@ inline std::string toString(const SkerryType &type) {
   return text;
 }
 
+/// While it lives, its thread's work can be cancelled. See SkerryCancellation.
+class CancellationScope {
+public:
+  explicit CancellationScope(SkerryCancellation &cancellation)
+      : outer(skerryWatchCancellation(&cancellation)) {}
+  CancellationScope(const CancellationScope &) = delete;
+  CancellationScope &operator=(const CancellationScope &) = delete;
+  ~CancellationScope() { skerryWatchCancellation(outer); }
+
+private:
+  SkerryCancellation *outer;
+};
+
 /// An empty handle stands for the default context.
 class Context : public Handle<SkerryContext, skerryContextRelease> {
 public:
@@ -125,6 +138,9 @@ public:
   }
 
   int64_t threads() const { return skerryContextThreads(get()); }
+  Status setThreads(int64_t threads) const {
+    return Status(skerryContextSetThreads(get(), threads));
+  }
   int64_t statistic(SkerryStatistic which) const {
     return skerryContextStatistic(get(), which);
   }

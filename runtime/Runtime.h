@@ -14,12 +14,12 @@ extern "C" {
 #define SKERRY_API __attribute__((visibility("default")))
 
 /* Rises whenever this header gains something. */
-#define SKERRY_RUNTIME_VERSION 1
+#define SKERRY_RUNTIME_VERSION 2
 #define SKERRY_MAX_RANK 9
 #define SKERRY_MAX_THREADS 1024
 
 typedef enum SkerryElement {
-  SKERRY_I1, /* one byte, 0 or 1 */
+  SKERRY_I1, /* one byte: 0 is false. A result's true is 1 */
   SKERRY_I8,
   SKERRY_UI8,
   SKERRY_I16,
@@ -80,7 +80,8 @@ typedef enum SkerryStatus {
   SKERRY_OUT_OF_MEMORY,   /* also a size that could never fit */
   SKERRY_INVALID_PROGRAM, /* the compiler refused it */
   SKERRY_UNSUPPORTED,     /* this CPU or runtime cannot run it */
-  SKERRY_INTERNAL_ERROR
+  SKERRY_INTERNAL_ERROR,
+  SKERRY_CANCELLED /* see SkerryCancellation */
 } SkerryStatus;
 
 /* Copies `message`. Never null, even when memory has run out. */
@@ -92,6 +93,33 @@ SKERRY_API SkerryStatus skerryErrorStatus(const SkerryError *error);
 SKERRY_API const char *skerryErrorMessage(const SkerryError *error);
 SKERRY_API void skerryErrorRelease(SkerryError *error);
 
+/* A way to end long work early: a call, a compilation, or the making of a
+ * pattern or tensor. The host owns it, and starts from zeros. Work that is
+ * cancelled frees what it took and returns SKERRY_CANCELLED; work that was
+ * about to end may succeed all the same. */
+typedef struct SkerryCancellation {
+  /* Set by skerryCancel, or when `poll` asks for it. Skerry never clears it. */
+  int requested;
+  /* Optional. Returns non-zero to cancel. It is called on the watching thread
+   * alone, about every 50 ms and never in the first 50 ms of its work, with no
+   * lock held. It may use Skerry. If it forks, the child's work is cancelled.
+   */
+  int (*poll)(void *state);
+  void *pollState;
+} SkerryCancellation;
+
+/* From now on `cancellation`, or none for null, governs what the calling thread
+ * asks of Skerry, in any context. Returns the one that it watched before, which
+ * the caller puts back before this one's life ends. It costs nanoseconds.
+ * Several threads may watch the same one. */
+SKERRY_API SkerryCancellation *
+skerryWatchCancellation(SkerryCancellation *cancellation);
+/* May be called from any thread, and from a signal handler. */
+SKERRY_API void skerryCancel(SkerryCancellation *cancellation);
+/* 1 if the calling thread's work is cancelled, otherwise 0. It polls first, if
+ * that is due. */
+SKERRY_API int skerryIsCancelled(void);
+
 typedef void (*SkerryTask)(void *argument, int64_t task);
 
 /* A context is where memory and threads come from. Start from zeros, which
@@ -100,7 +128,8 @@ typedef void (*SkerryTask)(void *argument, int64_t task);
 typedef struct SkerryContextOptions {
   size_t size; /* sizeof(SkerryContextOptions), which may grow */
   /* At most SKERRY_MAX_THREADS. The default is the environment variable
-   * SKERRY_NUM_THREADS, or else the CPUs that the process may run on. */
+   * SKERRY_NUM_THREADS, or else the least of OMP_NUM_THREADS, the CPUs that the
+   * process may run on, and its container's CPU quota. */
   int64_t threads;
   /* The most freed memory to keep for reuse; negative for none. */
   int64_t poolBytes;
@@ -127,6 +156,9 @@ SKERRY_API SkerryError *skerryContextCreate(const SkerryContextOptions *options,
 /* Tensors and patterns may outlive their context's handle. */
 SKERRY_API void skerryContextRelease(SkerryContext *context);
 SKERRY_API int64_t skerryContextThreads(SkerryContext *context);
+/* Sets the thread count for later work; 0 selects the default anew. */
+SKERRY_API SkerryError *skerryContextSetThreads(SkerryContext *context,
+                                                int64_t threads);
 
 typedef enum SkerryStatistic {
   SKERRY_CURRENT_BYTES, /* in live values, indices and temporaries */
@@ -145,8 +177,9 @@ typedef struct SkerryIndices {
   int64_t rank;
   int64_t shape[SKERRY_MAX_RANK];
   int64_t count; /* of entries */
-  /* CSR: where each row starts, and `count` last. It starts at 0 and runs on
-   * through a batch, so B matrices of M rows have B * M + 1. */
+  /* CSR: where each row starts, and where the last ends. It starts at 0 and
+   * runs on through a batch, so B matrices of M rows have B * M + 1. What lies
+   * between its end and `count` is spare room, which is not read or counted. */
   const void *offsets;
   /* An array of `count` per axis. CSR has only the last: its columns. */
   const void *coordinates[SKERRY_MAX_RANK];
@@ -175,7 +208,7 @@ SKERRY_API int64_t skerryPatternGivenCount(const SkerryPattern *pattern);
 /* 1 if they were given sorted and unique, otherwise 0. */
 SKERRY_API int skerryPatternGivenInOrder(const SkerryPattern *pattern);
 /* 1 if `indices` hold exactly the shape and entries that the pattern was given,
- * in the same order, otherwise 0. It costs one pass over them. */
+ * in the same order. Otherwise, or if it is cancelled, 0. It costs one pass. */
 SKERRY_API int skerryPatternMatches(SkerryContext *context,
                                     const SkerryPattern *pattern,
                                     const SkerryIndices *indices);
@@ -196,7 +229,7 @@ typedef enum SkerryTensorFlags {
  * If that order is sorted and unique, the values are borrowed: they must be
  * aligned for their type, outlive the tensor and not change during a call.
  * Otherwise they are copied into sorted order, and repeats are added (i1: or).
- * A call refuses an i1 argument with a byte other than 0 or 1. */
+ * In an i1 tensor, any byte other than 0 is true. */
 SKERRY_API SkerryError *skerryTensorCreate(SkerryContext *context,
                                            SkerryPattern *pattern,
                                            int64_t element, int64_t denseRank,
@@ -250,15 +283,20 @@ SKERRY_API SkerryError *skerryFrameEnd(SkerryFrame *frame,
 /* Records a failure. Each `{}` in `message` stands for the next value. */
 SKERRY_API void skerryFrameFail(SkerryFrame *frame, const char *where,
                                 const char *message, const int64_t *values);
+/* Returns null once the call has failed or is cancelled. A loop that may run
+ * long asks now and then, which costs nanoseconds. So may a chunk's body, on
+ * any thread: after a null it may return with its work undone. */
+SKERRY_API const void *skerryFramePoll(SkerryFrame *frame);
 /* Drops one of the frame's references. */
 SKERRY_API void skerryFrameRelease(SkerryFrame *frame, const void *held);
 
 /* Checks an argument against its type and fills `shape`. Returns its values,
- * which the caller keeps alive: the frame does not hold them. */
+ * which last as long as the call and are not to be released. Those of an i1
+ * argument are 0 or 1. */
 SKERRY_API const void *
 skerryFrameArgument(SkerryFrame *frame, SkerryTensor *const *arguments,
                     int64_t position, const SkerryType *type, int64_t *shape);
-/* A checked sparse argument's pattern, which the frame does not hold either. */
+/* A checked sparse argument's pattern, which is not to be released either. */
 SKERRY_API SkerryPattern *skerryArgumentPattern(SkerryTensor *const *arguments,
                                                 int64_t position);
 /* Appends a result over values from skerryFrameAllocate. `pattern` is null
@@ -281,6 +319,7 @@ SKERRY_API const void *skerryFrameParallelFor(SkerryFrame *frame,
                                               int64_t scratchBytes,
                                               SkerryChunkBody body,
                                               void *captures);
+/* The same throughout a call. */
 SKERRY_API int64_t skerryFrameThreads(SkerryFrame *frame);
 /* The first segment of `chunk`, when `count` segments are cut into `chunks`
  * of about equal entries plus segments. Chunk `chunks` starts at `count`. */

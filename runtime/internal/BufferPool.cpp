@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <new>
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 
 namespace skerry::runtime {
 namespace {
@@ -72,13 +71,6 @@ void freeRegion(Region region) {
 }
 
 } // namespace
-
-int64_t physicalMemoryBytes() {
-  struct sysinfo system;
-  if (sysinfo(&system) != 0)
-    return int64_t{1} << 47; // The whole address space.
-  return (system.totalram + system.totalswap) * system.mem_unit;
-}
 
 Region BufferPool::remove(int position) {
   Region region = kept[position];

@@ -7,9 +7,6 @@
 
 namespace skerry::runtime {
 
-/// The machine's memory and swap: more than this can never be filled.
-int64_t physicalMemoryBytes();
-
 struct Region {
   /// Aligned to 64 bytes; null if there was no memory.
   void *data = nullptr;

@@ -7,7 +7,7 @@ namespace skerry::runtime {
 
 /// A cache holds at most `maxEntries`. Their size is at most `sizeFactor` times
 /// that of the largest, or of the root, or else `alwaysKept`; and at most a
-/// quarter of the machine's memory. The newest entry always stays.
+/// quarter of the allowed memory. The newest entry always stays.
 constexpr size_t maxEntries = 512;
 constexpr int64_t sizeFactor = 16;
 constexpr int64_t alwaysKept = 32 << 20;
@@ -21,7 +21,7 @@ bool Cache::isOverBound() const {
     largest = std::max(largest, entry.bytes);
   }
   int64_t bound = std::min(std::max(alwaysKept, sizeFactor * largest),
-                           context->physicalBytes / 4);
+                           context->allowedBytes / 4);
   return total > bound && entries.size() > 1;
 }
 

@@ -43,6 +43,15 @@ void checkHeader(const SkerryIndices &indices) {
       checkArray(indices.coordinates[axis], "the coordinates of axis ", axis);
 }
 
+SkerryIndices withoutSpareRoom(SkerryIndices indices) {
+  checkHeader(indices);
+  if (indices.format == SKERRY_CSR)
+    indices.count = std::clamp<int64_t>(
+        indexAt(indices.offsets, indices.index, countRows(indices)), 0,
+        indices.count);
+  return indices;
+}
+
 /// How many positions in [0, count) satisfy the predicate.
 template <typename Predicate>
 static int64_t countWhere(const Executor &executor, int64_t count,
@@ -83,7 +92,7 @@ void checkOffsets(const Executor &executor, const SkerryIndices &indices) {
       refuse("the row offsets go backwards: row ", *row, " starts at ",
              offsets[*row], " and ends at ", offsets[*row + 1]);
     if (offsets[rows] != indices.count)
-      refuse("the row offsets must end at the number of entries, ",
+      refuse("the row offsets must end within the number of entries, ",
              indices.count, ", but end at ", offsets[rows]);
   });
 }

@@ -1,8 +1,8 @@
 #include "skerry/runtime/internal/Context.h"
 
+#include "skerry/runtime/internal/Allowance.h"
 #include "skerry/runtime/internal/Error.h"
 #include "skerry/runtime/internal/Types.h"
-#include "skerry/runtime/internal/Workers.h"
 
 #include <algorithm>
 #include <charconv>
@@ -11,10 +11,18 @@
 
 using namespace skerry::runtime;
 
+/// The first of OMP_NUM_THREADS's list is for the outermost loops. A bad value
+/// is OpenMP's to report.
+static int64_t openMpThreads() {
+  const char *text = std::getenv("OMP_NUM_THREADS");
+  int64_t threads = text ? std::strtoll(text, nullptr, 10) : 0;
+  return threads > 0 ? threads : SKERRY_MAX_THREADS;
+}
+
 static int64_t defaultThreads() {
   const char *text = std::getenv("SKERRY_NUM_THREADS");
   if (!text || !*text)
-    return usableCpus();
+    return std::min(allowedThreads(), openMpThreads());
   int64_t threads = 0;
   const char *end = text + std::strlen(text);
   if (std::from_chars(text, end, threads).ptr != end || threads < 1 ||
@@ -22,6 +30,13 @@ static int64_t defaultThreads() {
     refuse("SKERRY_NUM_THREADS must be a number from 1 to ", SKERRY_MAX_THREADS,
            ", but is '", text, "'");
   return threads;
+}
+
+static int64_t chooseThreads(int64_t wanted) {
+  if (wanted < 0 || wanted > SKERRY_MAX_THREADS)
+    refuse("the thread count must be 1 to ", SKERRY_MAX_THREADS,
+           ", or 0 for the default, but is ", wanted);
+  return wanted ? wanted : defaultThreads();
 }
 
 /// A host built against a later header may pass more, if it leaves that zero.
@@ -35,21 +50,17 @@ static SkerryContextOptions readOptions(const SkerryContextOptions &given) {
   if (std::count(bytes + known, bytes + size, 0) != size - known)
     fail(SKERRY_UNSUPPORTED, "an option needs a runtime later than version ",
          SKERRY_RUNTIME_VERSION);
-  if (given.threads < 0 || given.threads > SKERRY_MAX_THREADS)
-    refuse("the thread count must be 1 to ", SKERRY_MAX_THREADS,
-           ", or 0 for the default, but is ", given.threads);
   if (!given.allocate != !given.deallocate)
     refuse("allocate and deallocate must be given together");
   return given;
 }
 
 static Ref<SkerryContext> createContext(SkerryContextOptions options) {
-  int64_t physicalBytes = physicalMemoryBytes();
-  if (options.threads == 0)
-    options.threads = defaultThreads();
+  int64_t allowedBytes = allowedMemoryBytes();
+  options.threads = chooseThreads(options.threads);
   if (options.poolBytes == 0)
-    options.poolBytes = physicalBytes / 8;
-  return make<SkerryContext>(options, physicalBytes);
+    options.poolBytes = allowedBytes / 8;
+  return make<SkerryContext>(options, allowedBytes);
 }
 
 namespace skerry::runtime {
@@ -70,11 +81,11 @@ Buffer::Buffer(SkerryContext &owner, int64_t count, int64_t elementBytes)
       size(countElements({&count, 1}, elementBytes) * elementBytes) {
   // The kernel would grant more, and kill the process once it was touched.
   int64_t inUse = owner.currentBytes.load(std::memory_order_relaxed);
-  int64_t room = owner.physicalBytes - inUse;
+  int64_t room = owner.allowedBytes - inUse;
   if (size > room)
     fail(SKERRY_OUT_OF_MEMORY, "out of memory: cannot allocate ", size,
-         " bytes, with ", inUse, " in use of the machine's ",
-         owner.physicalBytes);
+         " bytes, with ", inUse, " in use of the ", owner.allowedBytes,
+         " that the machine or container has");
   if (size > room - owner.pool.pooledBytes())
     owner.pool.drain();
 
@@ -133,7 +144,11 @@ void skerryContextRelease(SkerryContext *context) {
 
 int64_t skerryContextThreads(SkerryContext *context) {
   context = tryResolve(context);
-  return context ? context->options.threads : 1;
+  return context ? context->threads.load() : 1;
+}
+
+SkerryError *skerryContextSetThreads(SkerryContext *context, int64_t threads) {
+  return guard([&] { resolve(context).threads = chooseThreads(threads); });
 }
 
 int64_t skerryContextStatistic(SkerryContext *context,

@@ -7,12 +7,14 @@
 
 struct SkerryContext final : skerry::runtime::Object {
   /// `options` has been checked, and its defaults filled in.
-  SkerryContext(const SkerryContextOptions &options, int64_t physicalBytes)
-      : options(options), physicalBytes(physicalBytes),
+  SkerryContext(const SkerryContextOptions &options, int64_t allowedBytes)
+      : options(options), allowedBytes(allowedBytes), threads(options.threads),
         pool(options.poolBytes) {}
 
   const SkerryContextOptions options;
-  const int64_t physicalBytes;
+  const int64_t allowedBytes;
+  /// Starts as the options say, and may be set at any time.
+  std::atomic<int64_t> threads;
   std::atomic<int64_t> currentBytes = 0, peakBytes = 0;
   skerry::runtime::BufferPool pool;
 };

@@ -20,6 +20,7 @@ struct Loop {
   std::span<Share> shares;
   SkerryChunkBody body;
   void *captures;
+  CancellationWatch watch;
 };
 
 void *dataOf(const Ref<Buffer> &scratch) {
@@ -29,11 +30,13 @@ void *dataOf(const Ref<Buffer> &scratch) {
 /// Does its own share, then what is left of the others.
 void runTask(void *argument, int64_t task) {
   DefaultFloatEnvironment environment;
-  auto [shares, body, captures] = *static_cast<Loop *>(argument);
+  auto [shares, body, captures, watch] = *static_cast<Loop *>(argument);
   void *scratch = dataOf(shares[task].scratch);
   for (size_t step = 0; step < shares.size(); ++step) {
     Share &share = shares[(task + step) % shares.size()];
     while (share.next.load(std::memory_order_relaxed) < share.end) {
+      if (watch.isCancelled())
+        return;
       int64_t chunk = share.next.fetch_add(1, std::memory_order_relaxed);
       if (chunk < share.end)
         body(captures, chunk, scratch);
@@ -51,13 +54,15 @@ void Executor::run(int64_t chunks, int64_t scratchBytes, SkerryChunkBody body,
   auto allocateScratch = [&] {
     return scratchBytes > 0 ? allocate(1, scratchBytes) : Ref<Buffer>();
   };
-  const SkerryContextOptions &options = threads.options;
-  int64_t tasks = std::min(chunks, options.threads);
+  const SkerryContextOptions &options = caller.options;
+  int64_t tasks = std::min(chunks, caller.threads.load());
   if (tasks == 1) {
     Ref<Buffer> scratch = allocateScratch();
     DefaultFloatEnvironment environment;
-    for (int64_t chunk = 0; chunk < chunks; ++chunk)
+    for (int64_t chunk = 0; chunk < chunks; ++chunk) {
       body(captures, chunk, dataOf(scratch));
+      watch.check();
+    }
     return;
   }
 
@@ -68,11 +73,12 @@ void Executor::run(int64_t chunks, int64_t scratchBytes, SkerryChunkBody body,
     shares[task].end = range.end;
     shares[task].scratch = allocateScratch();
   }
-  Loop loop{shares, body, captures};
+  Loop loop{shares, body, captures, watch};
   if (options.parallelFor)
     options.parallelFor(options.parallelForState, tasks, runTask, &loop);
   else
     runWithWorkers(tasks, runTask, &loop);
+  watch.check();
 }
 
 } // namespace skerry::runtime

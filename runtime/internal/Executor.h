@@ -1,6 +1,7 @@
 // The memory and the parallel loops of one operation.
 #pragma once
 
+#include "skerry/runtime/internal/Cancellation.h"
 #include "skerry/runtime/internal/Context.h"
 #include "skerry/runtime/internal/Types.h"
 
@@ -45,11 +46,13 @@ class Executor {
 public:
   /// The fewest cheap steps that are worth handing to another thread.
   static constexpr int64_t defaultGrain = 1 << 15;
+  /// The most grains between two checks for cancellation: some milliseconds.
+  static constexpr int64_t grainsPerCheck = 64;
 
   /// What is cached on a pattern takes the memory of the pattern's context,
   /// but the threads of the caller's.
-  Executor(SkerryContext &memory, SkerryContext &threads)
-      : memory(memory), threads(threads) {}
+  Executor(SkerryContext &memory, SkerryContext &caller)
+      : memory(memory), caller(caller) {}
   explicit Executor(SkerryContext &context) : Executor(context, context) {}
 
   Ref<Buffer> allocate(int64_t count, int64_t elementBytes) const {
@@ -59,7 +62,8 @@ public:
     return allocate(count, indexBytes(index));
   }
 
-  /// See skerryFrameParallelFor. Bodies must not throw.
+  /// See skerryFrameParallelFor. Bodies must not throw. If it is cancelled, it
+  /// throws, so that nothing reads what was left undone.
   void run(int64_t chunks, int64_t scratchBytes, SkerryChunkBody body,
            void *captures) const;
 
@@ -75,8 +79,23 @@ public:
 
   /// The chunks follow the thread count, so no result may depend on them.
   Chunks split(Range whole, int64_t grain = defaultGrain) const {
-    return {whole, std::clamp<int64_t>(whole.size() / grain, 1,
-                                       8 * threads.options.threads)};
+    int64_t grains = whole.size() / grain;
+    int64_t most = std::max(8 * caller.threads, grains / grainsPerCheck);
+    return {whole, std::clamp<int64_t>(grains, 1, most)};
+  }
+
+  /// For a chunk's body, whose work may be far above its share: calls
+  /// `body(range)` for the pieces of `whole` in order. False if it is cancelled
+  /// first.
+  template <typename Body>
+  bool walk(Range whole, Body body) const {
+    constexpr int64_t step = grainsPerCheck * defaultGrain;
+    for (int64_t at = whole.begin; at < whole.end; at += step) {
+      if (at > whole.begin && watch.isCancelled())
+        return false;
+      body(Range{at, std::min(at + step, whole.end)});
+    }
+    return true;
   }
 
   /// Calls `body(chunk, range)` for each chunk.
@@ -121,7 +140,8 @@ public:
   }
 
 private:
-  SkerryContext &memory, &threads;
+  SkerryContext &memory, &caller;
+  CancellationWatch watch;
 };
 
 } // namespace skerry::runtime

@@ -40,7 +40,12 @@ void HeldReferences::drop(const void *pointer) {
 SkerryFrame *skerryFrameBegin(SkerryContext *context) {
   auto *frame = new (std::nothrow) SkerryFrame;
   if (frame)
-    frame->context = Ref(frame->run("", [&] { return &resolve(context); }));
+    frame->run("", [&] {
+      frame->context = Ref(&resolve(context));
+      frame->threads = frame->context->threads;
+      frame->watch.check();
+      return frame;
+    });
   return frame;
 }
 
@@ -72,6 +77,13 @@ void skerryFrameFail(SkerryFrame *frame, const char *where, const char *message,
   });
 }
 
+const void *skerryFramePoll(SkerryFrame *frame) {
+  return frame->run("", [&] {
+    frame->watch.check();
+    return frame;
+  });
+}
+
 void skerryFrameRelease(SkerryFrame *frame, const void *held) {
   frame->held.drop(held);
 }
@@ -95,16 +107,12 @@ const void *skerryFrameArgument(SkerryFrame *frame,
     if (!tensor || !accepts(*type, tensor->type))
       refuse("argument ", position, ": expected ", TypeText(*type).get(),
              ", but got ", tensor ? TypeText(tensor->type).get() : "null");
-    if (type->element == SKERRY_I1) {
-      const auto *bytes = static_cast<const uint8_t *>(tensor->data);
-      int64_t bad =
-          findBadBoolean(Executor(*frame->context), bytes, tensor->count);
-      if (bad < tensor->count)
-        refuse("argument ", position,
-               ": expected i1 values of 0 or 1, but got ", bytes[bad],
-               " at element ", bad);
-    }
     std::ranges::copy(shapeOf(tensor->type), shape);
+    if (type->element == SKERRY_I1)
+      if (Ref<Buffer> copy = normalizeBooleans(
+              Executor(*frame->context),
+              static_cast<const uint8_t *>(tensor->data), tensor->count))
+        return frame->hold(std::move(copy));
     return tensor->data;
   });
 }
@@ -165,6 +173,4 @@ const void *skerryFrameParallelFor(SkerryFrame *frame, const char *where,
   });
 }
 
-int64_t skerryFrameThreads(SkerryFrame *frame) {
-  return frame->context ? frame->context->options.threads : 1;
-}
+int64_t skerryFrameThreads(SkerryFrame *frame) { return frame->threads; }

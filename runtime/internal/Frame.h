@@ -79,6 +79,9 @@ struct SkerryFrame {
 
   /// Null only if the frame failed as it began.
   Ref<SkerryContext> context;
+  /// The context's count as the call began.
+  int64_t threads = 1;
+  skerry::runtime::CancellationWatch watch;
   std::atomic<SkerryError *> error = nullptr;
   skerry::runtime::HeldReferences held;
   std::vector<Ref<SkerryTensor>> results;

@@ -1,6 +1,5 @@
 #include "skerry/runtime/internal/Lock.h"
 
-#include <cstdint>
 #include <pthread.h>
 
 namespace skerry::runtime {
@@ -11,6 +10,8 @@ struct alignas(64) Stripe {
   std::mutex mutex;
 };
 Stripe stripes[1 << stripeBits];
+/// Only a new child writes it, while it has a single thread.
+int64_t forks = 0;
 
 void lockAll() {
   for (Stripe &stripe : stripes)
@@ -23,7 +24,10 @@ void unlockAll() {
 }
 
 [[gnu::constructor]] void watchForks() {
-  pthread_atfork(lockAll, unlockAll, unlockAll);
+  pthread_atfork(lockAll, unlockAll, [] {
+    ++forks;
+    unlockAll();
+  });
 }
 
 } // namespace
@@ -33,5 +37,7 @@ std::lock_guard<std::mutex> lockObject(const void *object) {
   uint64_t hash = reinterpret_cast<uintptr_t>(object) * 0x9E3779B97F4A7C15;
   return std::lock_guard(stripes[hash >> (64 - stripeBits)].mutex);
 }
+
+int64_t forkDepth() { return forks; }
 
 } // namespace skerry::runtime

@@ -13,13 +13,14 @@ SkerryError *skerryPatternCreate(SkerryContext *context,
   return guard(result, [&] {
     SkerryContext &owner = resolve(context);
     Executor executor(owner);
-    auto [entries, mapping] = assemble(
-        executor, required(indices, "the pointer to indices"), format, index);
+    SkerryIndices used =
+        withoutSpareRoom(required(indices, "the pointer to indices"));
+    auto [entries, mapping] = assemble(executor, used, format, index);
     Ref<GivenOrder> given;
     if (!mapping.isIdentity())
-      given = make<GivenOrder>(
-          copyEntries(executor, *indices, indices->format, indices->index),
-          std::move(mapping));
+      given =
+          make<GivenOrder>(copyEntries(executor, used, used.format, used.index),
+                           std::move(mapping));
     return make<SkerryPattern>(owner, std::move(entries), std::move(given));
   });
 }
@@ -76,12 +77,13 @@ int skerryPatternMatches(SkerryContext *context, const SkerryPattern *pattern,
   bool matches = false;
   skerryErrorRelease(guard([&] {
     const Entries &given = givenEntries(required(pattern, "the pattern"));
-    checkHeader(required(indices, "the pointer to indices"));
+    SkerryIndices used =
+        withoutSpareRoom(required(indices, "the pointer to indices"));
     Executor executor(resolve(context));
     // Arrays of one layout are compared as bytes; others must be decoded.
-    if (indices->format != given.format || indices->index != given.index)
-      checkOffsets(executor, *indices);
-    matches = haveSameEntries(executor, given, *indices);
+    if (used.format != given.format || used.index != given.index)
+      checkOffsets(executor, used);
+    matches = haveSameEntries(executor, given, used);
   }));
   return matches;
 }

@@ -20,9 +20,10 @@ struct [[gnu::packed]] alignas(Index) Item {
 };
 
 /// Sorts by `bits`, and returns which of its two arrays then holds the items.
+/// Null if it is cancelled.
 template <typename Index>
-const Item<Index> *sortBucket(Item<Index> *items, Item<Index> *spare,
-                              int64_t count, Range bits) {
+const Item<Index> *sortBucket(const Executor &executor, Item<Index> *items,
+                              Item<Index> *spare, int64_t count, Range bits) {
   if (count < 2 || bits.size() == 0)
     return items;
   // Few items do not pay for many counters.
@@ -32,13 +33,21 @@ const Item<Index> *sortBucket(Item<Index> *items, Item<Index> *spare,
     Digit digit(cut(bits, pass, passes));
     Index starts[1 << maxDigitBits];
     std::fill_n(starts, digit.values, 0);
-    for (int64_t i = 0; i < count; ++i)
-      ++starts[digit(items[i].key)];
+    auto tally = [=, &starts](Range range) {
+      for (int64_t i = range.begin; i < range.end; ++i)
+        ++starts[digit(items[i].key)];
+    };
+    auto place = [=, &starts](Range range) {
+      for (int64_t i = range.begin; i < range.end; ++i)
+        spare[starts[digit(items[i].key)]++] = items[i];
+    };
+    if (!executor.walk({0, count}, tally))
+      return nullptr;
     if (starts[digit(items[0].key)] == count)
       continue;
     std::exclusive_scan(starts, starts + digit.values, starts, Index{0});
-    for (int64_t i = 0; i < count; ++i)
-      spare[starts[digit(items[i].key)]++] = items[i];
+    if (!executor.walk({0, count}, place))
+      return nullptr;
     std::swap(items, spare);
   }
   return items;
@@ -78,8 +87,11 @@ void sortItems(const Executor &executor, int64_t count, ItemAt itemAt,
         Item *spare = range.size() > scratchItems
                           ? spill->data<Item>() + spillStarts[bucket]
                           : static_cast<Item *>(scratch);
-        emit(sortBucket(items + range.begin, spare, range.size(), lowBits),
-             range);
+        if (const Item *sorted = sortBucket(executor, items + range.begin,
+                                            spare, range.size(), lowBits))
+          executor.walk(range, [&](Range piece) {
+            emit(sorted + (piece.begin - range.begin), piece);
+          });
       });
 }
 

@@ -57,19 +57,25 @@ MappedEntries transposeWith(const Executor &executor, const Entries &csr) {
     Index *ends = offsets + 1, *first = ends + (bucket << digit.shift);
     Index *last = ends + std::min(width, (bucket + 1) << digit.shift);
     std::fill(first, last, 0);
-    for (int64_t i = begin; i < end; ++i) {
-      ++ends[items[i].key];
-      prefetch(rows + i, 0);
-      prefetch(sources + i, 0);
-    }
+    auto tally = [=](Range range) {
+      for (int64_t i = range.begin; i < range.end; ++i) {
+        ++ends[items[i].key];
+        prefetch(rows + i, 0);
+        prefetch(sources + i, 0);
+      }
+    };
+    if (!executor.walk({begin, end}, tally))
+      return;
     for (Index *column = first, at = begin; column < last; ++column)
       at += std::exchange(*column, at);
-    for (int64_t i = begin; i < end; ++i) {
-      Item<Index> item = items[i];
-      Index at = ends[item.key]++;
-      rows[at] = item.row;
-      sources[at] = item.source;
-    }
+    executor.walk({begin, end}, [=](Range range) {
+      for (int64_t i = range.begin; i < range.end; ++i) {
+        Item<Index> item = items[i];
+        Index at = ends[item.key]++;
+        rows[at] = item.row;
+        sources[at] = item.source;
+      }
+    });
   });
   return {result, {index, count, count, sourceBuffer, {}}};
 }

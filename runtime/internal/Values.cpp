@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <functional>
 
 namespace skerry::runtime {
 namespace {
@@ -146,21 +147,24 @@ void unsortValues(const Executor &executor, const Mapping &mapping,
   copyBlocks<false>(executor, mapping, block.bytes(), sorted, given);
 }
 
-int64_t findBadBoolean(const Executor &executor, const uint8_t *values,
-                       int64_t count) {
-  return executor.reduce(count, count, std::ranges::min, [=](Range range) {
-    uint8_t bits = vectorized([=] {
+Ref<Buffer> normalizeBooleans(const Executor &executor, const uint8_t *values,
+                              int64_t count) {
+  int64_t bits = executor.reduce(count, 0, std::bit_or(), [=](Range range) {
+    return vectorized([=] {
       uint8_t all = 0;
       for (int64_t i = range.begin; i < range.end; ++i)
         all |= values[i];
       return all;
     });
-    if (bits <= 1)
-      return count;
-    return std::find_if(values + range.begin, values + range.end,
-                        [](uint8_t value) { return value > 1; }) -
-           values;
   });
+  if (bits <= 1)
+    return {};
+  Ref<Buffer> copy = executor.allocate(count, 1);
+  executor.forRanges(count, [=, to = copy->data<uint8_t>()](Range range) {
+    std::transform(values + range.begin, values + range.end, to + range.begin,
+                   [](uint8_t value) { return value != 0; });
+  });
+  return copy;
 }
 
 } // namespace skerry::runtime

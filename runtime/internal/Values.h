@@ -20,8 +20,9 @@ void sortValues(const Executor &executor, const Mapping &mapping,
 void unsortValues(const Executor &executor, const Mapping &mapping,
                   ValueBlock block, const void *sorted, void *given);
 
-/// Where the first byte other than 0 or 1 is, or `count` if there is none.
-int64_t findBadBoolean(const Executor &executor, const uint8_t *values,
-                       int64_t count);
+/// A copy with 1 for each byte that is not 0, or null if all are 0 or 1
+/// already.
+Ref<Buffer> normalizeBooleans(const Executor &executor, const uint8_t *values,
+                              int64_t count);
 
 } // namespace skerry::runtime

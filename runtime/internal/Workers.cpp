@@ -2,6 +2,10 @@
 // slow one, so concurrent and nested callers need no queue and no lock.
 #include "skerry/runtime/internal/Workers.h"
 
+#include "skerry/runtime/internal/Allowance.h"
+#include "skerry/runtime/internal/Cancellation.h"
+#include "skerry/runtime/internal/Lock.h"
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -53,14 +57,16 @@ struct alignas(64) Worker {
     }
   }
 
-  /// Spins again after each sleep: an offer that it missed has a successor.
-  void waitUntil(State wanted) {
-    while (!spinUntil(wanted)) {
-      ++sleepers;
-      if (State seen = state; seen != wanted)
-        syscall(SYS_futex, &state, FUTEX_WAIT_PRIVATE, seen, nullptr);
-      --sleepers;
-    }
+  /// False if it slept, and the state may be another. Callers then spin again:
+  /// an offer that was missed has a successor.
+  bool waitFor(State wanted, const timespec *timeout = nullptr) {
+    if (spinUntil(wanted))
+      return true;
+    ++sleepers;
+    if (State seen = state; seen != wanted)
+      syscall(SYS_futex, &state, FUTEX_WAIT_PRIVATE, seen, timeout);
+    --sleepers;
+    return false;
   }
 
   std::atomic<State> state = Idle;
@@ -76,22 +82,28 @@ Worker workers[SKERRY_MAX_THREADS - 1];
 std::atomic<int64_t> workerCount = 0;
 std::atomic<bool> isStarting = false;
 /// Concurrent callers may between them start a worker for each other CPU.
-int64_t sharedWorkerLimit = 0;
+std::atomic<int64_t> sharedWorkerLimit = 0;
 
 void *serve(void *argument) {
   pthread_setname_np(pthread_self(), "skerry");
   Worker &worker = *static_cast<Worker *>(argument);
   while (true) {
-    worker.waitUntil(Offered);
-    if (!worker.advance(Offered, Running))
+    if (!worker.waitFor(Offered) || !worker.advance(Offered, Running))
       continue;
     worker.run(worker.argument, worker.task);
     worker.announce(Finished);
   }
 }
 
-/// The host's signals go to its own threads, but a fault must reach a handler.
 bool startThread(Worker &worker) {
+  cpu_set_t cpus;
+  try {
+    cpus = allowedCpus();
+    sharedWorkerLimit = allowedThreads() - 1;
+  } catch (const std::bad_alloc &) {
+    return false;
+  }
+  // The host's signals go to its own threads, but a fault must reach a handler.
   sigset_t blocked, original;
   sigfillset(&blocked);
   for (int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF})
@@ -100,9 +112,12 @@ bool startThread(Worker &worker) {
   pthread_t thread;
   bool started = pthread_create(&thread, nullptr, serve, &worker) == 0;
   pthread_sigmask(SIG_SETMASK, &original, nullptr);
-  if (started)
-    pthread_detach(thread);
-  return started;
+  if (!started)
+    return false;
+  // It has inherited the CPUs of its creator, which may be bound to one.
+  pthread_setaffinity_np(thread, sizeof cpus, &cpus);
+  pthread_detach(thread);
+  return true;
 }
 
 /// Whether worker `number` exists, after starting it if it is the next one.
@@ -122,7 +137,6 @@ bool ensureWorker(int64_t number) {
 }
 
 [[gnu::constructor]] void initialize() {
-  sharedWorkerLimit = usableCpus() - 1;
   // A child has none of the threads, and starts its own when it needs them.
   pthread_atfork(nullptr, nullptr, [] {
     workerCount = 0;
@@ -132,17 +146,10 @@ bool ensureWorker(int64_t number) {
 
 } // namespace
 
-int64_t usableCpus() {
-  cpu_set_t cpus;
-  // This fails only on a machine with more CPUs than the set has bits.
-  if (sched_getaffinity(0, sizeof cpus, &cpus) != 0)
-    return SKERRY_MAX_THREADS;
-  return std::clamp(CPU_COUNT(&cpus), 1, SKERRY_MAX_THREADS);
-}
-
 void runWithWorkers(int64_t tasks, SkerryTask run, void *argument) noexcept {
   // Going in order gives a lone caller the same worker for the same task.
-  int64_t limit = std::max({tasks - 1, sharedWorkerLimit, workerCount.load()});
+  int64_t limit =
+      std::max({tasks - 1, sharedWorkerLimit.load(), workerCount.load()});
   Worker *last = nullptr;
   for (int64_t number = 0, task = 1;
        task < tasks && number < limit && ensureWorker(number); ++number) {
@@ -157,15 +164,22 @@ void runWithWorkers(int64_t tasks, SkerryTask run, void *argument) noexcept {
     worker.announce(Offered);
   }
 
+  int64_t forks = forkDepth();
   run(argument, 0);
 
-  while (last) {
+  // If a poll forks, the child has no workers to wait for.
+  constexpr timespec timeout{0, std::chrono::nanoseconds(pollPeriod).count()};
+  while (last && forkDepth() == forks) {
     Worker &worker = *last;
-    last = worker.previous;
-    if (worker.advance(Offered, Idle))
-      continue;
-    worker.waitUntil(Finished);
-    worker.state.store(Idle, std::memory_order_release);
+    Worker *previous = worker.previous;
+    if (worker.advance(Offered, Idle)) {
+      last = previous;
+    } else if (worker.waitFor(Finished, &timeout)) {
+      worker.state.store(Idle, std::memory_order_release);
+      last = previous;
+    } else {
+      skerryIsCancelled();
+    }
   }
 }
 

@@ -103,7 +103,6 @@ def test_a_cotangent_of_the_wrong_shape():
         (np.zeros(2, np.longdouble), "no element type"),
         (np.zeros([1] * 10), "rank"),
         (np.ma.masked_array([1.0], [True]), "mask"),
-        (np.uint8([2]).view(bool), "0 or 1"),
         (2**63, "64 bits"),
         ({1.0}, "static_argnums"),
     ],

@@ -1,11 +1,15 @@
 skerry_unit_test(RuntimeTest
   SOURCES
+    CancellationTest.cpp
+    ContainerTest.cpp
     ContextTest.cpp
     DerivedTest.cpp
     EigenTest.cpp
     PatternTest.cpp
     Support.cpp
     TensorTest.cpp
+    # The library does not export it.
+    ${PROJECT_SOURCE_DIR}/runtime/internal/Container.cpp
   LIBRARIES SkerryRuntime Eigen3::Eigen)
 
 # ThreadSanitizer does not let a program replace operator new.

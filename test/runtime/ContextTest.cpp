@@ -57,9 +57,37 @@ TEST(Options, TakeThreadsFromTheEnvironment) {
                 AllOf(HasSubstr("SKERRY_NUM_THREADS"), HasSubstr(bad)));
   }
   unsetenv("SKERRY_NUM_THREADS");
-  cpu_set_t cpus;
-  ASSERT_EQ(sched_getaffinity(0, sizeof cpus, &cpus), 0);
-  EXPECT_EQ(withThreads(0).threads(), CPU_COUNT(&cpus));
+}
+
+TEST(Options, LetOpenMpsVariableLimitTheThreads) {
+  unsetenv("OMP_NUM_THREADS");
+  int64_t unlimited = withThreads(0).threads();
+  for (const char *one : {"1", "1,8", " 1 "}) {
+    setenv("OMP_NUM_THREADS", one, 1);
+    EXPECT_EQ(withThreads(0).threads(), 1);
+  }
+  setenv("SKERRY_NUM_THREADS", "3", 1);
+  EXPECT_EQ(withThreads(0).threads(), 3);
+  unsetenv("SKERRY_NUM_THREADS");
+  for (const char *noLimit : {"", "0", "-1", "many", "5000", "5000,1"}) {
+    setenv("OMP_NUM_THREADS", noLimit, 1);
+    EXPECT_EQ(withThreads(0).threads(), unlimited);
+  }
+  unsetenv("OMP_NUM_THREADS");
+}
+
+TEST(Options, LetTheThreadCountChange) {
+  Context standard;
+  int64_t initial = standard.threads();
+  Frame before;
+  EXPECT_TRUE(standard.setThreads(37).ok());
+  EXPECT_EQ(skerryFrameThreads(before), initial);
+  EXPECT_EQ(skerryFrameThreads(Frame()), 37);
+  for (int64_t bad : {-1, 1025})
+    EXPECT_THAT(standard.setThreads(bad).message(), HasSubstr("1 to 1024"));
+  EXPECT_EQ(standard.threads(), 37);
+  EXPECT_TRUE(standard.setThreads(0).ok());
+  EXPECT_EQ(standard.threads(), initial);
 }
 
 TEST(Memory, IsAlignedAndCounted) {

@@ -72,6 +72,19 @@ TEST(PatternCreate, RefusesBadOffsets) {
   EXPECT_THAT(with({0, 2, 2, 5}), HasSubstr("entries, 4, but end at 5"));
 }
 
+TEST(PatternCreate, LeavesOutSpareRoom) {
+  int32_t offsets[] = {0, 2, 2, 3}, columns[] = {3, 1, 0, -7, 900};
+  SkerryIndices roomy{SKERRY_CSR, SKERRY_I32,        2, {3, 4}, 5,
+                      offsets,    {nullptr, columns}};
+  Pattern pattern = take(Pattern::create(roomy));
+  EXPECT_EQ(cellsOf(pattern.get()), (Cells{{0, 1}, {0, 3}, {2, 0}}));
+  EXPECT_EQ(pattern.givenCount(), 3);
+  columns[4] = 1;
+  EXPECT_TRUE(pattern.matches(roomy));
+  offsets[3] = 4;
+  EXPECT_FALSE(pattern.matches(roomy));
+}
+
 TEST(PatternCreate, NamesTheFirstIndexOutOfRange) {
   for (Layout layout : layouts)
     for (int64_t bad : {-1, 900}) {

@@ -198,13 +198,26 @@ TEST(Frames, CheckArguments) {
     EXPECT_THAT(argumentFailure(wrong, csrType),
                 HasSubstr("got " + toString(wrong.type())));
   EXPECT_THAT(argumentFailure({}, csrType), HasSubstr("but got null"));
+}
 
+TEST(Frames, TakeAnyByteButZeroAsTrue) {
   std::vector<uint8_t> bytes(100'000, 1);
-  bytes[90'000] = bytes[60'000] = 255;
+  bytes[7] = 0;
+  const std::vector<uint8_t> wanted = bytes;
   Tensor mask =
       take(Tensor::create({}, SKERRY_I1, Numbers{100'000}, bytes.data()));
-  EXPECT_THAT(argumentFailure(mask, mask.type()),
-              HasSubstr("0 or 1, but got 255 at element 60000"));
+  Frame frame;
+  auto read = [&] {
+    SkerryTensor *argument = mask.get();
+    int64_t extent = 0;
+    return static_cast<const uint8_t *>(
+        skerryFrameArgument(frame, &argument, 0, &mask.type(), &extent));
+  };
+  EXPECT_EQ(read(), bytes.data());
+  bytes[60'000] = 2;
+  bytes[99'999] = 128;
+  EXPECT_TRUE(std::equal(wanted.begin(), wanted.end(), read()));
+  EXPECT_EQ(bytes[60'000], 2);
 }
 
 TEST(Frames, HandOverResultsThatOutliveAllElse) {
