@@ -14,6 +14,11 @@ add_library(SkerryUsesMLIR INTERFACE)
 target_include_directories(SkerryUsesMLIR SYSTEM INTERFACE
   ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${SKERRY_GENERATED_DIR})
 target_link_libraries(SkerryUsesMLIR INTERFACE MLIR LLVM)
+# The compiler keeps its assertions and debug output, except in a wheel. LLVM's
+# ABI does not depend on NDEBUG, so LLVM itself may be built either way.
+if(NOT SKBUILD)
+  target_compile_options(SkerryUsesMLIR INTERFACE -UNDEBUG)
+endif()
 
 add_library(SkerryPrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
 target_link_libraries(SkerryPrecompiled PRIVATE SkerryUsesMLIR)
