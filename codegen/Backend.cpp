@@ -1,5 +1,6 @@
 #include "skerry/codegen/Backend.h"
 
+#include "skerry/codegen/Cancellable.h"
 #include "skerry/codegen/Targets.h"
 
 #include "llvm/IR/LegacyPassManager.h"
@@ -45,7 +46,7 @@ void Backend::optimize(llvm::Module &module) const {
   callbacks.registerShouldRunOptionalPassCallback(
       [](llvm::StringRef, llvm::Any unit) {
         auto *function = llvm::any_cast<const llvm::Function *>(&unit);
-        return !function || !(*function)->hasOptNone();
+        return passCheckpoint() && (!function || !(*function)->hasOptNone());
       });
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
@@ -68,6 +69,7 @@ std::string Backend::emit(llvm::Module &module,
                           llvm::CodeGenFileType type) const {
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream os(bytes);
+  CodegenCheckpoints checkpoints(module);
   llvm::legacy::PassManager manager;
   machine->addPassesToEmitFile(manager, os, /*DwoOut=*/nullptr, type);
   manager.run(module);

@@ -9,9 +9,11 @@ skerry_tablegen(SkerryCodegenPasses Passes.td
 skerry_component(SkerryCodegen
   SOURCES
     Backend.cpp
+    Cancellable.cpp
     Compiler.cpp
     Driver.cpp
     Entries.cpp
+    ForkGuard.cpp
     Image.cpp
     Jit.cpp
     Nesting.cpp

@@ -1,6 +1,7 @@
 #include "skerry/codegen/Compiler.h"
 
 #include "skerry/codegen/Driver.h"
+#include "skerry/codegen/ForkGuard.h"
 #include "skerry/codegen/Image.h"
 #include "skerry/codegen/Jit.h"
 #include "skerry/codegen/Targets.h"
@@ -91,6 +92,7 @@ Result<DriverOptions> convertOptions(const SkerryCompileOptions *given) {
 }
 
 Result<Function> load(StringRef bytes) {
+  ForkGuard forkGuard;
   Result<Image> image = decodeImage(bytes);
   if (!image.ok())
     return image.takeStatus();
@@ -149,8 +151,10 @@ void skerryFunctionRetain(SkerryFunction *function) {
 }
 
 void skerryFunctionRelease(SkerryFunction *function) {
-  if (function && --function->references == 0)
-    delete function;
+  if (!function || --function->references > 0)
+    return;
+  ForkGuard forkGuard;
+  delete function;
 }
 
 const SkerryType *skerryFunctionArguments(const SkerryFunction *function,
@@ -198,6 +202,7 @@ SkerryError *skerryCompilerIdentity(const char *cpu,
     if (!identity)
       return invalid("the pointer to the identity is null");
     identity[0] = '\0';
+    ForkGuard forkGuard;
     Result<Target> target = getTarget(isGiven(cpu) ? cpu : "native");
     if (!target.ok())
       return target.takeStatus();

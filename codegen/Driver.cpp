@@ -1,6 +1,7 @@
 #include "skerry/codegen/Driver.h"
 
 #include "skerry/codegen/Backend.h"
+#include "skerry/codegen/Cancellable.h"
 #include "skerry/codegen/Entries.h"
 #include "skerry/codegen/Image.h"
 #include "skerry/codegen/Pipeline.h"
@@ -11,6 +12,7 @@
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
@@ -20,8 +22,8 @@ using namespace skerry;
 
 namespace {
 
-/// One program on its way down. Nothing is shared with another compilation and
-/// no thread is started, so its memory all goes with it, and fork is safe.
+/// One program on its way down. Nothing is shared with another compilation, so
+/// its memory all goes with it.
 class Compilation {
 public:
   Compilation(StringRef program, const DriverOptions &options)
@@ -30,11 +32,15 @@ public:
     DialectRegistry registry;
     registerCompiler(registry);
     context.appendDialectRegistry(registry);
+    addCheckpoints(context);
+    if (options.useMlirFlags)
+      applyDefaultTimingManagerCLOptions(timer);
+    timing = timer.getRootScope();
   }
 
   /// Parses the program and runs the pipeline up to and with `last`.
   LogicalResult lowerTo(Stage last) {
-    module = source.parse();
+    module = timed("Parse", [&] { return source.parse(); });
     // The conversion comes first, as it explains best why an encoding is
     // refused.
     if (!module || failed(runTo(Stage::ConvertSparseEncodings)) ||
@@ -55,11 +61,18 @@ public:
     renameEntries(*module, entries);
     if (failed(runTo(Stage::ConvertToLLVM)))
       return nullptr;
-    std::unique_ptr<llvm::Module> code =
-        translateModuleToLLVMIR(*module, llvmContext, "skerry");
+    std::unique_ptr<llvm::Module> code = timed("Translate to LLVM IR", [&] {
+      return translateModuleToLLVMIR(*module, llvmContext, "skerry");
+    });
     if (code)
-      backend.optimize(*code);
-    return code;
+      timed("Optimize LLVM IR", [&] { backend.optimize(*code); });
+    return passCheckpoint() ? std::move(code) : nullptr;
+  }
+
+  std::string emit(const Backend &backend, llvm::Module &code,
+                   llvm::CodeGenFileType type) {
+    return timed("Generate machine code",
+                 [&] { return backend.emit(code, type); });
   }
 
   ModuleOp getModule() const { return *module; }
@@ -67,16 +80,30 @@ public:
   Status refuse() const { return source.refuse(); }
 
 private:
+  template <typename Step>
+  std::invoke_result_t<Step> timed(const char *name, Step step) {
+    TimingScope scope = timing.nest(name);
+    return step();
+  }
+
   LogicalResult runTo(Stage last) {
     PassManager manager(&context);
     manager.enableVerifier(options.verifyEach);
+    if (options.useMlirFlags) {
+      if (failed(applyPassManagerCLOptions(manager)))
+        return failure();
+      manager.enableTiming(timing);
+    }
     llvm::cantFail(
         buildPipeline(manager, {next, last, options.fuse, options.cpu}));
     next = Stage{llvm::to_underlying(last) + 1};
-    return manager.run(*module);
+    return success(succeeded(manager.run(*module)) && passCheckpoint());
   }
 
   const DriverOptions &options;
+  /// Prints its report as it goes, if it is enabled.
+  DefaultTimingManager timer;
+  TimingScope timing;
   MLIRContext context;
   llvm::LLVMContext llvmContext;
   Source source;
@@ -85,11 +112,8 @@ private:
   Stage next = Stage::ConvertSparseEncodings;
 };
 
-} // namespace
-
-Result<std::string> skerry::compileToText(StringRef program,
-                                          const DriverOptions &options,
-                                          TextForm form) {
+Result<std::string> makeText(StringRef program, const DriverOptions &options,
+                             TextForm form) {
   Result<Target> target = getTarget(options.cpu);
   if (!target.ok())
     return target.takeStatus();
@@ -103,7 +127,8 @@ Result<std::string> skerry::compileToText(StringRef program,
     if (!code)
       return compilation.refuse();
     if (form == TextForm::Assembly)
-      return backend.emit(*code, llvm::CodeGenFileType::AssemblyFile);
+      return compilation.emit(backend, *code,
+                              llvm::CodeGenFileType::AssemblyFile);
     os << *code;
     return text;
   }
@@ -122,8 +147,7 @@ Result<std::string> skerry::compileToText(StringRef program,
   return text;
 }
 
-Result<Function> skerry::compileFunction(StringRef program,
-                                         const DriverOptions &options) {
+Result<Function> makeFunction(StringRef program, const DriverOptions &options) {
   Result<Target> target = getTarget(options.cpu);
   if (!target.ok())
     return target.takeStatus();
@@ -134,14 +158,16 @@ Result<Function> skerry::compileFunction(StringRef program,
   std::unique_ptr<llvm::Module> code = compilation.lowerToLLVM(backend);
   if (!code)
     return compilation.refuse();
-  std::string object = backend.emit(*code, llvm::CodeGenFileType::ObjectFile);
+  std::string object =
+      compilation.emit(backend, *code, llvm::CodeGenFileType::ObjectFile);
+  if (!passCheckpoint())
+    return compilation.refuse();
   return Function::load(encodeImage(
       {*target, compilation.getEntries().front(), getEntrySymbol(0), object}));
 }
 
-Result<Library> skerry::compileLibrary(StringRef program,
-                                       const DriverOptions &options,
-                                       StringRef name) {
+Result<Library> makeLibrary(StringRef program, const DriverOptions &options,
+                            StringRef name) {
   Result<Target> target = getTarget(options.cpu);
   if (!target.ok())
     return target.takeStatus();
@@ -157,6 +183,65 @@ Result<Library> skerry::compileLibrary(StringRef program,
   Result<std::string> header = exportFunctions(*code, *target, name, exports);
   if (!header.ok())
     return header.takeStatus();
-  return Library{backend.emit(*code, llvm::CodeGenFileType::ObjectFile),
-                 std::move(*header)};
+  return Library{
+      compilation.emit(backend, *code, llvm::CodeGenFileType::ObjectFile),
+      std::move(*header)};
+}
+
+/// A SkerryDiagnostic that owns its strings.
+struct SavedDiagnostic {
+  SkerrySeverity severity;
+  std::string file;
+  int64_t line, column;
+  std::string message;
+};
+
+/// Calls `make(program, options, extras...)` cancellably, on copies. The host
+/// gets the diagnostics afterwards, on its own thread.
+template <typename T, typename Make, typename... Extras>
+Result<T> runOnCopies(Make make, StringRef program, DriverOptions options,
+                      Extras... extras) {
+  struct Outcome {
+    Result<T> result = Status(SKERRY_OUT_OF_MEMORY, "out of memory");
+    std::vector<SavedDiagnostic> diagnostics;
+  };
+  auto outcome = std::make_shared<Outcome>();
+  auto diagnose =
+      std::exchange(options.diagnose, [outcome](const SkerryDiagnostic &d) {
+        outcome->diagnostics.push_back(
+            {d.severity, d.file, d.line, d.column, d.message});
+      });
+  auto work = [=, text = program.str()] {
+    try {
+      outcome->result = make(text, options, extras...);
+    } catch (const std::bad_alloc &) {
+      // The outcome says so already.
+    }
+  };
+  if (!runCancellably(std::move(work)))
+    return Status(SKERRY_CANCELLED, "cancelled");
+  if (diagnose)
+    for (const SavedDiagnostic &d : outcome->diagnostics)
+      diagnose(
+          {d.severity, d.file.c_str(), d.line, d.column, d.message.c_str()});
+  return std::move(outcome->result);
+}
+
+} // namespace
+
+Result<std::string> skerry::compileToText(StringRef program,
+                                          const DriverOptions &options,
+                                          TextForm form) {
+  return runOnCopies<std::string>(makeText, program, options, form);
+}
+
+Result<Function> skerry::compileFunction(StringRef program,
+                                         const DriverOptions &options) {
+  return runOnCopies<Function>(makeFunction, program, options);
+}
+
+Result<Library> skerry::compileLibrary(StringRef program,
+                                       const DriverOptions &options,
+                                       StringRef name) {
+  return runOnCopies<Library>(makeLibrary, program, options, name.str());
 }

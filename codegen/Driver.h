@@ -1,5 +1,6 @@
 // From a program's text to each thing that the compiler can make of it.
-// Internal to the C API and the tools.
+// Each can be cancelled, and is safe from a fork. Internal to the C API and the
+// tools.
 #pragma once
 
 #include "skerry/codegen/Function.h"
@@ -18,6 +19,9 @@ struct DriverOptions : CompileOptions {
   bool widen = false;
   /// Verifies the IR after every stage.
   bool verifyEach = false;
+  /// Obeys MLIR's flags for printing and timing passes, which the program has
+  /// registered and parsed.
+  bool useMlirFlags = false;
 };
 
 struct Signature {

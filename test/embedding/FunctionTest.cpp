@@ -5,6 +5,7 @@
 
 #include <gmock/gmock.h>
 
+#include <filesystem>
 #include <fstream>
 #include <numeric>
 #include <sys/wait.h>
@@ -158,6 +159,111 @@ TEST(Function, IsCompiledAndCalledAfterFork) {
   int status = -1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
+}
+
+/// It is first in its process to compile, so the forks meet LLVM's statics.
+TEST(FunctionDeathTest, SurvivesAForkDuringAnotherThreadsFirstCompilation) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "a sanitizer's allocator does not survive a fork";
+#endif
+  auto work = [] {
+    Problem problem(1000);
+    Function function =
+        expect(Function::compile(columnEnergy, {.gradient = {0}}));
+    return problem.isSolvedBy(expect(function.call(problem.makeArguments())));
+  };
+  auto forkMeanwhile = [&] {
+    // Children wait at the pipe, so that they do not slow the forks.
+    int gate[2], failures = pipe(gate) != 0;
+    std::atomic<bool> isDone = false;
+    std::jthread first([&] {
+      work();
+      isDone = true;
+    });
+    for (int forks = 0; !isDone && forks < 24; ++forks) {
+      if (fork() == 0) {
+        close(gate[1]);
+        alarm(120);
+        _exit(read(gate[0], gate, 1) != 0 || !work());
+      }
+      usleep(150 * forks);
+    }
+    close(gate[1]);
+    for (int status; wait(&status) > 0;)
+      failures += status != 0;
+    return failures;
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(std::exit(forkMeanwhile()), ::testing::ExitedWithCode(0), "");
+}
+
+/// Each step is a kernel or two.
+std::string repeatProduct(int steps) {
+  std::string text = "!m = tensor<?x?xf32>\nfunc.func @main(%x0: !m) -> !m {\n";
+  for (int step = 0; step < steps; ++step) {
+    std::string x = "%x" + std::to_string(step);
+    text += "%x" + std::to_string(step + 1) + " = skerry.matmul(" + x + ", " +
+            x + ") : !m\n";
+  }
+  return text + "return %x" + std::to_string(steps) + " : !m\n}";
+}
+
+/// Asks to cancel at its first poll.
+SkerryCancellation cancelAtFirstPoll() {
+  return {0, [](void *) { return 1; }, nullptr};
+}
+
+int64_t countThreads() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/task"),
+                       {});
+}
+
+TEST(Cancellation, EndsACallAndLeaksNothing) {
+  Function function = expect(Function::compile(repeatProduct(12)));
+  std::vector<float> zeros(3000 * 3000);
+  int64_t shape[] = {3000, 3000};
+  Context context = expect(Context::create({}));
+  Tensor x = expect(Tensor::create({}, SKERRY_F32, shape, zeros.data()));
+  SkerryCancellation cancellation = cancelAtFirstPoll();
+  CancellationScope scope(cancellation);
+  EXPECT_EQ(function.call({x}, context).status().code(), SKERRY_CANCELLED);
+  EXPECT_EQ(context.statistic(SKERRY_CURRENT_BYTES), 0);
+}
+
+TEST(Cancellation, EndsACompilationAtAnyStage) {
+  std::string program = repeatProduct(6);
+  auto start = std::chrono::steady_clock::now();
+  std::string image(expect(Function::compile(program)).image());
+  auto duration = std::chrono::steady_clock::now() - start;
+  int64_t threads = countThreads();
+  int cancelled = 0;
+  for (int part = 0; part < 12; ++part) {
+    SkerryCancellation cancellation{};
+    CancellationScope scope(cancellation);
+    std::jthread timer([&] {
+      std::this_thread::sleep_for(duration * part / 12);
+      skerryCancel(&cancellation);
+    });
+    Result<Function> function = Function::compile(program);
+    cancelled += !function.ok();
+    EXPECT_TRUE(function.ok() ? function->image() == image
+                              : function.status().code() == SKERRY_CANCELLED);
+  }
+  EXPECT_GT(cancelled, 0);
+  EXPECT_TRUE(expect(Function::compile(program)).image() == image);
+  while (countThreads() > threads)
+    usleep(1000);
+}
+
+TEST(CancellationDeathTest, LetsTheProcessExitWhileACompilationWindsDown) {
+  auto cancel = [] {
+    SkerryCancellation cancellation = cancelAtFirstPoll();
+    CancellationScope scope(cancellation);
+    return Function::compile(repeatProduct(300)).status().code();
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(std::exit(cancel()), ::testing::ExitedWithCode(SKERRY_CANCELLED),
+              "");
 }
 
 TEST(Function, UsesTheHostsParallelFor) {
