@@ -6,6 +6,7 @@
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace skerry;
@@ -59,9 +60,48 @@ convertSeverity(DiagnosticSeverity severity) {
   return {SKERRY_NOTE, llvm::SourceMgr::DK_Note};
 }
 
+/// The op that `unknown` may stand for: a slip of the finger, a missing or
+/// wrong dialect, or a part of the name, as `sum` is of `reduce_sum`.
+static StringRef findSimilarOp(MLIRContext &context, StringRef unknown) {
+  std::string given = unknown.substr(unknown.rfind('.') + 1).lower();
+  StringRef best;
+  size_t tolerance = (given.size() + 2) / 3, least = tolerance + 1;
+  for (StringRef dialect : {"skerry", "func"}) {
+    context.getOrLoadDialect(dialect);
+    for (RegisteredOperationName op :
+         context.getRegisteredOperationsByDialect(dialect)) {
+      StringRef name = op.stripDialect();
+      size_t distance = name.edit_distance(given, /*AllowReplacements=*/true,
+                                           /*MaxEditDistance=*/least);
+      // Two swapped letters are one slip.
+      if (distance == 2 && std::ranges::is_permutation(name, given))
+        distance = 1;
+      if (distance > 0 && name.ends_with("_" + given))
+        distance = 0;
+      if (distance < least || name == given) {
+        best = op.getStringRef();
+        least = distance;
+      }
+    }
+  }
+  return best;
+}
+
+/// MLIR's parser has no hook for an op that it does not know, only messages.
+static std::string suggestOp(MLIRContext &context, StringRef message) {
+  SmallVector<StringRef, 3> match;
+  if (!llvm::Regex("(custom op|unregistered operation) '([^']+)'"
+                   "( is unknown| found in dialect| \\(tried| ?$)")
+           .match(message, &match))
+    return "";
+  StringRef similar = findSimilarOp(context, match[2]);
+  return similar.empty() ? "" : ("; did you mean '" + similar + "'?").str();
+}
+
 void Source::report(const Diagnostic &diagnostic) {
   auto [severity, kind] = convertSeverity(diagnostic.getSeverity());
   std::string file = options.name, message = diagnostic.str();
+  message += suggestOp(context, message);
   int line = 0, column = 0;
   if (auto at = diagnostic.getLocation()->findInstanceOf<FileLineColRange>()) {
     file = at.getFilename().str();

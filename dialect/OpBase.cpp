@@ -5,6 +5,7 @@
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <charconv>
 
@@ -14,6 +15,76 @@ using namespace skerry;
 //===----------------------------------------------------------------------===//
 // Syntax
 //===----------------------------------------------------------------------===//
+
+/// The float at `text` if it has no point, as in 1e-3, -2E5, inf or nan.
+static StringRef findFloatWithoutPoint(const char *text) {
+  const char *end = text + (*text == '-');
+  auto skip = [&](auto belongs) {
+    const char *start = end;
+    while (belongs(*end))
+      ++end;
+    return StringRef(start, end - start);
+  };
+  if (skip(llvm::isDigit).empty()) {
+    if (!llvm::is_contained<StringRef>({"inf", "nan"}, skip(llvm::isAlpha)))
+      return {};
+  } else {
+    if (llvm::toLower(*end) != 'e')
+      return {};
+    end += end[1] == '-' || end[1] == '+' ? 2 : 1;
+    if (skip(llvm::isDigit).empty())
+      return {};
+  }
+  bool goesOn = llvm::isAlnum(*end) || StringRef("._$").contains(*end);
+  return goesOn ? StringRef() : StringRef(text, end - text);
+}
+
+/// Any attribute. MLIR's lexer insists on a point, and sees 1e-3 as 1, e and
+/// -3.
+static ParseResult parseValue(OpAsmParser &parser, Attribute &value) {
+  SMLoc loc = parser.getCurrentLocation();
+  StringRef text = findFloatWithoutPoint(loc.getPointer());
+  if (text.empty())
+    return parser.parseAttribute(value);
+  while (parser.getCurrentLocation().getPointer() < text.end()) {
+    StringRef word;
+    APInt digits;
+    if (failed(parser.parseOptionalMinus()) &&
+        failed(parser.parseOptionalPlus()) &&
+        failed(parser.parseOptionalKeyword(&word)) &&
+        parser.parseInteger(digits))
+      return failure();
+  }
+  FloatType type = parser.getBuilder().getF64Type();
+  if (succeeded(parser.parseOptionalColon()) && parser.parseType(type))
+    return failure();
+  double number = 0;
+  if (std::from_chars(text.begin(), text.end(), number).ec != std::errc())
+    return parser.emitError(loc) << text << " is out of range";
+  value = FloatAttr::get(type, number);
+  return success();
+}
+
+static ParseResult addAttribute(OpAsmParser &parser, SMLoc loc, StringRef name,
+                                Attribute value, NamedAttrList &attributes) {
+  if (attributes.set(name, value))
+    return parser.emitError(loc) << "'" << name << "' is given twice";
+  return success();
+}
+
+/// One entry of MLIR's attribute dictionary.
+static ParseResult parseNamedAttribute(OpAsmParser &parser,
+                                       NamedAttrList &attributes) {
+  SMLoc loc = parser.getCurrentLocation();
+  std::string name;
+  Attribute value = parser.getBuilder().getUnitAttr();
+  if (parser.parseKeywordOrString(&name) ||
+      (succeeded(parser.parseOptionalEqual()) && parseValue(parser, value)))
+    return failure();
+  if (name.empty())
+    return parser.emitError(loc, "expected an attribute's name");
+  return addAttribute(parser, loc, name, value, attributes);
+}
 
 static ParseResult parseKeywordArgument(OpAsmParser &parser,
                                         NamedAttrList &attributes) {
@@ -32,12 +103,10 @@ static ParseResult parseKeywordArgument(OpAsmParser &parser,
         (parser.parseCommaSeparatedList(parseNumber) || parser.parseRSquare()))
       return failure();
     value = parser.getBuilder().getDenseI64ArrayAttr(numbers);
-  } else if (parser.parseAttribute(value)) {
+  } else if (parseValue(parser, value)) {
     return failure();
   }
-  if (attributes.set(name, value))
-    return parser.emitError(loc) << "'" << name << "' is given twice";
-  return success();
+  return addAttribute(parser, loc, name, value, attributes);
 }
 
 ParseResult skerry::parseCall(OpAsmParser &parser, OperationState &state) {
@@ -54,7 +123,9 @@ ParseResult skerry::parseCall(OpAsmParser &parser, OperationState &state) {
   Type type;
   if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren,
                                      parseArgument) ||
-      parser.parseOptionalAttrDict(state.attributes) ||
+      parser.parseCommaSeparatedList(
+          AsmParser::Delimiter::OptionalBraces,
+          [&] { return parseNamedAttribute(parser, state.attributes); }) ||
       parser.parseColonType(type))
     return failure();
 

@@ -202,3 +202,23 @@ def test_help_is_short(command):
 
 def test_version():
     assert skerry("--version").startswith("Skerry 0.")
+
+
+@pytest.mark.parametrize(
+    ("op", "meant"),
+    [
+        ("skerry.sigmod(%x)", "skerry.sigmoid"),
+        ("skerry.Tanh(%x)", "skerry.tanh"),
+        ("skerry.sqtr(%x)", "skerry.sqrt"),
+        ("skerry.sum(%x)", "skerry.reduce_sum"),
+        ("skery.neg(%x)", "skerry.neg"),
+        ("relu(%x)", "skerry.relu"),
+        ('"skerry.sofmax"(%x)', "skerry.softmax"),
+        ("skerry.xylophone(%x)", None),
+        ("skerry.scale(%x, scale = )", None),
+    ],
+)
+def test_a_misspelt_op_gets_a_suggestion(op, meant):
+    program = unary("neg").replace("skerry.neg(%x) :", f"{op} : ({VECTOR}) ->")
+    said = refusal("compile", "-", stdin=program)
+    assert f"did you mean '{meant}'?" in said if meant else "did you mean" not in said
