@@ -20,8 +20,13 @@ Extents checkLayout(int64_t format, int64_t index, int64_t rank,
   if (rank < 1 || rank > SKERRY_MAX_RANK)
     refuse("COO needs rank 1 to ", SKERRY_MAX_RANK, ", but the rank is ", rank);
   Extents extents = checkShape(rank, shape);
-  if (format == SKERRY_CSR)
-    countElements(extents.first(rank - 1), indexBytes(index));
+  if (format != SKERRY_CSR)
+    return extents;
+  // Before gigabytes are taken for the offsets of rows that cannot be numbered.
+  int64_t rows = countElements(extents.first(rank - 1), indexBytes(index));
+  if (index == SKERRY_I32 && rows > INT32_MAX)
+    refuse("the number of rows, ", rows,
+           ", overflows the index type i32; use i64, or COO");
   return extents;
 }
 

@@ -243,13 +243,15 @@ TEST_F(Folder, EveryFailedAllocationIsAnErrorAndLeaksNothing) {
     }
 }
 
-TEST_F(Folder, AResultReplacesItsFileOfAnotherSuffix) {
+TEST_F(Folder, AResultLeavesItsFileOfAnotherSuffix) {
   std::ofstream(path + "/notes.txt") << "mine";
   ASSERT_EQ(write({small, sparse}), "");
   ASSERT_EQ(write({sparse, small}, SparseFile::MatrixMarket), "");
   EXPECT_THAT(files(), ElementsAre(testing::Key("notes.txt"),
                                    testing::Key("result0.mtx"),
-                                   testing::Key("result1.npy")));
+                                   testing::Key("result0.npy"),
+                                   testing::Key("result1.npy"),
+                                   testing::Key("result1.npz")));
 }
 
 TEST_F(Folder, AFolderInAResultsPlaceHarmsNoOther) {

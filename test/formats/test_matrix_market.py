@@ -202,6 +202,13 @@ def test_absurd_expansion_is_refused(tmp_path):
     assert "expands to more than" in refusal(tmp_path, tensor(), bomb())
 
 
+def test_too_many_rows_for_i32_are_refused_before_their_offsets_are_made(tmp_path):
+    file = real("2147483648 2 1\n1 1 5")
+    assert "rows, 2147483648, overflows" in refusal(tmp_path, tensor("f64", "csr<i32>"), file)
+    (fits,) = results(tmp_path, [(tensor("f64", "coo<i32>"), file)])
+    assert (fits.shape, list(fits.data)) == ((2**31, 2), [5])
+
+
 def test_refusals_hold_under_a_cap_on_memory(tmp_path):
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (2**28, 2**28))

@@ -198,6 +198,26 @@ def claiming(shape):
     return with_header(f"{{'descr': '<f8', 'fortran_order': False, 'shape': {shape}}}")
 
 
+def test_spare_room_after_the_last_entry_is_not_read(tmp_path):
+    roomy = {"indices": [1, 1, 0, -9, 70], "data": [1.0, 2, 4, np.nan, 0.5], "indptr": [0, 2, 3]}
+    wanted = np.int32([[0, 3, 0], [4, 0, 0]])
+    blocks = roomy | {"data": np.reshape(roomy["data"], (5, 1, 1))}
+    check(
+        tmp_path,
+        [
+            (tensor("i32", CSR), sparse("csr", **roomy), scipy.sparse.csr_array(wanted)),
+            (tensor("i32"), sparse("csc", shape=[3, 2], **roomy), wanted.T),
+            (tensor("i32"), sparse("bsr", **blocks), wanted),
+        ],
+    )
+
+
+def test_any_byte_but_zero_in_a_bool_file_is_true(tmp_path):
+    odd = np.uint8([0, 2, 255, 1]).view(bool)
+    cases = [("i1", np.array([False, True, True, True])), ("f32", np.float32([0, 1, 1, 1]))]
+    check(tmp_path, [(tensor(element, rank=1), npy(odd), wanted) for element, wanted in cases])
+
+
 LONG = np.arange(40_000.0).reshape(200, 200)
 BAD_FILES = {
     "is empty": b"",
@@ -235,6 +255,7 @@ BAD_FILES = {
     "do not tile": sparse("bsr", data=np.ones((2, 1, 2))),
     "coordinates on 3 axes": sparse("coo", coords=np.zeros((3, 2), int)),
     "-5": sparse("coo", row=[0, -5], col=[0, 0]),
+    "rows, 3000000000, overflows": sparse("csc", shape=[3 * 10**9, 2]),
     "i32": sparse("coo", shape=[2, 2**40], row=[0, 1], col=[0, 2**32]),
 }
 

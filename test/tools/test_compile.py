@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from commands import BUILD, cmake_setting, execute, refusal, skerry, succeed, unary, write
+from commands import BUILD, SKERRY, cmake_setting, execute, refusal, skerry, succeed, unary, write
 
 TWO = unary("square", "first") + unary("tanh", "second")
 CLIENT = """
@@ -140,3 +140,20 @@ def test_explain():
     assert "kernel" in skerry("explain", "p.mlir")
     skerry("explain", "p.mlir", "--dot", "-o", "p.dot")
     assert Path("p.dot").read_text().startswith("digraph")
+
+
+def test_mlirs_flags_print_and_time_the_passes():
+    def log(*flags):
+        done = execute(SKERRY, "compile", write("p.mlir", unary("neg")), *flags)
+        assert done.returncode == 0, done.stderr
+        assert done.stdout == skerry("compile", "p.mlir")
+        return done.stderr
+
+    assert log() == ""
+    everything = log("--mlir-print-ir-after-all")
+    assert "(skerry-differentiate)" in everything and "(skerry-convert-to-llvm)" in everything
+    one = log("--mlir-print-ir-before=skerry-fuse", "--mlir-print-debuginfo")
+    assert one.count("IR Dump") == 1 and '"p.mlir":2' in one
+    times = log("--mlir-timing", "--mlir-disable-threading")
+    assert times.count("Execution time report") == 1
+    assert "Fuse" in times and "Generate machine code" in times

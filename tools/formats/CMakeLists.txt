@@ -16,6 +16,7 @@ add_library(SkerryFormats STATIC
   Npz.cpp
   Print.cpp
   Read.cpp
+  Replacements.cpp
   Write.cpp)
 target_include_directories(SkerryFormats SYSTEM
   PUBLIC ${LLVM_INCLUDE_DIRS}

@@ -37,8 +37,8 @@ enum class SparseFile {
 };
 
 /// Writes folder/result0.npy, folder/result1.npz, ..., creating the folder if
-/// need be. Nothing is replaced until every result has been written in full.
-/// Then a result's earlier file of another suffix is removed.
+/// need be. Nothing is replaced until every result has been written in full,
+/// and no other file is touched.
 llvm::Error writeResults(llvm::StringRef folder, llvm::ArrayRef<Tensor> results,
                          SparseFile sparseFile = SparseFile::Npz);
 

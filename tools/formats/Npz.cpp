@@ -214,9 +214,8 @@ private:
   }
 
   /// `indptr` and `indices` as CSR of `csrShape`, with an entry per item of
-  /// `data`.
-  Expected<Contents> readCompressed(ArrayRef<int64_t> csrShape,
-                                    const Array &data) {
+  /// `data`. Both may have spare room after the last row, as in SciPy.
+  Expected<Contents> readCompressed(ArrayRef<int64_t> csrShape, Array data) {
     Expected<int64_t> rows = countBytes({Scalar::U8}, csrShape.drop_back());
     if (!rows)
       return rows.takeError();
@@ -229,6 +228,8 @@ private:
     SkerryIndices indices =
         describeIndices(SKERRY_CSR, csrShape, count, offsets);
     indices.offsets = offsets.data();
+    data.shape[0] = indices.count = std::clamp<int64_t>(
+        loadIndex(indices.offsets, indices.index, *rows), 0, count);
     indices.coordinates[indices.rank - 1] = columns.data();
     return Contents{data, indices, {offsets, columns}};
   }

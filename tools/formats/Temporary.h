@@ -12,10 +12,9 @@ namespace skerry {
 /// A fresh name in a folder. Its file goes with this object, or on a signal.
 /// llvm::sys::fs::TempFile would stay open, and copy where it cannot rename.
 struct Temporary {
-  explicit Temporary(llvm::StringRef folder, llvm::StringRef prefix = "skerry-")
-      : name(folder) {
+  explicit Temporary(llvm::StringRef folder) : name(folder) {
     llvm::sys::path::append(
-        name, llvm::formatv(".{0}{1}-{2:x-}.tmp", prefix,
+        name, llvm::formatv(".skerry-{0}-{1:x-}.tmp",
                             llvm::sys::Process::getProcessId(),
                             llvm::sys::Process::GetRandomNumber()));
     llvm::sys::RemoveFileOnSignal(name);

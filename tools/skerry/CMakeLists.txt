@@ -5,4 +5,5 @@ add_executable(skerry
   Main.cpp
   Output.cpp
   Run.cpp)
-target_link_libraries(skerry PRIVATE Skerry SkerryFormats ${CMAKE_DL_LIBS})
+target_link_libraries(skerry PRIVATE
+  Skerry SkerryFormats SkerryUsesMLIR ${CMAKE_DL_LIBS})

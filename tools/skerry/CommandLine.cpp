@@ -1,7 +1,11 @@
 #include "skerry/tools/skerry/CommandLine.h"
 
+#include "skerry/codegen/Pipeline.h"
 #include "skerry/codegen/Targets.h"
 
+#include "mlir/IR/AsmState.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/WithColor.h"
@@ -26,7 +30,8 @@ Usage:
   skerry --version
 
 PROGRAM is MLIR text or bytecode, or - for standard input. Each INPUT is a .npy,
-.npz or .mtx file, and they go to the function's arguments in order.
+.npz or .mtx file, and they go to the function's arguments in order. MLIR's
+flags, such as --mlir-print-ir-after-all and --mlir-timing, work too.
 
 Example:
   skerry run examples/chain.mlir examples/matrix.mtx --grad=0 -o out
@@ -75,8 +80,9 @@ struct Options {
   cl::opt<bool> verifyEach{
       "verify-each", cl::sub(all),
       cl::desc("Verify the IR after every stage, to find a compiler bug")};
-  CountOption threads{"threads", cl::sub(calling), cl::value_desc("N"),
-                      cl::desc("How many threads (default: one per CPU)")};
+  CountOption threads{
+      "threads", cl::sub(calling), cl::value_desc("N"),
+      cl::desc("How many threads (default: one per usable CPU)")};
 
   cl::opt<std::string> folder{
       "o", cl::sub(saving), cl::value_desc("DIR"),
@@ -119,6 +125,16 @@ void printVersion(llvm::raw_ostream &os) {
      << ", native CPU " << getTarget("native")->cpu << ")\n";
 }
 
+/// They are global options, which every subcommand takes but does not list.
+void registerMlirFlags() {
+  // Some of the flags name passes.
+  registerPipeline();
+  mlir::registerAsmPrinterCLOptions();
+  mlir::registerMLIRContextCLOptions();
+  mlir::registerPassManagerCLOptions();
+  mlir::registerDefaultTimingManagerCLOptions();
+}
+
 } // namespace
 
 Invocation cli::parseCommandLine(int argc, char **argv) {
@@ -151,6 +167,7 @@ Invocation cli::parseCommandLine(int argc, char **argv) {
   for (cl::Option *option : llvm::make_second_range(chosen->first->OptionsMap))
     if (!llvm::is_contained(option->Categories, &cl::getGeneralCategory()))
       option->setHiddenFlag(cl::ReallyHidden);
+  registerMlirFlags();
   cl::SetVersionPrinter(printVersion);
   cl::ParseCommandLineOptions(argc, argv);
   // As from an unset shell variable, which must not go unnoticed.
@@ -182,5 +199,6 @@ Invocation cli::parseCommandLine(int argc, char **argv) {
   compiler.gradient.assign(options.gradient.begin(), options.gradient.end());
   compiler.fuse = !options.noFuse;
   compiler.verifyEach = options.verifyEach;
+  compiler.useMlirFlags = true;
   return invocation;
 }

@@ -2,6 +2,7 @@
 #include "skerry/tools/skerry/Commands.h"
 #include "skerry/tools/skerry/Output.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -15,6 +16,22 @@ namespace path = llvm::sys::path;
 
 static bool isStandardOutput(StringRef output) {
   return output.empty() || output == "-";
+}
+
+/// In lower case, and without a version, as in model.so.1.2.
+static std::string getSuffix(StringRef output) {
+  StringRef name = path::filename(output);
+  for (StringRef suffix;
+       (suffix = path::extension(name)).size() > 1 && llvm::isDigit(suffix[1]);)
+    name = name.drop_back(suffix.size());
+  return path::extension(name).lower();
+}
+
+/// Whether linkers and loaders, here or elsewhere, expect machine code in it.
+static bool namesMachineCode(StringRef output) {
+  return llvm::is_contained<StringRef>(
+      {".so", ".o", ".a", ".dylib", ".dll", ".lib", ".obj", ".pyd"},
+      getSuffix(output));
 }
 
 static DriverOptions getOptions(const Invocation &invocation) {
@@ -33,6 +50,11 @@ static Status save(const Invocation &invocation,
 
 static Status emitText(const Invocation &invocation, StringRef program,
                        TextForm form) {
+  if (namesMachineCode(invocation.output))
+    return refuse("{0}: this is a name for machine code, but would hold text; "
+                  "compile writes a library to NAME.so, an object to NAME.o "
+                  "and assembly to NAME.s",
+                  invocation.output);
   Result<std::string> text =
       compileToText(program, getOptions(invocation), form);
   if (!text.ok())
@@ -56,7 +78,8 @@ static Status emitLibrary(const Invocation &invocation, StringRef program,
                   "as in -o model.{0}",
                   shared ? "so" : "o");
   if (auto earlier = llvm::MemoryBuffer::getFile(header);
-      earlier && !(*earlier)->getBuffer().starts_with(headerMark))
+      earlier ? !(*earlier)->getBuffer().starts_with(headerMark)
+              : fs::is_regular_file(header))
     return refuse("{0}: the header would replace this file, which Skerry did "
                   "not generate",
                   header);
@@ -74,7 +97,8 @@ static Status emitLibrary(const Invocation &invocation, StringRef program,
 }
 
 Status cli::compile(const Invocation &invocation, StringRef program) {
-  Emit bySuffix = llvm::StringSwitch<Emit>(path::extension(invocation.output))
+  std::string suffix = getSuffix(invocation.output);
+  Emit bySuffix = llvm::StringSwitch<Emit>(suffix)
                       .Case(".so", Emit::Shared)
                       .Case(".o", Emit::Object)
                       .Case(".ll", Emit::LLVM)
