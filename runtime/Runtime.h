@@ -287,6 +287,10 @@ SKERRY_API void skerryFrameFail(SkerryFrame *frame, const char *where,
  * long asks now and then, which costs nanoseconds. So may a chunk's body, on
  * any thread: after a null it may return with its work undone. */
 SKERRY_API const void *skerryFramePoll(SkerryFrame *frame);
+/* Takes a further reference to a pattern, and returns it. */
+SKERRY_API SkerryPattern *skerryFrameRetain(SkerryFrame *frame,
+                                            const char *where,
+                                            SkerryPattern *pattern);
 /* Drops one of the frame's references. */
 SKERRY_API void skerryFrameRelease(SkerryFrame *frame, const void *held);
 

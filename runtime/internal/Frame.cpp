@@ -84,6 +84,11 @@ const void *skerryFramePoll(SkerryFrame *frame) {
   });
 }
 
+SkerryPattern *skerryFrameRetain(SkerryFrame *frame, const char *where,
+                                 SkerryPattern *pattern) {
+  return frame->run(where, [&] { return frame->hold(Ref(pattern)); });
+}
+
 void skerryFrameRelease(SkerryFrame *frame, const void *held) {
   frame->held.drop(held);
 }
