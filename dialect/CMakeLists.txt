@@ -11,7 +11,11 @@ skerry_component(SkerryDialect
     OpBase.cpp
     Ops.cpp
     Verifiers.cpp
+    internal/BufferOps.cpp
+    internal/Buffers.cpp
     internal/Ops.cpp
+    internal/VerifyFunction.cpp
+    internal/VerifyKernel.cpp
   DEPENDS
     SkerryIR
     SkerryInternalBaseIncGen

@@ -96,7 +96,7 @@ struct Plan {
       : kernels(function.getOps<skc::KernelOp>()) {
     for (OpOperand &result : function.front().getTerminator()->getOpOperands())
       if (auto pack = result.get().getDefiningOp<skc::PackOp>())
-        names[skc::getViewed(pack.getValues())] =
+        names[skc::getMemory(pack.getValues())] =
             "result" + std::to_string(result.getOperandNumber());
     for (Value buffer : function.getOps<skc::AllocOp>())
       if (!names.contains(buffer)) {
@@ -108,7 +108,7 @@ struct Plan {
   SmallVector<std::string> getNames(const BufferSet &buffers) const {
     SmallVector<std::string> list;
     for (Value buffer : buffers) {
-      Value memory = skc::getViewed(buffer);
+      Value memory = skc::getMemory(buffer);
       if (memory.getDefiningOp<skc::ScratchOp>())
         continue;
       std::string name = memory.getDefiningOp<skc::LiteralOp>() ? "a constant"

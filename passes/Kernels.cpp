@@ -7,13 +7,6 @@
 using namespace mlir;
 using namespace skerry;
 
-Value skerry::getWritten(Operation *op) {
-  if (auto store = dyn_cast<skc::StoreOp>(op))
-    return store.getBuffer();
-  auto scatter = dyn_cast<skc::ScatterOp>(op);
-  return scatter ? scatter.getBuffer() : Value();
-}
-
 BufferSet skerry::getReads(Operation *root) {
   BufferSet buffers;
   root->walk([&](skc::LoadOp load) { buffers.insert(load.getBuffer()); });
@@ -27,12 +20,6 @@ BufferSet skerry::getWrites(Operation *root) {
       buffers.insert(buffer);
   });
   return buffers;
-}
-
-MutableOperandRange skerry::getIndices(Operation *access) {
-  if (auto load = dyn_cast<skc::LoadOp>(access))
-    return load.getIndicesMutable();
-  return cast<skc::StoreOp>(access).getIndicesMutable();
 }
 
 int64_t skerry::getOwnCost(Operation *op) {
@@ -62,6 +49,10 @@ int64_t skerry::getSize(Operation *root) {
   return size;
 }
 
+bool skerry::isUnplanned(func::FuncOp function) {
+  return function.getBody().hasOneBlock() && !skc::isPlanned(function);
+}
+
 unsigned SameComputation::getHashValue(const Operation *op) {
   return OperationEquivalence::computeHash(
       const_cast<Operation *>(op), OperationEquivalence::directHashValue,
@@ -81,40 +72,56 @@ bool SameComputation::isEqual(const Operation *a, const Operation *b) {
 }
 
 namespace {
-/// The ops that dominate the one being visited.
-struct Available {
-  DenseSet<Operation *, SameComputation> values;
+/// Finds the ops of a kernel whose results are at hand already.
+class Numbering {
+public:
+  void visit(Block &block);
+
+private:
+  std::optional<ValueRange> findStored(skc::LoadOp load);
+
+  /// The ops that dominate the one being visited.
+  DenseSet<Operation *, SameComputation> available;
   DenseMap<Value, skc::StoreOp> stores;
 };
 } // namespace
 
-/// What already holds the results of `op`, if anything does.
-static std::optional<ValueRange> findEqual(Operation *op,
-                                           Available &available) {
-  if (auto load = dyn_cast<skc::LoadOp>(op))
-    if (skc::StoreOp store = available.stores.lookup(load.getBuffer()))
-      if (llvm::equal(store.getIndices(), load.getIndices()))
-        return store.getParts();
-  auto [earlier, isFirst] = available.values.insert(op);
-  if (isFirst)
+/// A load reads what the same iteration of each loop around both has stored. So
+/// if the stored value is still in scope, no other loop can have changed it.
+std::optional<ValueRange> Numbering::findStored(skc::LoadOp load) {
+  skc::StoreOp store = stores.lookup(load.getBuffer());
+  if (!store || !llvm::all_of(store.getParts(), [&](Value part) {
+        return part.getParentRegion()->isAncestor(load->getParentRegion());
+      }))
     return std::nullopt;
-  return (*earlier)->getResults();
+  return store.getParts();
 }
 
-static void numberValues(Block &block, Available available) {
+void Numbering::visit(Block &block) {
+  SmallVector<Operation *> added;
   for (Operation &op : llvm::make_early_inc_range(block)) {
     for (Region &region : op.getRegions())
-      numberValues(region.front(), available);
+      visit(region.front());
     if (auto store = dyn_cast<skc::StoreOp>(op))
-      available.stores[store.getBuffer()] = store;
+      stores[store.getBuffer()] = store;
     if (op.getNumRegions() > 0 || op.getNumResults() == 0 ||
         isa<skc::ScratchOp>(op))
       continue;
-    if (std::optional<ValueRange> equal = findEqual(&op, available)) {
-      op.replaceAllUsesWith(*equal);
-      op.erase();
+    auto load = dyn_cast<skc::LoadOp>(op);
+    std::optional<ValueRange> equal = load ? findStored(load) : std::nullopt;
+    if (!equal) {
+      auto [earlier, isFirst] = available.insert(&op);
+      if (isFirst) {
+        added.push_back(&op);
+        continue;
+      }
+      equal = (*earlier)->getResults();
     }
+    op.replaceAllUsesWith(*equal);
+    op.erase();
   }
+  for (Operation *op : added)
+    available.erase(op);
 }
 
 static void eraseUnused(Block &block) {
@@ -127,32 +134,34 @@ static void eraseUnused(Block &block) {
 }
 
 void skerry::simplifyKernel(skc::KernelOp kernel) {
-  numberValues(*kernel.getBody(), Available());
+  Numbering().visit(*kernel.getBody());
   eraseUnused(*kernel.getBody());
 }
 
 /// Returns whether there were any.
 static bool eraseUnreadWrites(skc::KernelOp kernel) {
   bool erased = false;
-  for (Value buffer : getWrites(kernel)) {
-    if (!llvm::all_of(buffer.getUsers(), getWritten))
-      continue;
-    for (Operation *write : llvm::to_vector(buffer.getUsers()))
-      write->erase();
-    erased = true;
-  }
+  for (Value buffer : getWrites(kernel))
+    if (buffer.hasOneUse()) {
+      buffer.user_begin()->erase();
+      erased = true;
+    }
   return erased;
 }
 
-void skerry::removeDeadWrites(func::FuncOp function) {
-  for (Operation &op :
-       llvm::make_early_inc_range(llvm::reverse(function.front()))) {
-    if (auto kernel = dyn_cast<skc::KernelOp>(op))
-      while (eraseUnreadWrites(kernel))
-        eraseUnused(*kernel.getBody());
-    if (isOpTriviallyDead(&op))
-      op.erase();
+void skerry::removeDeadWrites(Operation *root) {
+  if (auto kernel = dyn_cast<skc::KernelOp>(root)) {
+    while (eraseUnreadWrites(kernel))
+      eraseUnused(*kernel.getBody());
+    return;
   }
+  for (Region &region : root->getRegions())
+    for (Block &block : region)
+      for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+        removeDeadWrites(&op);
+        if (isOpTriviallyDead(&op))
+          op.erase();
+      }
 }
 
 skc::LoopOp skerry::addResults(skc::LoopOp from, TypeRange types,

@@ -2,7 +2,7 @@
 
 // What several passes ask of kernels, and do to them.
 
-#include "skerry/dialect/internal/Ops.h"
+#include "skerry/dialect/internal/Buffers.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/OperationSupport.h"
@@ -12,13 +12,13 @@ namespace skerry {
 
 using BufferSet = llvm::SmallSetVector<mlir::Value, 8>;
 
-/// The buffer that a store or a scatter writes; null for any other op.
-mlir::Value getWritten(mlir::Operation *op);
+using skc::getAccessed;
+using skc::getIndices;
+using skc::getWritten;
+
 /// The buffers that `root` and the ops in it load from, and write to.
 BufferSet getReads(mlir::Operation *root);
 BufferSet getWrites(mlir::Operation *root);
-/// The indices of a load or a store.
-mlir::MutableOperandRange getIndices(mlir::Operation *access);
 
 /// About how many instructions `op` takes per element, leaving out the ops in
 /// it. Arithmetic on indices counts as free.
@@ -28,6 +28,10 @@ int64_t getCost(mlir::Operation *root);
 /// How many ops `root` holds.
 int64_t getSize(mlir::Operation *root);
 
+/// Whether `function` is one block, whose buffers have not been planned.
+/// Fusion and planning leave any other as it is.
+bool isUnplanned(mlir::func::FuncOp function);
+
 /// Compares ops without regions by what they compute.
 struct SameComputation : llvm::DenseMapInfo<mlir::Operation *> {
   static unsigned getHashValue(const mlir::Operation *op);
@@ -35,10 +39,11 @@ struct SameComputation : llvm::DenseMapInfo<mlir::Operation *> {
 };
 
 /// Replaces each load by what was just stored there, computes nothing twice,
-/// and drops what is unused. This takes every buffer to have one writer.
+/// and drops what is unused.
 void simplifyKernel(skc::KernelOp kernel);
-/// Removes the writes to buffers that nobody reads, and all that fed them.
-void removeDeadWrites(mlir::func::FuncOp function);
+/// Removes the writes in `root` to buffers that nobody reads, and all in it
+/// that fed them.
+void removeDeadWrites(mlir::Operation *root);
 
 /// Moves the contents of `from` to a new loop that has `types` and `combiners`
 /// as further results, and erases it. The caller extends the yield.

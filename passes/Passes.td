@@ -73,12 +73,15 @@ def Fuse : Skerry_Pass<"fuse"> {
 }
 
 def PlanBuffers : Skerry_Pass<"plan-buffers"> {
-  let summary = "Allocate late, reuse in place and release early";
+  let summary = "Reuse buffers in place, and release everything early";
   let description = [{
-    Moves each allocation and pattern op down to its first use, lets a kernel
-    write over an input that it is the last to read, element by element, and
-    releases everything after its last use. Afterwards a buffer may have several
-    writers, so this must follow `skerry-fuse`.
+    In each block, a kernel's result takes over the memory of an input that dies
+    there and is read only element by element. That updates a loop's carry in
+    place, and spares a scatter the copying of the rows that it does not write.
+    All else that the block owns is released after its last use, and a pattern
+    that an `scf` op carries gets a reference of its own.
+
+    It moves no op, and leaves a function that has been planned as it is.
   }];
 }
 

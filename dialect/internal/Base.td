@@ -14,8 +14,23 @@ def Skc_Dialect : Dialect {
 
     A tensor is taken apart into `i64` extents, a pattern if it is sparse, and a
     buffer of values. Patterns are immutable, and the ops on them are pure. A
-    buffer is written by one kernel, each element before it is read. Its type
-    gives only its rank: the extents are operands of the op that made it.
+    buffer's type gives only its rank: the extents are operands of the op that
+    made it.
+
+    The verifier holds every function to these rules:
+
+    - A buffer has one writer: a `scatter`, or a `store` whose loops visit each
+      element once. Its kernel stands in the block that made the buffer.
+    - An element is read only after it is written. In the writer's own loops, an
+      iteration reads only what that same iteration wrote.
+    - A block owns what it allocates or derives, and what `scf.for`, `scf.while`
+      and `scf.if` carry into it. It may give each up once: to such an op, to a
+      `pack`, a `reuse` or a `release`. A carried buffer is used through a
+      `view`, and an initial one is used by nothing else.
+
+    It cannot see, and takes on trust, that loads are in bounds, that a view has
+    as many elements as its source, and that the loops around a ragged loop
+    visit all of its segments.
   }];
   let dependentDialects = ["::skerry::SkerryDialect"];
   let useDefaultTypePrinterParser = 1;

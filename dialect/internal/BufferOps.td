@@ -30,12 +30,35 @@ def Skc_ScratchOp : Skc_BufferOp<"scratch", (ins), ""> {
 def Skc_ViewOp : Skc_BufferOp<"view", (ins Skc_Buffer:$source),
                               "$source `:` type($source) `as`",
                               [NoMemoryEffect]> {
-  let summary = "The same memory, under other extents";
+  let summary = "The same elements, under other extents";
+  let hasVerifier = 1;
 }
 
 def Skc_LiteralOp : Skc_BufferOp<"literal", (ins ElementsAttr:$value),
                                  "$value `as`", [NoMemoryEffect]> {
   let summary = "A constant buffer";
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// What planning adds
+//===----------------------------------------------------------------------===//
+
+def Skc_ReuseOp : Skc_BufferOp<"reuse", (ins Arg<Skc_Buffer, "", [MemFree]>:$source),
+                               "$source `:` type($source) `as`"> {
+  let summary = "A buffer for a kernel to fill, in the memory of another";
+  let description = [{
+    The source's life ends with that kernel, which may read each of its elements
+    only just before it writes the one in the same place.
+  }];
+  let hasVerifier = 1;
+}
+
+def Skc_RetainOp : Skc_Op<"retain", [AllTypesMatch<["pattern", "result"]>]> {
+  let summary = "A further reference to a pattern, for an `scf` op to carry";
+  let arguments = (ins Skc_Pattern:$pattern);
+  let results = (outs Res<Skc_Pattern, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$pattern attr-dict `:` qualified(type($pattern))";
 }
 
 def Skc_ReleaseOp : Skc_Op<"release"> {
@@ -53,6 +76,7 @@ def Skc_ExtentOfOp : Skc_Op<"extent_of", [NoMemoryEffect]> {
   let arguments = (ins AnyRankedTensor:$tensor, I64Attr:$axis);
   let results = (outs I64:$result);
   let assemblyFormat = "$tensor `,` $axis attr-dict `:` type($tensor)";
+  let hasVerifier = 1;
 }
 
 def Skc_PatternOfOp : Skc_Op<"pattern_of", [NoMemoryEffect]> {
@@ -61,16 +85,18 @@ def Skc_PatternOfOp : Skc_Op<"pattern_of", [NoMemoryEffect]> {
   let results = (outs Skc_Pattern:$result);
   let assemblyFormat =
       "$tensor attr-dict `:` type($tensor) `->` qualified(type($result))";
+  let hasVerifier = 1;
 }
 
 def Skc_ValuesOfOp : Skc_BufferOp<"values_of", (ins AnyRankedTensor:$tensor),
                                   "$tensor `:` type($tensor) `as`",
                                   [NoMemoryEffect]> {
   let summary = "The stored values of an argument, which are only borrowed";
+  let hasVerifier = 1;
 }
 
 def Skc_PackOp : Skc_Op<"pack", [AttrSizedOperandSegments]> {
-  let summary = "A result, over values from an `alloc` that no other one has";
+  let summary = "A result, which takes over a buffer that the function owns";
   let arguments = (ins Arg<Skc_Buffer, "", [MemRead]>:$values,
                        Optional<Skc_Pattern>:$pattern, Variadic<I64>:$shape);
   let results = (outs AnyRankedTensor:$result);
@@ -78,6 +104,7 @@ def Skc_PackOp : Skc_Op<"pack", [AttrSizedOperandSegments]> {
     $values `:` type($values) (`on` $pattern^ `:` qualified(type($pattern)))?
     `as` `[` $shape `]` attr-dict `:` type($result)
   }];
+  let hasVerifier = 1;
 }
 
 //===----------------------------------------------------------------------===//
@@ -89,6 +116,7 @@ def Skc_RequireOp : Skc_Op<"require"> {
   let description = "Each `{}` in the message stands for the next value.";
   let arguments = (ins I1:$condition, StrAttr:$message, Variadic<I64>:$values);
   let assemblyFormat = "$condition `,` $message `(` $values `)` attr-dict";
+  let hasVerifier = 1;
 }
 
 def Skc_RequireEqualOp : Skc_Op<"require_equal"> {

@@ -51,6 +51,7 @@ def Skc_KernelOp : Skc_Op<"kernel", [SingleBlock, NoTerminator,
   }];
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "attr-dict-with-keyword $region";
+  let hasRegionVerifier = 1;
 }
 
 def Skc_YieldOp : Skc_Op<"yield", [Pure, Terminator,

@@ -1,6 +1,5 @@
 #include "skerry/passes/Index.h"
 #include "skerry/passes/fuse/Fuse.h"
-#include "skerry/passes/fuse/Locality.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -20,11 +19,11 @@ static skc::LoopOp findCommonLoop(Block &parent,
   return loop;
 }
 
-static std::optional<OwnedAxis> findCommonAxis(skc::LoopOp loop,
-                                               ArrayRef<Operation *> accesses) {
-  for (OwnedAxis axis : getOwnedAxes(accesses.front(), loop))
+static std::optional<skc::PrivateAxis>
+findCommonAxis(skc::LoopOp loop, ArrayRef<Operation *> accesses) {
+  for (skc::PrivateAxis axis : skc::getPrivateAxes(accesses.front(), loop))
     if (llvm::all_of(accesses, [&](Operation *access) {
-          return llvm::is_contained(getOwnedAxes(access, loop), axis);
+          return llvm::is_contained(skc::getPrivateAxes(access, loop), axis);
         }))
       return axis;
   return std::nullopt;
@@ -43,7 +42,7 @@ static void demote(skc::AllocOp alloc) {
   Values extents(alloc.getExtents());
   Block *home = kernel.getBody();
   while (skc::LoopOp loop = findCommonLoop(*home, accesses)) {
-    std::optional<OwnedAxis> owned = findCommonAxis(loop, accesses);
+    std::optional<skc::PrivateAxis> owned = findCommonAxis(loop, accesses);
     if (!owned)
       break;
     auto [axis, offsets] = *owned;

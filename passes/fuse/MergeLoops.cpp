@@ -1,5 +1,4 @@
 #include "skerry/passes/fuse/Fuse.h"
-#include "skerry/passes/fuse/Locality.h"
 
 using namespace mlir;
 using namespace skerry;
@@ -21,8 +20,8 @@ static bool isLocal(LoopOp first, LoopOp second, Value firstRows = {},
     Operation *store = stores.lookup(load.getBuffer());
     if (!store)
       return WalkResult::advance();
-    auto written = getOwnedAxes(store, first, firstRows);
-    for (OwnedAxis axis : getOwnedAxes(load, second, secondRows))
+    auto written = skc::getPrivateAxes(store, first, firstRows);
+    for (skc::PrivateAxis axis : skc::getPrivateAxes(load, second, secondRows))
       if (llvm::is_contained(written, axis))
         return WalkResult::advance();
     return WalkResult::interrupt();

@@ -141,7 +141,9 @@ Value Emitter::shouldStream(skc::StoreOp store) {
     return {};
   auto kernel = store->getParentOfType<skc::KernelOp>();
   BufferSet touched = getReads(kernel);
-  if (touched.contains(buffer))
+  if (llvm::any_of(touched, [&](Value read) {
+        return skc::getMemory(read) == skc::getMemory(buffer);
+      }))
     return {};
 
   // Then it would leave the cache before anyone read it, and a plain store

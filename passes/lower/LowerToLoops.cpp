@@ -191,7 +191,7 @@ LogicalResult EntryBuilder::lowerOp(Operation *op) {
         define(symbols.call(b, "skerryPatternNnz", b.getI64Type(),
                             get(op.getPattern())));
       })
-      .Case<skc::ValuesOfOp, skc::ViewOp>(
+      .Case<skc::ValuesOfOp, skc::ViewOp, skc::ReuseOp>(
           [&](Operation *op) { define(get(op->getOperand(0))); })
       .Case([&](skc::LiteralOp op) {
         define(getLiteral(cast<DenseElementsAttr>(op.getValue())));

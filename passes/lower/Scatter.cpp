@@ -189,6 +189,7 @@ void ScatterEmitter::update(Interval writes) {
 void lower::emitScatter(Emitter &emitter, skc::ScatterOp scatter,
                         Interval owned, Interval writes) {
   ScatterEmitter scatterEmitter(emitter, scatter, owned);
-  scatterEmitter.fill();
+  if (!skc::isInPlace(scatter))
+    scatterEmitter.fill();
   scatterEmitter.update(writes);
 }

@@ -1,5 +1,12 @@
+// Gives up each buffer, pattern and map as soon as its block is done with it.
+
 #include "skerry/passes/Kernels.h"
 #include "skerry/passes/Passes.h"
+
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/DebugLog.h"
+
+#define DEBUG_TYPE "skerry-plan-buffers"
 
 namespace skerry {
 #define GEN_PASS_DEF_PLANBUFFERS
@@ -9,108 +16,146 @@ namespace skerry {
 using namespace mlir;
 using namespace skerry;
 
-/// Whether `value` is memory that the call holds on to.
-static bool isHeld(Value value) {
-  Operation *op = value.getDefiningOp();
-  return op &&
-         isa<MemRefType, skc::PatternType, skc::MapType>(value.getType()) &&
-         !isa<skc::ValuesOfOp, skc::PatternOfOp, skc::LiteralOp, skc::ViewOp,
-              skc::ScratchOp>(op);
+namespace {
+class Planner {
+public:
+  explicit Planner(Block &block) : block(block) {}
+  void run();
+
+private:
+  void findLastUses();
+  void reuseInputs(skc::KernelOp kernel);
+  void release();
+
+  Block &block;
+  /// For all that the block must release, the op after which it can: null for
+  /// an argument that it never uses.
+  llvm::MapVector<Value, Operation *> lastUses;
+  /// What another op takes over instead.
+  DenseSet<Value> taken;
+};
+} // namespace
+
+/// A block releases the patterns that are carried into it, wherever they came
+/// from, so each is given a reference of its own.
+static void retainCarriedPatterns(Operation *op) {
+  OpBuilder b(op);
+  for (OpOperand &operand : op->getOpOperands())
+    if (isa<skc::PatternType>(operand.get().getType()))
+      operand.set(skc::RetainOp::create(b, op->getLoc(), operand.get()));
 }
 
-static void sinkToFirstUse(Block &body) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body))) {
-    if (llvm::none_of(op.getResults(), isHeld) &&
-        !isa<skc::ViewOp, skc::PackOp>(op))
-      continue;
-    Operation *first = body.getTerminator();
-    for (Operation *user : op.getUsers())
-      if (Operation *holder = body.findAncestorOpInBlock(*user);
-          holder->isBeforeInBlock(first))
-        first = holder;
-    op.moveBefore(first);
-  }
-}
-
-/// Whether the kernel around `store` reads `input` only just before, and only
-/// at the place that is stored to.
-static bool canOverwrite(skc::StoreOp store, Value input) {
-  Value output = store.getBuffer();
-  if (!input.getDefiningOp<skc::AllocOp>() || input == output ||
-      input.getType() != output.getType() ||
-      !llvm::equal(skc::getExtents(input), skc::getExtents(output)))
-    return false;
-  WalkResult result =
-      store->getParentOfType<skc::KernelOp>().walk([&](Operation *op) {
-        auto load = dyn_cast<skc::LoadOp>(op);
-        bool fine = getWritten(op) != input &&
-                    (!load || skc::getViewed(load.getBuffer()) != input ||
-                     (load.getBuffer() == input &&
-                      load->getBlock() == store->getBlock() &&
-                      load->isBeforeInBlock(store) &&
-                      llvm::equal(load.getIndices(), store.getIndices())));
-        return fine ? WalkResult::advance() : WalkResult::interrupt();
-      });
-  return !result.wasInterrupted();
-}
-
-/// The op of the function's body that last uses each held value, or its views.
-using LastUses = llvm::MapVector<Value, Operation *>;
-
-static LastUses findLastUses(Block &body) {
-  LastUses lastUses;
-  for (Operation &op : body)
+void Planner::findLastUses() {
+  for (Value argument : block.getArguments())
+    if (skc::isOwned(argument))
+      lastUses[argument] = nullptr;
+  for (Operation &op : block) {
     op.walk([&](Operation *nested) {
       for (Value operand : nested->getOperands())
-        if (Value memory = skc::getViewed(operand); isHeld(memory))
-          lastUses[memory] = &op;
+        if (auto *use = lastUses.find(skc::getViewed(operand));
+            use != lastUses.end())
+          use->second = &op;
     });
-  return lastUses;
+    if (skc::carriesOperands(&op) || isa<skc::PackOp>(op))
+      for (Value operand : op.getOperands())
+        taken.insert(skc::getViewed(operand));
+    for (Value result : op.getResults())
+      if (skc::isOwned(result))
+        lastUses[result] = &op;
+  }
 }
 
-static void reuseInputs(skc::KernelOp kernel, LastUses &lastUses) {
-  BufferSet reads = getReads(kernel);
-  kernel.walk([&](skc::StoreOp store) {
-    auto output = store.getBuffer().getDefiningOp<skc::AllocOp>();
-    const auto *input = llvm::find_if(reads, [&](Value buffer) {
-      return output && lastUses.lookup(buffer) == kernel &&
-             canOverwrite(store, buffer);
-    });
-    if (input == reads.end())
-      return;
-    lastUses[*input] = std::exchange(lastUses[output], nullptr);
-    output.replaceAllUsesWith(*input);
-    output.erase();
+void Planner::reuseInputs(skc::KernelOp kernel) {
+  BufferSet outputs = getWrites(kernel);
+  // The loads of each buffer whose life ends here.
+  llvm::MapVector<Value, SmallVector<skc::LoadOp>> dying;
+  SmallVector<Operation *> writes;
+  kernel.walk([&](Operation *op) {
+    if (Value output = getWritten(op);
+        output && output.getDefiningOp<skc::AllocOp>())
+      writes.push_back(op);
+    auto load = dyn_cast<skc::LoadOp>(op);
+    Value input = load ? skc::getViewed(load.getBuffer()) : Value();
+    if (input && lastUses.lookup(input) == kernel && skc::isExclusive(input) &&
+        !outputs.contains(input))
+      dying[input].push_back(load);
   });
+
+  for (Operation *write : writes) {
+    auto alloc = getWritten(write).getDefiningOp<skc::AllocOp>();
+    auto *input = llvm::find_if(dying, [&](const auto &candidate) {
+      const auto &[buffer, loads] = candidate;
+      return !taken.contains(buffer) &&
+             getElementTypeOrSelf(buffer) == getElementTypeOrSelf(alloc) &&
+             llvm::all_of(loads, [&](skc::LoadOp load) {
+               return skc::readsJustBefore(load, write);
+             });
+    });
+    if (input == dying.end())
+      continue;
+    LDBG() << "the buffer of " << describeLocation(alloc.getLoc())
+           << " takes the place of an input";
+    OpBuilder b(kernel);
+    Value reuse = skc::ReuseOp::create(b, alloc.getLoc(), alloc.getType(),
+                                       input->second.front().getBuffer(),
+                                       alloc.getExtents());
+    taken.insert(input->first);
+    if (!taken.insert(alloc).second)
+      taken.insert(reuse);
+    lastUses.insert({reuse, lastUses.lookup(alloc)});
+    alloc.replaceAllUsesWith(reuse);
+  }
 }
 
-static void planBuffers(Block &body) {
-  auto kernels = llvm::to_vector(body.getOps<skc::KernelOp>());
-  if (kernels.empty())
-    return;
-  sinkToFirstUse(body);
-  LastUses lastUses = findLastUses(body);
-  for (skc::KernelOp kernel : kernels)
-    reuseInputs(kernel, lastUses);
+void Planner::release() {
+  // The end of the call releases whatever is left, soon enough if nothing more
+  // is allocated until then.
+  DenseSet<Operation *> ending;
+  if (isa<func::FuncOp>(block.getParentOp()))
+    for (Operation &op : llvm::reverse(block)) {
+      ending.insert(&op);
+      if (skc::isControlFlow(&op) ||
+          llvm::any_of(op.getResults(), skc::isOwned))
+        break;
+    }
 
-  // The end of the call releases whatever is left.
-  SmallVector<std::pair<Value, Operation *>> releases;
-  for (auto [value, last] : lastUses)
-    if (last && last->isBeforeInBlock(kernels.back()))
-      releases.emplace_back(value, last);
-  OpBuilder b(body.getParentOp());
-  for (auto [value, last] : releases) {
-    b.setInsertionPointAfter(last);
+  OpBuilder b = OpBuilder::atBlockBegin(&block);
+  for (auto [value, last] : llvm::reverse(lastUses)) {
+    if (taken.contains(value) || ending.contains(last))
+      continue;
+    assert(last != block.getTerminator() && "a terminator takes what it uses");
+    if (last)
+      b.setInsertionPointAfter(last);
+    else
+      b.setInsertionPointToStart(&block);
     skc::ReleaseOp::create(b, value.getLoc(), value);
   }
+}
+
+void Planner::run() {
+  for (Operation &op : block) {
+    if (skc::carriesOperands(&op))
+      retainCarriedPatterns(&op);
+    if (skc::isControlFlow(&op))
+      for (Region &region : op.getRegions())
+        for (Block &nested : region)
+          Planner(nested).run();
+  }
+  findLastUses();
+  for (skc::KernelOp kernel : block.getOps<skc::KernelOp>())
+    reuseInputs(kernel);
+  release();
+  for (auto alloc : llvm::make_early_inc_range(block.getOps<skc::AllocOp>()))
+    if (alloc.use_empty())
+      alloc.erase();
 }
 
 namespace {
 struct PlanBuffersPass : skerry::impl::PlanBuffersBase<PlanBuffersPass> {
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>())
-      if (!function.isExternal())
-        planBuffers(function.front());
+      if (isUnplanned(function))
+        Planner(function.front()).run();
   }
 };
 } // namespace

@@ -8,7 +8,11 @@
 // CHECK-LABEL: func.func @in_place(
 // CHECK: %[[A:.+]] = skc.alloc
 // CHECK-NOT: skc.{{alloc|release}}
-// CHECK: skc.pack %[[A]]
+// CHECK: %[[B:.+]] = skc.reuse %[[A]]
+// CHECK-NOT: skc.{{alloc|release}}
+// CHECK: %[[C:.+]] = skc.reuse %[[B]]
+// CHECK-NOT: skc.{{alloc|release}}
+// CHECK: skc.pack %[[C]]
 func.func @in_place(%x: !AnyVector) -> !AnyVector {
   %a = skerry.sin(%x) : !AnyVector
   %b = skerry.exp(%a) : !AnyVector
@@ -36,6 +40,20 @@ func.func @still_needed(%x: !AnyVector) -> (!AnyVector, !AnyVector) {
   %a = skerry.sin(%x) : !AnyVector
   %b = skerry.exp(%a) : !AnyVector
   return %a, %b : !AnyVector, !AnyVector
+}
+
+// A scatter whose `init` only loads what dies there leaves the other rows as they are.
+// CHECK-LABEL: func.func @scatter_in_place(
+// CHECK: math.sin
+// CHECK-NEXT: skc.store {{.*}} into %[[A:[0-9]+]][
+// CHECK: %[[B:.+]] = skc.reuse %[[A]]
+// CHECK: skc.scatter {{.*}} into %[[B]]
+func.func @scatter_in_place(%x: tensor<?x?xf32>, %v: tensor<?x?xf32>, %i: tensor<?xi32>)
+    -> tensor<?x?xf32> {
+  %a = skerry.sin(%x) : tensor<?x?xf32>
+  %r = skerry.index_put(%a, %v, %i, accumulate = true)
+      : (tensor<?x?xf32>, tensor<?x?xf32>, tensor<?xi32>) -> tensor<?x?xf32>
+  return %r : tensor<?x?xf32>
 }
 
 // Writing over the operand would destroy elements that are still to be read.

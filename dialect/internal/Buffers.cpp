@@ -1,0 +1,181 @@
+#include "skerry/dialect/internal/Buffers.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace skerry;
+using namespace skerry::skc;
+
+//===----------------------------------------------------------------------===//
+// Ownership
+//===----------------------------------------------------------------------===//
+
+bool skc::isOwned(Value value) {
+  if (!isa<MemRefType, PatternType, MapType>(value.getType()))
+    return false;
+  if (Operation *op = value.getDefiningOp())
+    return !isa<ValuesOfOp, PatternOfOp, LiteralOp, ViewOp, ScratchOp>(op);
+  return isCarried(value);
+}
+
+bool skc::isExclusive(Value value) {
+  return isa<MemRefType>(value.getType()) &&
+         (isCarried(value) ||
+          isa_and_present<AllocOp, ReuseOp>(value.getDefiningOp()));
+}
+
+bool skc::isCarried(Value value) {
+  Operation *op = value.getDefiningOp();
+  return isControlFlow(op ? op : value.getParentBlock()->getParentOp());
+}
+
+bool skc::isControlFlow(Operation *op) {
+  return isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op);
+}
+
+bool skc::carriesOperands(Operation *op) {
+  return isa<scf::ForOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp>(op);
+}
+
+bool skc::isPlanned(Operation *function) {
+  return function
+      ->walk([](Operation *op) {
+        return isa<ReuseOp, RetainOp, ReleaseOp>(op) ? WalkResult::interrupt()
+                                                     : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+Value skc::getMemory(Value buffer) {
+  while (isa_and_present<ViewOp, ReuseOp>(buffer.getDefiningOp()))
+    buffer = buffer.getDefiningOp()->getOperand(0);
+  return buffer;
+}
+
+//===----------------------------------------------------------------------===//
+// Extents
+//===----------------------------------------------------------------------===//
+
+bool skc::isUnit(Value extent) { return getConstantIntValue(extent) == 1; }
+
+bool skc::isSameExtent(Value a, Value b) {
+  return isEqualConstantIntOrValue(a, b);
+}
+
+bool skc::isSameLayout(ValueRange a, ValueRange b) {
+  return llvm::equal(llvm::make_filter_range(a, std::not_fn(isUnit)),
+                     llvm::make_filter_range(b, std::not_fn(isUnit)),
+                     isSameExtent);
+}
+
+/// A product as a number, and the addresses of its other factors in order.
+static auto factorize(ValueRange extents) {
+  // Repeated squaring would give exponentially many.
+  constexpr size_t maxSteps = 64;
+  SmallVector<Value> pending(extents);
+  uint64_t number = 1;
+  SmallVector<void *> others;
+  for (size_t i = 0; i < pending.size(); ++i) {
+    auto product = pending[i].getDefiningOp<arith::MulIOp>();
+    if (std::optional<int64_t> constant = getConstantIntValue(pending[i]))
+      number *= *constant;
+    else if (product && i < maxSteps)
+      llvm::append_range(pending, product->getOperands());
+    else
+      others.push_back(pending[i].getAsOpaquePointer());
+  }
+  if (number == 0)
+    others.clear();
+  llvm::sort(others);
+  return std::pair(number, others);
+}
+
+bool skc::isSameCount(ValueRange a, ValueRange b) {
+  return factorize(a) == factorize(b);
+}
+
+//===----------------------------------------------------------------------===//
+// Accesses
+//===----------------------------------------------------------------------===//
+
+LoopOp skc::getLoopOf(Value value) {
+  auto index = dyn_cast_if_present<BlockArgument>(value);
+  return index ? dyn_cast<LoopOp>(index.getOwner()->getParentOp()) : nullptr;
+}
+
+Value skc::getWritten(Operation *op) {
+  if (auto store = dyn_cast<StoreOp>(op))
+    return store.getBuffer();
+  auto scatter = dyn_cast<ScatterOp>(op);
+  return scatter ? scatter.getBuffer() : Value();
+}
+
+Value skc::getAccessed(Operation *access) {
+  auto load = dyn_cast<LoadOp>(access);
+  return load ? load.getBuffer() : getWritten(access);
+}
+
+MutableOperandRange skc::getIndices(Operation *access) {
+  if (auto load = dyn_cast<LoadOp>(access))
+    return load.getIndicesMutable();
+  return cast<StoreOp>(access).getIndicesMutable();
+}
+
+LoopOp skc::getLoopAlong(Operation *access, unsigned axis) {
+  Value index = getIndices(access)[axis].get();
+  auto relative = index.getDefiningOp<arith::SubIOp>();
+  if (!relative || !getAccessed(access).getDefiningOp<ScratchOp>())
+    return getLoopOf(index);
+  LoopOp entries = getLoopOf(relative.getLhs());
+  return entries && entries.isRagged() ? entries : nullptr;
+}
+
+SmallVector<PrivateAxis, 2> skc::getPrivateAxes(Operation *access, LoopOp loop,
+                                                Value rows) {
+  SmallVector<PrivateAxis, 2> axes;
+  for (unsigned axis : llvm::seq(getIndices(access).size())) {
+    LoopOp along = getLoopAlong(access, axis);
+    if (along == loop)
+      axes.emplace_back(axis, rows);
+    else if (along && !rows && along.getRow() == loop.getIndex())
+      axes.emplace_back(axis, along.getOffsets());
+  }
+  return axes;
+}
+
+/// The indices along those axes of `buffer` that have a choice.
+static SmallVector<Value> getPlace(Value buffer, ValueRange indices) {
+  SmallVector<Value> place;
+  for (auto [index, extent] : llvm::zip(indices, getExtents(buffer)))
+    if (!isUnit(extent))
+      place.push_back(index);
+  return place;
+}
+
+bool skc::readsJustBefore(LoadOp load, Operation *write) {
+  ValueRange indices;
+  if (auto scatter = dyn_cast<ScatterOp>(write)) {
+    if (load->getParentRegion() != &scatter.getInit())
+      return false;
+    indices = scatter.getInit().getArguments();
+  } else {
+    if (load->getBlock() != write->getBlock() || !load->isBeforeInBlock(write))
+      return false;
+    indices = cast<StoreOp>(write).getIndices();
+  }
+  Value input = load.getBuffer(), output = getWritten(write);
+  return input.getDefiningOp<BufferOpInterface>() &&
+         isSameLayout(getExtents(input), getExtents(output)) &&
+         getPlace(input, load.getIndices()) == getPlace(output, indices);
+}
+
+bool skc::isInPlace(ScatterOp scatter) {
+  auto reuse = scatter.getBuffer().getDefiningOp<ReuseOp>();
+  ValueRange parts = scatter.getInit().front().back().getOperands();
+  auto load = parts.front().getDefiningOp<LoadOp>();
+  return reuse && load && llvm::equal(load.getParts(), parts) &&
+         getViewed(load.getBuffer()) == getViewed(reuse.getSource()) &&
+         readsJustBefore(load, scatter);
+}

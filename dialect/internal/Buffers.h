@@ -1,0 +1,58 @@
+#pragma once
+
+// Internal. Who owns a buffer, and which part of it an access touches. The
+// verifier checks by these, and the passes decide by them.
+
+#include "skerry/dialect/internal/Ops.h"
+
+namespace skerry::skc {
+
+/// Whether `value` is a buffer, a pattern or a map that its block must give up.
+bool isOwned(mlir::Value value);
+/// Whether it is such a buffer, and not an array that a pattern shares.
+bool isExclusive(mlir::Value value);
+/// Whether it is an argument or a result of an `scf` op.
+bool isCarried(mlir::Value value);
+/// Whether `op` is one of the `scf` ops that may stand between kernels.
+bool isControlFlow(mlir::Operation *op);
+/// Whether `op` passes its operands into or out of a block of such an op.
+bool carriesOperands(mlir::Operation *op);
+/// Whether the buffers of `function` have been planned.
+bool isPlanned(mlir::Operation *function);
+/// The buffer that first had the memory of `buffer`, past views and reuses.
+mlir::Value getMemory(mlir::Value buffer);
+
+bool isUnit(mlir::Value extent);
+bool isSameExtent(mlir::Value a, mlir::Value b);
+/// Whether two lists of extents differ at most in axes of extent 1.
+bool isSameLayout(mlir::ValueRange a, mlir::ValueRange b);
+/// Whether two lists of extents are seen to have the same product.
+bool isSameCount(mlir::ValueRange a, mlir::ValueRange b);
+
+/// The loop whose index `value` is, or null.
+LoopOp getLoopOf(mlir::Value value);
+/// The buffer that a store or a scatter writes; null for any other op.
+mlir::Value getWritten(mlir::Operation *op);
+/// The buffer of a load or a store.
+mlir::Value getAccessed(mlir::Operation *access);
+/// The indices of a load or a store.
+mlir::MutableOperandRange getIndices(mlir::Operation *access);
+/// The loop that runs along an axis of a load or a store, or null. In scratch,
+/// a ragged loop's index may count from the start of its segment.
+LoopOp getLoopAlong(mlir::Operation *access, unsigned axis);
+
+/// An axis along which each iteration of a loop accesses a part of its own: one
+/// index, or, if there are offsets, one segment.
+using PrivateAxis = std::pair<unsigned, mlir::Value>;
+/// Those axes for a load or a store in `loop`. If `rows` are given, the loop is
+/// taken as if it had been split by those offsets.
+llvm::SmallVector<PrivateAxis, 2>
+getPrivateAxes(mlir::Operation *access, LoopOp loop, mlir::Value rows = {});
+
+/// Whether `load` reads only the place that `write` is about to fill, so that
+/// their buffers could be the same memory.
+bool readsJustBefore(LoadOp load, mlir::Operation *write);
+/// Whether the rows already hold what `init` gives, so they need no filling.
+bool isInPlace(ScatterOp scatter);
+
+} // namespace skerry::skc
