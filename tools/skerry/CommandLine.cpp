@@ -2,6 +2,7 @@
 
 #include "skerry/codegen/Pipeline.h"
 #include "skerry/codegen/Targets.h"
+#include "skerry/tools/mlir/DebugOnly.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"
@@ -129,6 +130,7 @@ void printVersion(llvm::raw_ostream &os) {
 void registerMlirFlags() {
   // Some of the flags name passes.
   registerPipeline();
+  registerDebugOnlyOption();
   mlir::registerAsmPrinterCLOptions();
   mlir::registerMLIRContextCLOptions();
   mlir::registerPassManagerCLOptions();
