@@ -71,8 +71,9 @@ bool joinSoon(pthread_t thread) {
 }
 
 void abandon(pthread_t thread, std::unique_ptr<Job> job) {
-  pthread_detach(thread);
   skerryCancel(&job->cancellation);
+  ForkGuard guard;
+  pthread_detach(thread);
   ++abandoned;
   // Anew each time, to run before the destructors of all LLVM's statics so far.
   std::atexit(waitForAbandoned);

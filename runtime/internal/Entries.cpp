@@ -82,7 +82,7 @@ Ref<Buffer> computeOffsets(const Executor &executor,
                            int64_t index) {
   Extents shape = shapeOf(indices).first(axes);
   int64_t cells = countElements(shape, indexBytes(index));
-  Ref<Buffer> result = executor.allocateIndices(cells + 1, index);
+  Ref<Buffer> result = executor.allocateResident(cells + 1, indexBytes(index));
   withIndexType(index, [&]<typename Index>(Index) {
     Index *offsets = result->data<Index>();
     // An entry starts each cell after its predecessor's, up to its own.

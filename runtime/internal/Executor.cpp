@@ -46,6 +46,19 @@ void runTask(void *argument, int64_t task) {
 
 } // namespace
 
+Ref<Buffer> Executor::allocateResident(int64_t count,
+                                       int64_t elementBytes) const {
+  constexpr int64_t pageBytes = 4096, chunkBytes = 32 << 20;
+  Ref<Buffer> buffer = allocate(count, elementBytes);
+  forEachWithScratch(buffer->bytes() / chunkBytes, 0,
+                     [&](int64_t chunk, void *) {
+                       char *bytes = buffer->data<char>() + chunk * chunkBytes;
+                       for (int64_t at = 0; at < chunkBytes; at += pageBytes)
+                         bytes[at] = 0;
+                     });
+  return buffer;
+}
+
 void Executor::run(int64_t chunks, int64_t scratchBytes, SkerryChunkBody body,
                    void *captures) const {
   if (chunks <= 0)

@@ -62,6 +62,10 @@ public:
     return allocate(count, indexBytes(index));
   }
 
+  /// For an array that one chunk may write all over. That chunk would wait for
+  /// every fresh page, alone and past the reach of cancellation.
+  Ref<Buffer> allocateResident(int64_t count, int64_t elementBytes) const;
+
   /// See skerryFrameParallelFor. Bodies must not throw. If it is cancelled, it
   /// throws, so that nothing reads what was left undone.
   void run(int64_t chunks, int64_t scratchBytes, SkerryChunkBody body,

@@ -17,7 +17,7 @@ Ref<Buffer> countUp(const Executor &executor, int64_t count, int64_t index) {
 
 Ref<Buffer> computeTargets(const Executor &executor, const Mapping &mapping) {
   Ref<Buffer> result =
-      executor.allocateIndices(mapping.sourceCount, mapping.index);
+      executor.allocateResident(mapping.sourceCount, indexBytes(mapping.index));
   withIndexType(mapping.index, [&]<typename Index>(Index) {
     Index *targets = result->data<Index>();
     if (mapping.keptCount() < mapping.sourceCount)

@@ -62,7 +62,7 @@ void sortItems(const Executor &executor, int64_t count, ItemAt itemAt,
   using Item = Item<Index>;
   Digit top = Digit::top(bits, count);
   Range lowBits{bits.begin, top.shift};
-  Ref<Buffer> buffer = executor.allocate(count, sizeof(Item));
+  Ref<Buffer> buffer = executor.allocateResident(count, sizeof(Item));
   Item *items = buffer->data<Item>();
   std::vector<int64_t> starts = partition(
       executor, count, top, items, [=](int64_t i) { return itemAt(i).key; },
@@ -78,7 +78,8 @@ void sortItems(const Executor &executor, int64_t count, ItemAt itemAt,
     spillStarts[bucket + 1] =
         spillStarts[bucket] + (size > scratchItems ? size : 0);
   }
-  Ref<Buffer> spill = executor.allocate(spillStarts.back(), sizeof(Item));
+  Ref<Buffer> spill =
+      executor.allocateResident(spillStarts.back(), sizeof(Item));
 
   executor.forEachWithScratch(
       top.values, std::min(count, scratchItems) * sizeof(Item),

@@ -35,10 +35,11 @@ MappedEntries transposeWith(const Executor &executor, const Entries &csr) {
   int64_t count = csr.count, width = csr.shape[1], index = csr.index;
   const int64_t shape[] = {width, csr.shape[0]};
   Entries result(SKERRY_CSR, index, shape, count);
-  result.setOffsets(executor.allocateIndices(width + 1, index));
+  result.setOffsets(executor.allocateResident(width + 1, sizeof(Index)));
   result.setAxis(1, executor.allocateIndices(count, index));
   Ref<Buffer> sourceBuffer = executor.allocateIndices(count, index);
-  Ref<Buffer> itemBuffer = executor.allocate(count, sizeof(Item<Index>));
+  Ref<Buffer> itemBuffer =
+      executor.allocateResident(count, sizeof(Item<Index>));
 
   auto *items = itemBuffer->data<Item<Index>>();
   Digit digit =

@@ -10,7 +10,7 @@
 namespace skerry::runtime {
 namespace {
 
-/// How elements stored as `S` are added: as `Sum`, rounded once at the end.
+/// How elements stored as `S` are added: as `Sum`, rounded at the end.
 template <typename S, typename Sum = S>
 struct Adder {
   using Stored = S;
@@ -24,18 +24,19 @@ struct BooleanAdder : Adder<uint8_t> {
 };
 
 /// bf16 is the upper half of an f32.
-struct Bfloat16Adder : Adder<uint16_t, float> {
+struct Bfloat16Adder : Adder<uint16_t, double> {
   static float widen(uint16_t bits) {
     return std::bit_cast<float>(uint32_t{bits} << 16);
   }
-  static uint16_t narrow(float sum) {
-    auto bits = std::bit_cast<uint32_t>(sum);
+  static uint16_t narrow(double sum) {
+    auto bits = std::bit_cast<uint32_t>(static_cast<float>(sum));
     uint32_t toNearestEven = std::isnan(sum) ? 0 : 0x7FFF + (bits >> 16 & 1);
     return (bits + toNearestEven) >> 16;
   }
 };
 
-/// Integers add as unsigned, to wrap, and a complex number as two reals.
+/// Integers add as unsigned, to wrap, and a complex number as two reals. Floats
+/// add as f64, so that a cell with millions of repeats stays accurate.
 template <typename Body>
 void withAdder(int64_t element, Body body) {
   switch (element) {
@@ -51,12 +52,12 @@ void withAdder(int64_t element, Body body) {
   case SKERRY_I64:
     return body(Adder<uint64_t>());
   case SKERRY_F16:
-    return body(Adder<_Float16, float>());
+    return body(Adder<_Float16, double>());
   case SKERRY_BF16:
     return body(Bfloat16Adder());
   case SKERRY_F32:
   case SKERRY_COMPLEX_F32:
-    return body(Adder<float>());
+    return body(Adder<float, double>());
   default:
     return body(Adder<double>());
   }

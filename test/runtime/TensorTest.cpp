@@ -110,7 +110,7 @@ TEST(Tensors, GoToSortedOrderAndBack) {
        {repeating, sorted, Cells(sorted.rbegin(), sorted.rend())})
     for (int64_t width : {1, 2, 3}) {
       std::vector<float> given, expected, spread;
-      std::map<Cell, std::array<float, 3>> sums;
+      std::map<Cell, std::array<double, 3>> sums;
       for (const Cell &cell : cells)
         for (int64_t lane = 0; lane < width; ++lane)
           sums[cell][lane] += given.emplace_back(1.0f / (given.size() + 3));
@@ -198,6 +198,15 @@ TEST(Frames, CheckArguments) {
     EXPECT_THAT(argumentFailure(wrong, csrType),
                 HasSubstr("got " + toString(wrong.type())));
   EXPECT_THAT(argumentFailure({}, csrType), HasSubstr("but got null"));
+}
+
+TEST(Repeats, AreAddedAccuratelyHoweverMany) {
+  // In f32, each later term would vanish beside the first.
+  std::vector<float> values(4097, 1);
+  values[0] = 0x1p24f;
+  Pattern pattern = makePattern(coo32, {1}, Cells(values.size(), Cell{0}));
+  Tensor sum = take(Tensor::create(pattern, SKERRY_F32, {}, values.data()));
+  EXPECT_THAT(sum.values<float>(), ElementsAre(0x1p24f + 4096));
 }
 
 TEST(Frames, TakeAnyByteButZeroAsTrue) {

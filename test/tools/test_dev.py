@@ -82,7 +82,17 @@ def test_a_conda_toolchain_grows(dev):
     for path in ["bin/micromamba", "build/toolchain/bin/clang++-22"]:
         add_stand_in(path)
     os.mkdir("build/toolchain/conda-meta")
-    for name in "mlir clang clangxx sysroot_linux-64 lld cmake ninja libzip zlib".split():
+    for name in [
+        "mlir",
+        "clang",
+        "clangxx",
+        "sysroot_linux-64",
+        "lld",
+        "cmake",
+        "ninja",
+        "libzip",
+        "zlib",
+    ]:
         Path(f"build/toolchain/conda-meta/{name}-22.1-0.json").touch()
     assert not any(call.startswith(("apt-get", "micromamba")) for call in dev("demo")[1])
     assert any(call.startswith("micromamba install") for call in dev("test")[1])
