@@ -2,6 +2,7 @@
 
 #include "skerry/codegen/Targets.h"
 #include "skerry/codegen/math/ExpandMath.h"
+#include "skerry/passes/schedule/Schedule.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -28,6 +29,7 @@ using namespace mlir;
 using namespace skerry;
 
 namespace skerry {
+#define GEN_PASS_DEF_SCHEDULE
 #define GEN_PASS_DEF_EXPANDMATHPASS
 #define GEN_PASS_DEF_CONVERTTOLLVM
 #include "skerry/codegen/Passes.h.inc"
@@ -41,6 +43,17 @@ FailureOr<Target> getTargetOrReport(ModuleOp module, StringRef cpu) {
     return emitError(module.getLoc(), target.status().message());
   return *target;
 }
+
+struct Schedule : skerry::impl::ScheduleBase<Schedule> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    FailureOr<Target> target = getTargetOrReport(getOperation(), cpu);
+    if (failed(target))
+      return signalPassFailure();
+    scheduleKernels(getOperation(), *target);
+  }
+};
 
 struct ExpandMath : skerry::impl::ExpandMathPassBase<ExpandMath> {
   using Base::Base;

@@ -1,4 +1,4 @@
-// The stages that depend on the CPU's instructions. Internal.
+// The passes that depend on the CPU. Internal.
 #pragma once
 
 #include "mlir/Pass/Pass.h"

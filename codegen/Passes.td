@@ -9,6 +9,22 @@ class TargetPass<string flag> : Pass<flag, "mlir::ModuleOp"> {
   ];
 }
 
+def Schedule : TargetPass<"skerry-schedule"> {
+  let summary = "Decide how each kernel is run";
+  let description = [{
+    Names each kernel, joins loops that walk straight through memory, and hoists
+    what does not change in them. Then it writes the cost model's choices as
+    attributes: which loop takes the lanes and how many, tiles, sweeps of long sums,
+    how sums are compensated, the cuts into chunks, a scatter's strategy, and what
+    is prefetched and streamed. A choice that depends on sizes is written as its
+    thresholds. None depends on the number of threads, and all are right on any CPU.
+
+    It runs between `skerry-fuse` and `skerry-plan-buffers`, as part of the latter's
+    stage, and leaves a kernel that has a name alone.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect"];
+}
+
 def ExpandMathPass : TargetPass<"skerry-expand-math"> {
   let summary = "Replace math ops by inline code or library calls";
   let description = [{

@@ -13,27 +13,28 @@
 using namespace mlir;
 using namespace skerry;
 
-static std::unique_ptr<Pass> createStage(Stage stage, const Target &target,
-                                         const std::string &cpu) {
+static void addStage(OpPassManager &manager, Stage stage,
+                     const std::string &cpu) {
   switch (stage) {
   case Stage::ConvertSparseEncodings:
-    return createConvertSparseEncodings();
+    return manager.addPass(createConvertSparseEncodings());
   case Stage::Differentiate:
-    return createDifferentiate();
+    return manager.addPass(createDifferentiate());
   case Stage::Decompose:
-    return createDecompose();
+    return manager.addPass(createDecompose());
   case Stage::SplitSparse:
-    return createSplitSparse();
+    return manager.addPass(createSplitSparse());
   case Stage::Fuse:
-    return createFuse();
+    return manager.addPass(createFuse());
   case Stage::PlanBuffers:
-    return createPlanBuffers();
+    manager.addPass(createSchedule({cpu}));
+    return manager.addPass(createPlanBuffers());
   case Stage::LowerToLoops:
-    return createLowerToLoops({target.vectorBits, target.vectorRegisters});
+    return manager.addPass(createLowerToLoops());
   case Stage::ExpandMath:
-    return createExpandMathPass({cpu});
+    return manager.addPass(createExpandMathPass({cpu}));
   case Stage::ConvertToLLVM:
-    return createConvertToLLVM({cpu});
+    return manager.addPass(createConvertToLLVM({cpu}));
   }
   llvm_unreachable("unknown stage");
 }
@@ -49,7 +50,7 @@ llvm::Error skerry::buildPipeline(OpPassManager &manager,
        llvm::enum_seq_inclusive(options.first, options.last,
                                 llvm::force_iteration_on_noniterable_enum))
     if (stage != Stage::Fuse || options.fuse)
-      manager.addPass(createStage(stage, *target, options.cpu));
+      addStage(manager, stage, options.cpu);
   return llvm::Error::success();
 }
 

@@ -55,6 +55,7 @@ static Target makeTarget(StringRef cpu,
   for (CpuFeature feature : llvm::reverse(knownFeatures))
     target.features +=
         ((enabled[feature.name] ? ",+" : ",-") + feature.name).str();
+  target.streamingFence = "llvm.x86.sse.sfence";
   if (enabled["avx512f"]) {
     target.vectorBits = 512;
     target.vectorRegisters = 32;

@@ -1,17 +1,27 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace skerry {
 
-/// What the compiler needs to know of a CPU.
+/// All that the compiler knows of a CPU. codegen/Targets.h makes these.
 struct Target {
-  /// LLVM's name for it, such as "haswell".
-  std::string cpu = "x86-64";
-  /// LLVM's feature string, such as "+avx2,+fma".
+  /// LLVM's name for it.
+  std::string cpu;
+  /// LLVM's feature string.
   std::string features;
   unsigned vectorBits = 128;
   unsigned vectorRegisters = 16;
+
+  int64_t lineBytes = 64;
+  /// About what a core has to itself.
+  int64_t ownCacheBytes = 1 << 20;
+  /// More than any cache holds.
+  int64_t uncachedBytes = 128 << 20;
+  /// The LLVM intrinsic that orders stores which bypass the caches. Empty if
+  /// there are no such stores.
+  std::string streamingFence = {};
 };
 
 } // namespace skerry

@@ -5,7 +5,10 @@ skerry_component(SkerryPasses
   SOURCES
     Explain.cpp
     Kernels.cpp
+    LaneAnalysis.cpp
     Registry.cpp
+    cost/CostModel.cpp
+    cost/Tuning.cpp
     decompose/Decompose.cpp
     differentiate/Backward.cpp
     differentiate/Differentiate.cpp
@@ -14,23 +17,27 @@ skerry_component(SkerryPasses
     differentiate/LossRules.cpp
     differentiate/ShapeRules.cpp
     differentiate/SparseRules.cpp
+    emit/Caches.cpp
+    emit/Cells.cpp
+    emit/Chunks.cpp
+    emit/Emitter.cpp
+    emit/Loops.cpp
+    emit/LowerToLoops.cpp
+    emit/Memory.cpp
+    emit/Panels.cpp
+    emit/RuntimeCalls.cpp
+    emit/Scatter.cpp
+    emit/Task.cpp
+    emit/Tiles.cpp
     encodings/ConvertSparseEncodings.cpp
     fuse/DemoteToScratch.cpp
     fuse/Fuse.cpp
     fuse/InlineProducers.cpp
     fuse/MergeLoops.cpp
-    lower/Caches.cpp
-    lower/Chunks.cpp
-    lower/Emitter.cpp
-    lower/Frame.cpp
-    lower/Loops.cpp
-    lower/LowerToLoops.cpp
-    lower/Memory.cpp
-    lower/Prepare.cpp
-    lower/Scatter.cpp
-    lower/Task.cpp
-    lower/Tiles.cpp
     plan/PlanBuffers.cpp
+    schedule/Accesses.cpp
+    schedule/Nests.cpp
+    schedule/Schedule.cpp
     split/Buffers.cpp
     split/CoreBuilder.cpp
     split/ElementwiseRules.cpp

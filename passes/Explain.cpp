@@ -4,6 +4,7 @@
 #include "skerry/passes/Kernels.h"
 
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <map>
 #include <set>
@@ -14,7 +15,9 @@ using namespace skerry;
 /// An extent, a pattern or an array, as a formula over the arguments.
 static std::string describe(Value value, int depth = 5) {
   if (auto argument = dyn_cast<BlockArgument>(value))
-    return "arg" + std::to_string(argument.getArgNumber());
+    return (isa<func::FuncOp>(argument.getOwner()->getParentOp()) ? "arg"
+                                                                  : "carried") +
+           std::to_string(argument.getArgNumber());
   if (std::optional<int64_t> number = getConstantIntValue(value))
     return std::to_string(*number);
   Operation *op = value.getDefiningOp();
@@ -28,7 +31,7 @@ static std::string describe(Value value, int depth = 5) {
   StringRef name = op->getName().stripDialect();
   if (isa<arith::ArithDialect>(op->getDialect()))
     name = name.take_front(3);
-  if (depth == 0 || isa<skc::BufferOpInterface>(op))
+  if (depth == 0 || op->getNumRegions() > 0 || isa<skc::BufferOpInterface>(op))
     return "...";
   // A pattern op's first operand tells which it is.
   SmallVector<std::string> operands;
@@ -69,22 +72,86 @@ static std::string describeLines(skc::KernelOp kernel) {
   return parts.empty() ? "unknown lines" : llvm::join(parts, " ");
 }
 
+static std::string getName(skc::KernelOp kernel) {
+  assert(kernel.getName() && "the kernel has no schedule");
+  return kernel.getName()->str();
+}
+
+/// A schedule, as a list of short phrases.
+using Phrases = SmallVector<std::string>;
+
+static std::string describeLanes(skc::LanesAttr lanes) {
+  if (!lanes.getMain())
+    return llvm::formatv("{0} masked lanes", lanes.getTail());
+  return llvm::formatv("{0} lanes", lanes.getMain());
+}
+
+static Phrases describeSchedule(skc::LoopOp loop) {
+  Phrases phrases;
+  auto say = [&](const char *format, auto... values) {
+    phrases.push_back(llvm::formatv(format, values...));
+  };
+  if (skc::ChunksAttr chunks = loop.getChunksAttr())
+    say("up to {0} chunks{1}", chunks.getMost(),
+        chunks.getByEntries() ? " of equally many entries" : "");
+  else if (loop.getCut())
+    say("cut too");
+  if (skc::PartsAttr parts = loop.getPartsAttr())
+    say("sums cut into parts of {0} terms or more", parts.getTerms());
+  if (skc::TilesAttr tiles = loop.getTilesAttr())
+    say("tiles of {0} rows in blocks of {1}", tiles.getRows(),
+        tiles.getBlock());
+  if (skc::SweepAttr sweep = loop.getSweepAttr())
+    say("swept in blocks of {0}", sweep.getBlock());
+  if (skc::TransposeAttr transpose = loop.getTransposeAttr())
+    say("transposed in blocks of {0}", transpose.getBlock());
+  if (loop.getLanes())
+    phrases.push_back(describeLanes(loop.getLanesAttr()));
+  if (skc::PanelsAttr panels = loop.getPanelsAttr())
+    say("panels of {0}", panels.getDepth());
+  if (llvm::any_of(loop.getOps<skc::LoadOp>(),
+                   [](skc::LoadOp load) { return load.getPrefetchAttr(); }))
+    say("prefetches");
+  if (llvm::any_of(loop.getOps<skc::StoreOp>(),
+                   [](skc::StoreOp store) { return store.getStreamAttr(); }))
+    say("streams if large");
+  return phrases;
+}
+
+static Phrases describeSchedule(skc::ScatterOp scatter) {
+  Phrases phrases;
+  if (scatter.getAscending())
+    phrases.push_back("ascending");
+  else if (scatter.getCombiner())
+    phrases.push_back(llvm::formatv("up to {0} copies or sorted into buckets",
+                                    scatter.getCopiesAttr().getMost()));
+  else
+    phrases.push_back("sorted into buckets if large");
+  phrases.push_back(describeLanes(scatter.getLanesAttr()));
+  return phrases;
+}
+
 static void printLoops(Block &block, raw_ostream &os, unsigned indent) {
+  auto endLine = [&](const Phrases &schedule) {
+    if (!schedule.empty())
+      os << ": " << llvm::join(schedule, ", ");
+    os << '\n';
+  };
   for (Operation &op : block) {
     if (isa<skc::ScratchOp>(op))
       os.indent(indent) << "scratch " << describeType(op.getResult(0)) << '\n';
-    if (auto scatter = dyn_cast<skc::ScatterOp>(op))
+    if (auto scatter = dyn_cast<skc::ScatterOp>(op)) {
       os.indent(indent) << "scatter " << describe(scatter.getCount())
-                        << " rows\n";
+                        << " rows";
+      endLine(describeSchedule(scatter));
+    }
     auto loop = dyn_cast<skc::LoopOp>(op);
     if (!loop)
       continue;
     os.indent(indent) << (loop.getNumResults() > 0 ? "reduce " : "for ")
                       << (loop.isRagged() ? "the row's share of " : "")
                       << describe(loop.getExtent());
-    if (loop.getSchedule() != skc::Schedule::Plain)
-      os << " (" << stringifySchedule(loop.getSchedule()) << ')';
-    os << '\n';
+    endLine(describeSchedule(loop));
     printLoops(*loop.getBody(), os, indent + 2);
   }
 }
@@ -92,17 +159,17 @@ static void printLoops(Block &block, raw_ostream &os, unsigned indent) {
 namespace {
 /// A function's kernels, and names for the buffers that they use.
 struct Plan {
-  explicit Plan(func::FuncOp function)
-      : kernels(function.getOps<skc::KernelOp>()) {
+  explicit Plan(func::FuncOp function) {
+    function.walk([&](skc::KernelOp kernel) { kernels.push_back(kernel); });
     for (OpOperand &result : function.front().getTerminator()->getOpOperands())
       if (auto pack = result.get().getDefiningOp<skc::PackOp>())
         names[skc::getMemory(pack.getValues())] =
             "result" + std::to_string(result.getOperandNumber());
-    for (Value buffer : function.getOps<skc::AllocOp>())
-      if (!names.contains(buffer)) {
+    function.walk([&](skc::AllocOp buffer) {
+      if (names.try_emplace(buffer, "temp" + std::to_string(temporaries.size()))
+              .second)
         temporaries.push_back(buffer);
-        names[buffer] = "temp" + std::to_string(temporaries.size() - 1);
-      }
+    });
   }
 
   SmallVector<std::string> getNames(const BufferSet &buffers) const {
@@ -140,8 +207,14 @@ void skerry::explainAsText(ModuleOp module, raw_ostream &os) {
     for (Value buffer : plan.temporaries)
       os << "  " << plan.names.at(buffer) << ": " << describeType(buffer)
          << '\n';
-    for (auto [number, kernel] : llvm::enumerate(plan.kernels)) {
-      os << "\nkernel " << number << ", from " << describeLines(kernel) << '\n';
+    for (skc::KernelOp kernel : plan.kernels) {
+      os << '\n' << getName(kernel) << ", from " << describeLines(kernel);
+      for (Operation *op = kernel->getParentOp(); op != function;
+           op = op->getParentOp())
+        os << ", in " << op->getName();
+      os << '\n';
+      if (std::optional<StringRef> reason = kernel.getApart())
+        os << "  apart: " << *reason << '\n';
       if (auto reads = plan.getNames(getReads(kernel)); !reads.empty())
         os << "  reads " << llvm::join(reads, ", ") << '\n';
       os << "  writes " << llvm::join(plan.getNames(getWrites(kernel)), ", ")
@@ -174,8 +247,8 @@ void skerry::explainAsDot(ModuleOp module, raw_ostream &os) {
       os << "  " << quote(plan.names.at(buffer)) << " [style=dashed, label="
          << quote(plan.names.at(buffer) + "\n" + describeType(buffer))
          << "];\n";
-    for (auto [number, kernel] : llvm::enumerate(plan.kernels)) {
-      std::string name = "kernel " + std::to_string(number);
+    for (skc::KernelOp kernel : plan.kernels) {
+      std::string name = getName(kernel);
       os << "  " << quote(name)
          << " [shape=box, label=" << quote(name + "\n" + describeLines(kernel))
          << "];\n";

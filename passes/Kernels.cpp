@@ -1,7 +1,5 @@
 #include "skerry/passes/Kernels.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Iterators.h"
 
 using namespace mlir;
@@ -20,27 +18,6 @@ BufferSet skerry::getWrites(Operation *root) {
       buffers.insert(buffer);
   });
   return buffers;
-}
-
-int64_t skerry::getOwnCost(Operation *op) {
-  if (isa<skc::LoadOp, skc::StoreOp>(op))
-    return 4;
-  if (isa<arith::DivFOp, arith::DivSIOp, math::SqrtOp>(op))
-    return 8;
-  if (op->getNumRegions() > 0 || op->getNumOperands() == 0 ||
-      op->getNumResults() == 0)
-    return 0;
-  if (isa_and_present<math::MathDialect>(op->getDialect()))
-    return isa<math::AbsFOp, math::CopySignOp, math::FmaOp>(op) ? 1 : 20;
-  bool onIndices = op->getResult(0).getType().isInteger(64) ||
-                   op->getOperand(0).getType().isInteger(64);
-  return onIndices ? 0 : 1;
-}
-
-int64_t skerry::getCost(Operation *root) {
-  int64_t cost = 0;
-  root->walk([&](Operation *op) { cost += getOwnCost(op); });
-  return cost;
 }
 
 int64_t skerry::getSize(Operation *root) {
@@ -174,8 +151,7 @@ skc::LoopOp skerry::addResults(skc::LoopOp from, TypeRange types,
       from.getExtent(), from.getOffsets(), from.getRow(),
       b.getArrayAttr(
           llvm::to_vector_of<Attribute>(llvm::concat<const Attribute>(
-              from.getCombiners().getValue(), combiners.getValue()))),
-      from.getSchedule());
+              from.getCombiners().getValue(), combiners.getValue()))));
   loop.getRegion().takeBody(from.getRegion());
   from->replaceAllUsesWith(loop.getResults().take_front(from.getNumResults()));
   from.erase();

@@ -20,11 +20,6 @@ using skc::getWritten;
 BufferSet getReads(mlir::Operation *root);
 BufferSet getWrites(mlir::Operation *root);
 
-/// About how many instructions `op` takes per element, leaving out the ops in
-/// it. Arithmetic on indices counts as free.
-int64_t getOwnCost(mlir::Operation *op);
-/// The sum of that over `root` and all the ops in it.
-int64_t getCost(mlir::Operation *root);
 /// How many ops `root` holds.
 int64_t getSize(mlir::Operation *root);
 

@@ -89,16 +89,10 @@ def LowerToLoops : Skerry_Pass<"lower-to-loops"> {
   let summary = "Emit vector loops and calls of the runtime";
   let description = [{
     Turns each function into a `SkerryEntryPoint`, and the outermost loop of each
-    kernel into a function over one chunk of it. Innermost loops run on full
-    vectors and then on a masked tail. Where a split affects rounding, it depends
-    on the sizes alone. The `math` ops are left on vectors for the code generator.
+    kernel into a function of the kernel's name, over one chunk of it. It decides
+    nothing and knows no CPU: it does what `skerry-schedule` wrote, and refuses a
+    kernel without that. The `math` ops are left on vectors for the code generator.
   }];
-  let options = [
-    Option<"vectorBits", "vector-bits", "unsigned", "512",
-           "The width of a vector register">,
-    Option<"vectorRegisters", "vector-registers", "unsigned", "32",
-           "The number of vector registers">
-  ];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect",
                            "::mlir::arith::ArithDialect",
                            "::mlir::cf::ControlFlowDialect",

@@ -33,6 +33,7 @@ def Skc_Dialect : Dialect {
     visit all of its segments.
   }];
   let dependentDialects = ["::skerry::SkerryDialect"];
+  let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
 }
 

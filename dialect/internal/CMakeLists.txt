@@ -9,5 +9,7 @@ skerry_tablegen(SkerryInternalInterfacesIncGen Interfaces.td
 skerry_tablegen(SkerryInternalOpsIncGen Ops.td
   Enums.h.inc "-gen-enum-decls"
   Enums.cpp.inc "-gen-enum-defs"
+  Attrs.h.inc "-gen-attrdef-decls -attrdefs-dialect=skc"
+  Attrs.cpp.inc "-gen-attrdef-defs -attrdefs-dialect=skc"
   Ops.h.inc "-gen-op-decls"
   Ops.cpp.inc "-gen-op-defs")

@@ -1,27 +1,18 @@
+// Kernels: trees of loops over scalar code.
+
 #ifndef SKERRY_DIALECT_INTERNAL_KERNELOPS_TD
 #define SKERRY_DIALECT_INTERNAL_KERNELOPS_TD
 
 include "mlir/IR/EnumAttr.td"
-include "skerry/dialect/internal/Base.td"
+include "skerry/dialect/internal/ScheduleAttrs.td"
 
-let cppNamespace = "::skerry::skc" in {
-def Skc_Combiner : I32EnumAttr<"Combiner", "how a loop combines what it yields", [
+def Skc_Combiner : I32EnumAttr<"Combiner", "how many values become one", [
   // Within a bound that does not grow with the length. On i1, a disjunction.
   I32EnumAttrCase<"Sum", 0, "sum">,
-  // Likewise, but with no care for rounding: for products.
-  I32EnumAttrCase<"Add", 1, "add">,
   // Integers are signed. A NaN may be lost.
-  I32EnumAttrCase<"Max", 2, "max">,
-  I32EnumAttrCase<"Min", 3, "min">]>;
-
-def Skc_Schedule : I32EnumAttr<"Schedule", "how a loop is run", [
-  // In the lanes of vectors, if it holds no loop and none around it is so run.
-  I32EnumAttrCase<"Plain", 0, "plain">,
-  // In the lanes of vectors, which step through the loops inside together.
-  I32EnumAttrCase<"Vector", 1, "vector">,
-  // As the rows of register tiles. It holds a vector loop over the columns of
-  // a matrix product, and that holds the loop that adds the terms.
-  I32EnumAttrCase<"Tiled", 2, "tiled">]>;
+  I32EnumAttrCase<"Max", 1, "max">,
+  I32EnumAttrCase<"Min", 2, "min">]> {
+  let cppNamespace = "::skerry::skc";
 }
 
 def Skc_KernelOp : Skc_Op<"kernel", [SingleBlock, NoTerminator,
@@ -48,9 +39,16 @@ def Skc_KernelOp : Skc_Op<"kernel", [SingleBlock, NoTerminator,
       }
     }
     ```
+
+    `apart` says why fusion did not make it one with its neighbour. The schedule
+    gives it the `name` that it keeps in machine code, and the `line_bytes` of the
+    caches that it is laid out for.
   }];
+  let arguments = (ins OptionalAttr<StrAttr>:$name, OptionalAttr<StrAttr>:$apart,
+                       OptionalAttr<I64Attr>:$line_bytes);
+  let builders = [OpBuilder<(ins), [{ $_state.addRegion(); }]>];
   let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = "attr-dict-with-keyword $region";
+  let assemblyFormat = "($name^)? attr-dict-with-keyword $region";
   let hasRegionVerifier = 1;
 }
 
@@ -70,11 +68,25 @@ def Skc_LoopOp : Skc_Op<"loop", [SingleBlockImplicitTerminator<"YieldOp">,
     The index runs from 0 up to `extent`. A ragged loop runs over only one
     segment of that range, from `offsets[row]` up to `offsets[row + 1]`. Each
     result combines one of the yielded values over all iterations.
+
+    The other attributes are the schedule, and without them it runs one iteration
+    at a time. Its sums are compensated after each `run` of iterations.
   }];
   let arguments = (ins I64:$extent, Optional<Skc_Array>:$offsets,
                        Optional<I64>:$row,
                        TypedArrayAttrBase<Skc_Combiner, "combiners">:$combiners,
-                       Skc_Schedule:$schedule);
+                       OptionalAttr<Skc_Lanes>:$lanes, OptionalAttr<I64Attr>:$run,
+                       OptionalAttr<Skc_Tiles>:$tiles, OptionalAttr<Skc_Sweep>:$sweep,
+                       OptionalAttr<Skc_Panels>:$panels,
+                       OptionalAttr<Skc_Transpose>:$transpose,
+                       OptionalAttr<Skc_Work>:$work, OptionalAttr<Skc_Chunks>:$chunks,
+                       OptionalAttr<Skc_Cut>:$cut, OptionalAttr<Skc_Parts>:$parts);
+  let builders = [OpBuilder<(ins "::mlir::TypeRange":$types, "::mlir::Value":$extent,
+                                 "::mlir::Value":$offsets, "::mlir::Value":$row,
+                                 "::mlir::ArrayAttr":$combiners), [{
+    build($_builder, $_state, types, extent, offsets, row, combiners,
+          {}, {}, {}, {}, {}, {}, {}, {}, {}, {});
+  }]>];
   let results = (outs Variadic<AnyType>:$results);
   let regions = (region SizedRegion<1>:$region);
   let hasCustomAssemblyFormat = 1;
@@ -87,6 +99,12 @@ def Skc_LoopOp : Skc_Op<"loop", [SingleBlockImplicitTerminator<"YieldOp">,
     bool isRagged() { return getOffsets() != nullptr; }
     /// Whether it holds no loop.
     bool isLeaf();
+    /// The one loop directly in it, or null.
+    LoopOp getOnlyLoop();
+    /// The loop directly around it, or null.
+    LoopOp getOuterLoop();
+    /// Whether `value` is defined outside of it.
+    bool isOutside(::mlir::Value value);
   }];
 }
 
@@ -97,7 +115,13 @@ def Skc_LoadOp : Skc_Op<"load", [AttrSizedOperandSegments]> {
     guards hold, nothing is read and the result is unspecified.
   }];
   let arguments = (ins Arg<Skc_Buffer, "", [MemRead]>:$buffer,
-                       Variadic<I64>:$indices, Variadic<I1>:$guards);
+                       Variadic<I64>:$indices, Variadic<I1>:$guards,
+                       OptionalAttr<Skc_Prefetch>:$prefetch, UnitAttr:$transposed);
+  let builders = [OpBuilder<(ins "::mlir::TypeRange":$parts, "::mlir::Value":$buffer,
+                                 "::mlir::ValueRange":$indices,
+                                 "::mlir::ValueRange":$guards), [{
+    build($_builder, $_state, parts, buffer, indices, guards, PrefetchAttr());
+  }]>];
   let results = (outs Variadic<AnyType>:$parts);
   let assemblyFormat = [{
     $buffer `[` $indices `]` (`if` $guards^)? attr-dict `:` type($buffer) ``
@@ -110,7 +134,11 @@ def Skc_StoreOp : Skc_Op<"store", [AttrSizedOperandSegments]> {
   let summary = "The inverse of `load`, which rounds to a half type";
   let arguments = (ins Variadic<AnyType>:$parts,
                        Arg<Skc_Buffer, "", [MemWrite]>:$buffer,
-                       Variadic<I64>:$indices);
+                       Variadic<I64>:$indices, OptionalAttr<Skc_Stream>:$stream);
+  let builders = [OpBuilder<(ins "::mlir::ValueRange":$parts, "::mlir::Value":$buffer,
+                                 "::mlir::ValueRange":$indices), [{
+    build($_builder, $_state, parts, buffer, indices, StreamAttr());
+  }]>];
   let assemblyFormat = [{
     $parts `:` type($parts) `into` $buffer `[` $indices `]` attr-dict
     `:` type($buffer)
@@ -122,21 +150,31 @@ def Skc_ScatterOp : Skc_Op<"scatter", [HasParent<"KernelOp">]> {
   let summary = "Writes to rows that the data choose";
   let description = [{
     Fills a matrix with `init(row, column)`. Then, for each `i` below `count` in
-    order, sets or adds `update(i, column)` to the row `target(i)`. Each thread
-    owns a range of rows, so the order of the writes to one is always the same.
-
-    With `parts`, the writes are cut into that many even runs instead, and so are
-    the rows. A run's targets then count from the first of its own rows.
-
-    If the targets are `ascending`, each thread visits only its own writes.
+    order, writes `update(i, column)` to the row `target(i)`, if there is such a
+    row. A write is combined with what is there, or without a combiner replaces
+    it. `ascending` states that the targets never decrease.
   }];
   let arguments = (ins Arg<MemRefRankOf<[AnyType], [2]>, "", [MemWrite]>:$buffer,
-                       I64:$count, Optional<I64>:$parts, UnitAttr:$accumulate,
-                       UnitAttr:$ascending);
+                       I64:$count, OptionalAttr<Skc_Combiner>:$combiner,
+                       UnitAttr:$ascending,
+                       // The schedule. Its work is that of one cell.
+                       OptionalAttr<Skc_Lanes>:$lanes,
+                       OptionalAttr<I64Attr>:$fill_work,
+                       OptionalAttr<I64Attr>:$write_work,
+                       OptionalAttr<Skc_Chunks>:$chunks,
+                       OptionalAttr<Skc_Copies>:$copies,
+                       OptionalAttr<Skc_Buckets>:$buckets);
+  let builders = [OpBuilder<(ins "::mlir::Value":$buffer, "::mlir::Value":$count,
+                                 "std::optional<Combiner>":$combiner,
+                                 CArg<"bool", "false">:$ascending), [{
+    build($_builder, $_state, buffer, count,
+          combiner ? CombinerAttr::get($_builder.getContext(), *combiner) : nullptr,
+          ascending, {}, {}, {}, {}, {}, {});
+  }]>];
   let regions = (region SizedRegion<1>:$init, SizedRegion<1>:$target,
                         SizedRegion<1>:$update);
   let assemblyFormat = [{
-    (`add` $accumulate^)? $count (`ascending` $ascending^)? (`in` $parts^)?
+    ($combiner^)? $count (`ascending` $ascending^)?
     `into` $buffer attr-dict `:` type($buffer)
     `init` $init `target` $target `update` $update
   }];

@@ -21,12 +21,18 @@ static void printPartTypes(OpAsmPrinter &, Operation *, Type, TypeRange) {}
 #include "skerry/dialect/internal/Dialect.cpp.inc"
 #include "skerry/dialect/internal/Enums.cpp.inc"
 #include "skerry/dialect/internal/Interfaces.cpp.inc"
+#define GET_ATTRDEF_CLASSES
+#include "skerry/dialect/internal/Attrs.cpp.inc"
 #define GET_TYPEDEF_CLASSES
 #include "skerry/dialect/internal/Types.cpp.inc"
 #define GET_OP_CLASSES
 #include "skerry/dialect/internal/Ops.cpp.inc"
 
 void SkcDialect::initialize() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "skerry/dialect/internal/Attrs.cpp.inc"
+      >();
   addTypes<
 #define GET_TYPEDEF_LIST
 #include "skerry/dialect/internal/Types.cpp.inc"
@@ -93,10 +99,10 @@ static ArrayAttr makeCombiners(Builder &b, ArrayRef<Combiner> combiners) {
 }
 
 LoopOp skc::createLoop(OpBuilder &b, Location loc, Value extent, Value offsets,
-                       Value row, Schedule schedule, TypeRange types,
+                       Value row, TypeRange types,
                        ArrayRef<Combiner> combiners) {
   auto loop = LoopOp::create(b, loc, types, extent, offsets, row,
-                             makeCombiners(b, combiners), schedule);
+                             makeCombiners(b, combiners));
   loop.getRegion().emplaceBlock().addArgument(b.getI64Type(), loc);
   return loop;
 }
@@ -108,6 +114,34 @@ Combiner LoopOp::getCombiner(unsigned result) {
 }
 
 bool LoopOp::isLeaf() { return getOps<LoopOp>().empty(); }
+
+LoopOp LoopOp::getOnlyLoop() {
+  auto loops = getOps<LoopOp>();
+  return llvm::hasSingleElement(loops) ? *loops.begin() : nullptr;
+}
+
+LoopOp LoopOp::getOuterLoop() {
+  return dyn_cast<LoopOp>((*this)->getParentOp());
+}
+
+bool LoopOp::isOutside(Value value) {
+  return !getRegion().isAncestor(value.getParentRegion());
+}
+
+bool skc::isFloatSum(OpResult result) {
+  return isa<FloatType>(result.getType()) &&
+         cast<LoopOp>(result.getOwner())
+                 .getCombiner(result.getResultNumber()) == Combiner::Sum;
+}
+
+SmallVector<LoopOp> skc::getSummedLoops(LoopOp kept) {
+  SmallVector<LoopOp> loops;
+  for (LoopOp loop = kept; !loop.getPanels(); loops.push_back(loop)) {
+    loop = loop.getOnlyLoop();
+    assert(loop && "the schedule gave no loop in it panels");
+  }
+  return loops;
+}
 
 LogicalResult LoopOp::verifyRegions() {
   if (getBody()->getNumArguments() != 1 || !getIndex().getType().isInteger(64))
@@ -129,12 +163,6 @@ ParseResult LoopOp::parse(OpAsmParser &parser, OperationState &state) {
         parser.parseOperand(operand) ||
         parser.resolveOperand(operand, b.getI64Type(), state.operands));
   };
-  StringRef keyword = "plain";
-  (void)parser.parseOptionalKeyword(&keyword, {"vector", "tiled"});
-  state.addAttribute(
-      getScheduleAttrName(state.name),
-      ScheduleAttr::get(b.getContext(), *symbolizeSchedule(keyword)));
-
   OpAsmParser::Argument index = {{}, b.getI64Type(), {}, {}};
   if (parser.parseArgument(index) || parser.parseLess() || failed(parseIndex()))
     return failure();
@@ -151,6 +179,7 @@ ParseResult LoopOp::parse(OpAsmParser &parser, OperationState &state) {
 
   SmallVector<Combiner> combiners;
   auto parseResult = [&]() -> ParseResult {
+    StringRef keyword;
     if (parser.parseKeyword(&keyword))
       return failure();
     std::optional<Combiner> combiner = symbolizeCombiner(keyword);
@@ -167,15 +196,14 @@ ParseResult LoopOp::parse(OpAsmParser &parser, OperationState &state) {
                      makeCombiners(b, combiners));
 
   Region *body = state.addRegion();
-  if (parser.parseRegion(*body, index))
+  if (parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
+      parser.parseRegion(*body, index))
     return failure();
   ensureTerminator(*body, b, state.location);
   return success();
 }
 
 void LoopOp::print(OpAsmPrinter &printer) {
-  if (getSchedule() != Schedule::Plain)
-    printer << ' ' << stringifySchedule(getSchedule());
   printer << ' ' << getIndex() << " < " << getExtent();
   if (isRagged())
     printer << " in " << getOffsets() << '[' << getRow()
@@ -188,6 +216,8 @@ void LoopOp::print(OpAsmPrinter &printer) {
     });
     printer << ')';
   }
+  printer.printOptionalAttrDictWithKeyword((*this)->getAttrs(),
+                                           {getCombinersAttrName()});
   printer << ' ';
   printer.printRegion(getRegion(), /*printEntryBlockArgs=*/false,
                       /*printBlockTerminators=*/getNumResults() > 0);

@@ -15,6 +15,8 @@
 #include "skerry/dialect/internal/Enums.h.inc"
 #include "skerry/dialect/internal/Interfaces.h.inc"
 
+#define GET_ATTRDEF_CLASSES
+#include "skerry/dialect/internal/Attrs.h.inc"
 #define GET_TYPEDEF_CLASSES
 #include "skerry/dialect/internal/Types.h.inc"
 #define GET_OP_CLASSES
@@ -35,8 +37,17 @@ Format getFormat(mlir::Value patternOrMap);
 /// Makes a loop whose body has an index and nothing else yet. It is ragged if
 /// there are `offsets`.
 LoopOp createLoop(mlir::OpBuilder &b, mlir::Location loc, mlir::Value extent,
-                  mlir::Value offsets, mlir::Value row, Schedule schedule,
+                  mlir::Value offsets, mlir::Value row,
                   mlir::TypeRange types = {},
                   llvm::ArrayRef<Combiner> combiners = {});
+
+/// Whether a loop's result is a sum that rounds.
+bool isFloatSum(mlir::OpResult result);
+/// The loops in `kept`, a sweep or the columns of tiles, down to the one that
+/// has panels.
+llvm::SmallVector<LoopOp> getSummedLoops(LoopOp kept);
+
+/// Marks a function whose entry point is not worth optimizing.
+inline constexpr llvm::StringLiteral unoptimizedAttrName = "skc.unoptimized";
 
 } // namespace skerry::skc

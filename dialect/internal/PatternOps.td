@@ -1,5 +1,5 @@
-// Each of these is a call of the runtime function that Runtime.h describes
-// under the same name.
+// Patterns, and the maps between them. Each op is one call of the runtime, whose
+// Runtime.h describes it in full.
 
 #ifndef SKERRY_DIALECT_INTERNAL_PATTERNOPS_TD
 #define SKERRY_DIALECT_INTERNAL_PATTERNOPS_TD

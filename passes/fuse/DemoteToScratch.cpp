@@ -12,9 +12,10 @@ static skc::LoopOp findCommonLoop(Block &parent,
                                   ArrayRef<Operation *> accesses) {
   auto loop = dyn_cast_if_present<skc::LoopOp>(
       parent.findAncestorOpInBlock(*accesses.front()));
-  if (!loop || loop.isLeaf() || loop.getSchedule() != skc::Schedule::Plain ||
+  if (!loop ||
       !llvm::all_of(accesses,
-                    [&](Operation *op) { return loop->isAncestor(op); }))
+                    [&](Operation *op) { return loop->isAncestor(op); }) ||
+      chooseTraversal(loop) != Traversal::Serial)
     return nullptr;
   return loop;
 }

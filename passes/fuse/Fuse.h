@@ -3,6 +3,7 @@
 // The steps of fusion.
 
 #include "skerry/passes/Kernels.h"
+#include "skerry/passes/cost/CostModel.h"
 
 namespace skerry {
 

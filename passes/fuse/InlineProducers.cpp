@@ -103,7 +103,7 @@ static Use classify(skc::LoadOp load) {
   Use use = Use::Once;
   for (auto loop = load->getParentOfType<skc::LoopOp>(); loop;
        loop = loop->getParentOfType<skc::LoopOp>()) {
-    if (loop.getSchedule() == skc::Schedule::Tiled)
+    if (chooseTraversal(loop) == Traversal::Tiled)
       return Use::InProduct;
     if (!linear.contains(loop.getIndex()))
       use = Use::Repeatedly;

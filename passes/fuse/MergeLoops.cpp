@@ -4,7 +4,6 @@ using namespace mlir;
 using namespace skerry;
 
 using skc::LoopOp;
-using skc::Schedule;
 
 //===----------------------------------------------------------------------===//
 // Legality
@@ -70,9 +69,8 @@ static FailureOr<SmallVector<Operation *>> findWaiting(LoopOp first,
 /// Whether `second` can be applied to each tile of the product `first`.
 static bool isEpilogue(LoopOp first, LoopOp second) {
   auto inner = second.getOps<LoopOp>();
-  if (second.getSchedule() != Schedule::Plain || second.getNumResults() > 0 ||
-      !llvm::hasSingleElement(inner) || first.isLeaf() ||
-      !second.getOps<skc::StoreOp>().empty())
+  if (second.getNumResults() > 0 || !llvm::hasSingleElement(inner) ||
+      first.isLeaf() || !second.getOps<skc::StoreOp>().empty())
     return false;
   LoopOp columns = *first.getOps<LoopOp>().begin(), leaf = *inner.begin();
   return leaf.isLeaf() && leaf.getNumResults() == 0 &&
@@ -80,25 +78,18 @@ static bool isEpilogue(LoopOp first, LoopOp second) {
          isLocal(columns, leaf);
 }
 
-/// The schedule of the merged loop, unless it would cost one of them its
-/// vectors or its tiles.
-static std::optional<Schedule> mergeSchedules(LoopOp first, LoopOp second,
-                                              bool dependent) {
-  if (first.getSchedule() == Schedule::Tiled ||
-      second.getSchedule() == Schedule::Tiled)
-    return dependent && isEpilogue(first, second)
-               ? std::optional(Schedule::Tiled)
-               : std::nullopt;
-  auto isScalar = [](LoopOp loop) {
-    return !loop.isLeaf() && loop.getSchedule() == Schedule::Plain;
-  };
-  if (isScalar(first) == isScalar(second))
-    return std::max(first.getSchedule(), second.getSchedule());
+/// Whether merging would cost neither loop its vectors, its sweep or its tiles.
+static bool keepsTraversals(LoopOp first, LoopOp second, bool dependent) {
+  Traversal one = chooseTraversal(first), other = chooseTraversal(second);
+  if (one == Traversal::Tiled || other == Traversal::Tiled)
+    return dependent && one == Traversal::Tiled && isEpilogue(first, second);
+  if (one == Traversal::Swept || other == Traversal::Swept)
+    return one == Traversal::Swept && second.isLeaf() && prefersLanes(first);
+  if (one == other)
+    return true;
   // A few scalar ops are lost in the time that a whole inner loop takes.
-  LoopOp other = isScalar(first) ? second : first;
-  if (dependent && other.isLeaf() && getCost(other) <= 16)
-    return Schedule::Plain;
-  return std::nullopt;
+  LoopOp vector = one == Traversal::Vector ? first : second;
+  return dependent && vector.isLeaf() && getCost(vector) <= 16;
 }
 
 //===----------------------------------------------------------------------===//
@@ -107,7 +98,7 @@ static std::optional<Schedule> mergeSchedules(LoopOp first, LoopOp second,
 
 /// The offsets by which the loop `rows` goes through all that `flat` does.
 static Value findSegments(LoopOp rows, LoopOp flat) {
-  if (flat.isRagged() || flat.getSchedule() == Schedule::Tiled)
+  if (flat.isRagged() || chooseTraversal(flat) >= Traversal::Swept)
     return {};
   for (LoopOp inner : rows.getOps<LoopOp>())
     if (inner.getRow() == rows.getIndex() &&
@@ -119,8 +110,8 @@ static Value findSegments(LoopOp rows, LoopOp flat) {
 /// Makes a loop over all entries a loop over each row's, and returns the outer.
 static LoopOp splitIntoRows(LoopOp flat, Value count, Value offsets) {
   OpBuilder b(flat);
-  LoopOp rows = skc::createLoop(b, flat.getLoc(), count, {}, {},
-                                Schedule::Plain, flat.getResultTypes());
+  LoopOp rows =
+      skc::createLoop(b, flat.getLoc(), count, {}, {}, flat.getResultTypes());
   rows.setCombinersAttr(flat.getCombiners());
   flat->replaceAllUsesWith(rows);
   flat->moveBefore(rows.getBody(), rows.getBody()->end());
@@ -131,11 +122,10 @@ static LoopOp splitIntoRows(LoopOp flat, Value count, Value offsets) {
 }
 
 /// Appends the body of `second` to that of `first`, at the place of `second`.
-static LoopOp concatenate(LoopOp first, LoopOp second, Schedule schedule) {
+static LoopOp concatenate(LoopOp first, LoopOp second) {
   first->moveBefore(second);
   LoopOp merged =
       addResults(first, second.getResultTypes(), second.getCombiners());
-  merged.setSchedule(schedule);
   second.getIndex().replaceAllUsesWith(merged.getIndex());
   skc::YieldOp yield = merged.getYield();
   second.getYield()->insertOperands(0, yield.getValues());
@@ -159,13 +149,11 @@ static void mergeInto(Block &body, ArrayRef<LoopOp> added) {
 LogicalResult skerry::mergeLoops(LoopOp first, LoopOp second) {
   bool dependent = readsAny(second, getWrites(first));
   Value firstRows, secondRows;
-  std::optional<Schedule> schedule;
-  if (llvm::equal(first->getOperands(), second->getOperands()))
-    schedule = mergeSchedules(first, second, dependent);
-  else if (dependent && ((firstRows = findSegments(second, first)) ||
-                         (secondRows = findSegments(first, second))))
-    schedule = Schedule::Plain;
-  if (!schedule || !isLocal(first, second, firstRows, secondRows))
+  bool pays = llvm::equal(first->getOperands(), second->getOperands())
+                  ? keepsTraversals(first, second, dependent)
+                  : dependent && ((firstRows = findSegments(second, first)) ||
+                                  (secondRows = findSegments(first, second)));
+  if (!pays || !isLocal(first, second, firstRows, secondRows))
     return failure();
   FailureOr<SmallVector<Operation *>> waiting = findWaiting(first, second);
   if (failed(waiting))
@@ -178,6 +166,6 @@ LogicalResult skerry::mergeLoops(LoopOp first, LoopOp second) {
   for (Operation *op : llvm::reverse(*waiting))
     op->moveAfter(second);
   SmallVector<LoopOp> added = llvm::to_vector(second.getOps<LoopOp>());
-  mergeInto(*concatenate(first, second, *schedule).getBody(), added);
+  mergeInto(*concatenate(first, second).getBody(), added);
   return success();
 }

@@ -175,18 +175,8 @@ Value split::scatterRows(CoreBuilder &b, Value x, Value targets, Value rows) {
 // Sums
 //===----------------------------------------------------------------------===//
 
-static Value sumTrailingAxes(CoreBuilder &b, Value x, size_t count,
-                             Type element) {
-  ValueRange extents = getExtents(x);
-  return b.generate(element, extents.drop_back(count), [&](Indices kept) {
-    return b.sumNest(extents.take_back(count), element,
-                     [&](Indices rest) { return b.load(x, join(kept, rest)); });
-  });
-}
-
-/// A sum that keeps the last axis, along which the vectors then run.
-static Value sumOuterAxes(CoreBuilder &b, Value x, ArrayRef<bool> reduced,
-                          Type element) {
+static Value sumAxes(CoreBuilder &b, Value x, ArrayRef<bool> reduced,
+                     Type element) {
   Values kept, summed;
   for (auto [extent, isReduced] : llvm::zip(getExtents(x), reduced))
     (isReduced ? summed : kept).push_back(extent);
@@ -196,37 +186,10 @@ static Value sumOuterAxes(CoreBuilder &b, Value x, ArrayRef<bool> reduced,
       at.push_back((isReduced ? summedAt : keptAt).consume_front());
     return b.load(x, at);
   };
-  return b.generate(
-      element, kept,
-      [&](Indices at) {
-        return b.sumNest(summed, element,
-                         [&](Indices rest) { return term(at, rest); });
-      },
-      skc::Schedule::Vector);
-}
-
-/// Sums each block of a few rows along `axis`. That streams through memory and
-/// can be shared among threads, where a sum down whole columns does neither.
-static Value sumBlocks(CoreBuilder &b, Value x, size_t axis,
-                       int64_t blockRows) {
-  Values extents(getExtents(x));
-  Index rows = b.index(extents[axis]);
-  if (getConstantIntValue(Value(rows)).value_or(blockRows + 1) <= blockRows)
-    return x;
-  extents[axis] = rows.ceilDiv(blockRows);
-  Type element = getComputeType(getElementType(x));
-  return b.generate(
-      element, extents,
-      [&](Indices at) {
-        Index first = b.index(at[axis]) * blockRows;
-        return b.reduce(Value((rows - first).min(blockRows)),
-                        skc::Combiner::Add, element, [&](Value i) {
-                          Values source(at);
-                          source[axis] = first + i;
-                          return b.load(x, source);
-                        });
-      },
-      skc::Schedule::Vector);
+  return b.generate(element, kept, [&](Indices at) {
+    return b.sumNest(summed, element,
+                     [&](Indices rest) { return term(at, rest); });
+  });
 }
 
 Value split::sumBuffer(CoreBuilder &b, Value x, ArrayRef<bool> axes,
@@ -245,22 +208,7 @@ Value split::sumBuffer(CoreBuilder &b, Value x, ArrayRef<bool> axes,
   if (!llvm::is_contained(reduced, true))
     return castBuffer(b, reshapeBuffer(b, x, result), element);
   x = reshapeBuffer(b, x, extents);
-
-  size_t trailing = 0;
-  for (; !reduced.empty() && reduced.back(); ++trailing)
-    reduced.pop_back();
-  const auto *outer = llvm::find(reduced, true);
-  bool hasOuter = outer != reduced.end();
-  if (trailing > 0)
-    x = sumTrailingAxes(b, x, trailing,
-                        hasOuter ? getComputeType(element) : element);
-  if (hasOuter) {
-    // Long rows may all fall into one set of a cache, which has 8 ways.
-    for (int64_t blockRows : {8, 8})
-      x = sumBlocks(b, x, outer - reduced.begin(), blockRows);
-    x = sumOuterAxes(b, x, reduced, element);
-  }
-  return reshapeBuffer(b, x, result);
+  return reshapeBuffer(b, sumAxes(b, x, reduced, element), result);
 }
 
 Value split::sumSegments(CoreBuilder &b, Value x, Value offsets, Value count,
@@ -275,7 +223,7 @@ Value split::sumSegments(CoreBuilder &b, Value x, Value offsets, Value count,
                          [&](Value e) { return b.load(x, join(e, block)); }),
                 sums, join(row, block));
       };
-      b.nest(extents.drop_front(), sumAt, skc::Schedule::Vector);
+      b.nest(extents.drop_front(), sumAt);
     });
   });
   return sums;

@@ -119,13 +119,10 @@ void CoreBuilder::kernel(function_ref<void()> fill) {
   fill();
 }
 
-Value CoreBuilder::generate(Type type, ValueRange extents, ElementAt element,
-                            skc::Schedule innermost) {
+Value CoreBuilder::generate(Type type, ValueRange extents, ElementAt element) {
   Value buffer = alloc(type, extents);
   kernel([&] {
-    nest(
-        extents, [&](Indices at) { store(element(at), buffer, at); },
-        innermost);
+    nest(extents, [&](Indices at) { store(element(at), buffer, at); });
   });
   return buffer;
 }
@@ -134,12 +131,11 @@ static bool isSingle(Space space) {
   return !space.offsets && isConstant(space.extent, 1);
 }
 
-void CoreBuilder::loop(Space space, function_ref<void(Value)> fill,
-                       skc::Schedule schedule) {
+void CoreBuilder::loop(Space space, function_ref<void(Value)> fill) {
   if (isSingle(space))
     return fill(index(0));
-  skc::LoopOp op = skc::createLoop(*this, getLoc(), space.extent, space.offsets,
-                                   space.row, schedule);
+  skc::LoopOp op =
+      skc::createLoop(*this, getLoc(), space.extent, space.offsets, space.row);
   InsertionGuard guard(*this);
   setInsertionPointToStart(op.getBody());
   fill(op.getIndex());
@@ -151,28 +147,21 @@ Element CoreBuilder::reduce(Space space, skc::Combiner combiner, Type type,
   if (isSingle(space))
     return term(index(0));
   SmallVector<Type, 2> parts = Element::getPartTypes(type);
-  skc::LoopOp op = skc::createLoop(*this, getLoc(), space.extent, space.offsets,
-                                   space.row, skc::Schedule::Plain, parts,
-                                   SmallVector(parts.size(), combiner));
+  skc::LoopOp op =
+      skc::createLoop(*this, getLoc(), space.extent, space.offsets, space.row,
+                      parts, SmallVector(parts.size(), combiner));
   InsertionGuard guard(*this);
   setInsertionPointToStart(op.getBody());
   skc::YieldOp::create(*this, term(op.getIndex()).getParts());
   return {*this, type, op.getResults()};
 }
 
-void CoreBuilder::nest(ValueRange extents, function_ref<void(Indices)> fill,
-                       skc::Schedule innermost) {
+void CoreBuilder::nest(ValueRange extents, function_ref<void(Indices)> fill) {
   if (extents.empty())
     return fill({});
-  bool last = llvm::all_of(extents.drop_front(), isSingle);
-  loop(
-      extents.front(),
-      [&](Value i) {
-        nest(
-            extents.drop_front(), [&](Indices rest) { fill(join(i, rest)); },
-            innermost);
-      },
-      last ? innermost : skc::Schedule::Plain);
+  loop(extents.front(), [&](Value i) {
+    nest(extents.drop_front(), [&](Indices rest) { fill(join(i, rest)); });
+  });
 }
 
 Element CoreBuilder::sumNest(ValueRange extents, Type type, ElementAt term) {
@@ -186,12 +175,13 @@ Element CoreBuilder::sumNest(ValueRange extents, Type type, ElementAt term) {
 
 Value CoreBuilder::scatter(Type type, Value rows, Value columns, Value count,
                            bool accumulate, ElementAt init,
-                           function_ref<Value(Value)> target, ElementAt update,
-                           Value parts) {
+                           function_ref<Value(Value)> target,
+                           ElementAt update) {
   Value buffer = alloc(type, {rows, columns});
   kernel([&] {
-    auto op = skc::ScatterOp::create(*this, buffer, count, parts, accumulate,
-                                     /*ascending=*/false);
+    auto op = skc::ScatterOp::create(
+        *this, buffer, count,
+        accumulate ? std::optional(skc::Combiner::Sum) : std::nullopt);
     auto fill = [&](Region &region, size_t rank, ElementAt element) {
       Block *block =
           createBlock(&region, {}, SmallVector<Type>(rank, getI64Type()),

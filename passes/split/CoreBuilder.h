@@ -58,23 +58,20 @@ public:
   void kernel(llvm::function_ref<void()> fill);
   /// A buffer, and a kernel that stores `element(indices)` all over it.
   mlir::Value generate(mlir::Type type, mlir::ValueRange extents,
-                       ElementAt element,
-                       skc::Schedule innermost = skc::Schedule::Plain);
+                       ElementAt element);
 
   // A loop whose extent is the constant 1 is left out.
-  void loop(Space space, llvm::function_ref<void(mlir::Value)> fill,
-            skc::Schedule schedule = skc::Schedule::Plain);
+  void loop(Space space, llvm::function_ref<void(mlir::Value)> fill);
   Element reduce(Space space, skc::Combiner combiner, mlir::Type type,
                  llvm::function_ref<Element(mlir::Value)> term);
-  /// A loop for each extent. The schedule goes to the last that is emitted.
-  void nest(mlir::ValueRange extents, llvm::function_ref<void(Indices)> fill,
-            skc::Schedule innermost = skc::Schedule::Plain);
+  /// A loop for each extent.
+  void nest(mlir::ValueRange extents, llvm::function_ref<void(Indices)> fill);
   Element sumNest(mlir::ValueRange extents, mlir::Type type, ElementAt term);
   /// A matrix of `init`, whose rows `target(i)` then get `update(i, column)`.
   mlir::Value scatter(mlir::Type type, mlir::Value rows, mlir::Value columns,
                       mlir::Value count, bool accumulate, ElementAt init,
                       llvm::function_ref<mlir::Value(mlir::Value)> target,
-                      ElementAt update, mlir::Value parts = {});
+                      ElementAt update);
 
   Element load(mlir::Value buffer, Indices indices, Indices guards = {});
   /// Likewise, but `otherwise` unless all the guards hold.

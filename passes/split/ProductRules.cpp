@@ -7,7 +7,6 @@ using namespace skerry;
 using namespace skerry::split;
 
 using skc::Combiner;
-using skc::Schedule;
 
 namespace {
 /// The rows of a sparse matrix, or those of a batch one after another.
@@ -59,33 +58,17 @@ static Value multiplyDense(Splitter &b, Value left, Value right,
                            Indices shape) {
   Type element = getElementType(left);
   auto dot = [&](Indices row, Indices batch, Indices column) {
-    return b.reduce(getExtents(left).back(), Combiner::Add, element,
+    return b.reduce(getExtents(left).back(), Combiner::Sum, element,
                     [&](Value k) {
                       return b.load(left, join(row, k)) *
                              b.load(right, join(join(batch, k), column));
                     });
   };
-  if (getExtents(right).size() == 1)
-    return b.generate(element, shape,
-                      [&](Indices at) { return dot(at, {}, {}); });
-
-  Value product = b.alloc(element, shape);
-  b.kernel([&] {
-    b.nest(shape.drop_back(2), [&](Indices batch) {
-      auto fillRow = [&](Value i) {
-        Values row = join(batch, i);
-        b.loop(
-            shape.back(),
-            [&](Value j) {
-              b.store(dot(row, batch, j), product, join(row, j));
-            },
-            Schedule::Vector);
-      };
-      b.loop(shape.end()[-2], fillRow,
-             isConstant(shape.back(), 1) ? Schedule::Plain : Schedule::Tiled);
-    });
+  return b.generate(element, shape, [&](Indices at) {
+    if (getExtents(right).size() == 1)
+      return dot(at, {}, {});
+    return dot(at.drop_back(), at.drop_back(2), at.back());
   });
-  return product;
 }
 
 static Value multiplySparse(Splitter &b, const Parts &left, Value right,
@@ -101,14 +84,14 @@ static Value multiplySparse(Splitter &b, const Parts &left, Value right,
       batch.resize(rank == 3 ? 1 : 0);
       auto fill = [&](Indices column) {
         Element sum = b.reduce(
-            rows.getEntries(row), Combiner::Add, element, [&](Value e) {
+            rows.getEntries(row), Combiner::Sum, element, [&](Value e) {
               return b.load(rows.getMatrix().values, e) *
                      b.load(right,
                             join(join(batch, rows.getColumn(e)), column));
             });
         b.store(sum, product, join(row, column));
       };
-      b.nest(columns, fill, Schedule::Vector);
+      b.nest(columns, fill);
     });
   });
   return reshapeBuffer(b, product, shape);
@@ -141,7 +124,7 @@ static Parts splitMaskedMatmul(Splitter &b, MaskedMatmulOp op) {
       Values rowAt = rows.locate(row);
       b.loop(rows.getEntries(row), [&](Value e) {
         Values columnAt = join(Indices(rowAt).drop_back(), rows.getColumn(e));
-        b.store(b.reduce(left.shape.back(), Combiner::Add, element,
+        b.store(b.reduce(left.shape.back(), Combiner::Sum, element,
                          [&](Value k) {
                            return b.load(left.values, join(rowAt, k)) *
                                   b.load(columns, join(columnAt, k));

@@ -85,38 +85,20 @@ SmallVector<bool> Projection::getReducedValueAxes(bool entries) const {
   return flags;
 }
 
-/// Adds in the order of storage, which reads memory straight through. That is
-/// accurate enough because floats are added in f64.
+/// Adds in the order of storage, which reads memory straight through.
 Value Projection::sumUnsorted(Value values, Type element) {
-  Type wide = element;
-  if (isInexact(element))
-    wide = isa<ComplexType>(element) ? Type(ComplexType::get(b.getF64Type()))
-                                     : b.getF64Type();
-  Index nnz = b.index(getNnz(b, x.pattern));
-  Index cells = b.multiply(Indices(shape).take_front(getResultSparseRank()));
+  Type type = getComputeType(element);
+  Value nnz = getNnz(b, x.pattern);
+  Value cells = b.multiply(Indices(shape).take_front(getResultSparseRank()));
   Value width = b.multiply(getExtents(values).drop_front());
-  // Each thread needs sums of its own, which enough entries must pay for.
-  Value parts =
-      (nnz < (1 << 15)).select(1, (nnz / 8 / cells.max(1)).max(2).min(32));
-
   Value targets = locateEntries(b, x, kept);
   values = reshapeBuffer(b, values, {nnz, width});
   Value sums = b.scatter(
-      wide, b.multiply({parts, cells}), width, nnz, /*accumulate=*/true,
-      [&](Indices) { return b.constant(wide, 0); },
+      type, cells, width, nnz, /*accumulate=*/true,
+      [&](Indices) { return b.constant(type, 0); },
       [&](Value i) -> Value { return b.loadIndex(targets, i); },
-      [&](Indices at) { return b.load(values, at).castTo(wide); }, parts);
-  Value count = b.multiply({cells, width});
-  sums = reshapeBuffer(b, sums, {parts, count});
-  return b.generate(
-      element, count,
-      [&](Indices at) {
-        return b
-            .reduce(parts, skc::Combiner::Add, wide,
-                    [&](Value part) { return b.load(sums, join(part, at)); })
-            .castTo(element);
-      },
-      skc::Schedule::Vector);
+      [&](Indices at) { return b.load(values, at); });
+  return castBuffer(b, sums, element);
 }
 
 Parts Projection::sum(RankedTensorType type) {
@@ -134,7 +116,7 @@ Parts Projection::sum(RankedTensorType type) {
   values = sumBuffer(b, values, getReducedValueAxes(false),
                      addsEntries ? getComputeType(element) : element);
   bool inOrder = llvm::equal(kept, llvm::seq(std::ssize(kept)));
-  if (!inOrder && !isSparse(type) && !getRealType(element).isF64())
+  if (!inOrder && !isSparse(type))
     return asDense(sumUnsorted(values, element));
 
   Derivation sorted = sort(!isSparse(type)), groups = sorted;

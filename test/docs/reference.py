@@ -123,7 +123,7 @@ def describe_passes():
     parts = [
         "# Passes",
         NOTICE,
-        "`skerry-pipeline` runs these in order, and `skerry-opt --NAME` runs one alone. Only the\n"
+        "`skerry-pipeline` runs these, and `skerry-opt --NAME` runs one alone. Only the\n"
         "pipeline and `skerry-differentiate` are stable. The others, and the `skc` dialect that\n"
         "they work on, may change in any release.",
     ]

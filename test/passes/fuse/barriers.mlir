@@ -80,7 +80,7 @@ func.func @keeps_its_vectors(%x: !AnyCsr) -> !AnyVector {
 }
 
 // CHECK-LABEL: func.func @after_a_scatter(
-// CHECK: skc.scatter add
+// CHECK: skc.scatter sum
 // CHECK: skc.kernel
 // CHECK: math.sin
 func.func @after_a_scatter(%x: !AnyVector, %v: !AnyVector, %i: tensor<?xi32>) -> !AnyVector {

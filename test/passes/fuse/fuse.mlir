@@ -118,8 +118,8 @@ func.func @scratch(%x: !AnyCsr) -> !AnyCsr {
 // CHECK-LABEL: func.func @epilogue(
 // CHECK: skc.alloc
 // CHECK: skc.kernel
-// CHECK: skc.loop tiled
-// CHECK: %[[P:.+]] = skc.loop {{.*}}(add f32)
+// CHECK: skc.loop
+// CHECK: %[[P:.+]] = skc.loop {{.*}}(sum f32)
 // CHECK: math.tanh %[[P]]
 func.func @epilogue(%a: !AnyMatrix, %b: !AnyMatrix) -> !AnyMatrix {
   %p = skerry.matmul(%a, %b) : !AnyMatrix
@@ -130,8 +130,8 @@ func.func @epilogue(%a: !AnyMatrix, %b: !AnyMatrix) -> !AnyMatrix {
 // CHECK-LABEL: func.func @transposed_factor(
 // CHECK: skc.alloc
 // CHECK: skc.kernel
-// CHECK: skc.loop tiled %[[I:[a-z0-9_]+]] <
-// CHECK: skc.loop %[[K:[a-z0-9_]+]] < {{.*}}(add f32)
+// CHECK: skc.loop %[[I:[a-z0-9_]+]] <
+// CHECK: skc.loop %[[K:[a-z0-9_]+]] < {{.*}}(sum f32)
 // CHECK: skc.load {{.*}}[%[[K]], %[[I]]]
 func.func @transposed_factor(%a: !AnyMatrix, %b: !AnyMatrix) -> !AnyMatrix {
   %t = skerry.transpose(%a, perm = [1, 0]) : !AnyMatrix

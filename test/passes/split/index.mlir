@@ -36,7 +36,7 @@ func.func @set_cells(%x: !AnyVector, %v: !AnyVector, %i: tensor<?xi32>) -> !AnyV
 
 // CHECK-LABEL: func.func @add_cells(
 // CHECK: skc.require {{.*}}is out of range for axis 0
-// CHECK: skc.scatter add
+// CHECK: skc.scatter sum
 func.func @add_cells(%x: !AnyVector, %v: !AnyVector, %i: tensor<?xi32>) -> !AnyVector {
   %r = skerry.index_put(%x, %v, %i, accumulate = true)
       : (!AnyVector, !AnyVector, tensor<?xi32>) -> !AnyVector

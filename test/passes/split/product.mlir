@@ -11,9 +11,9 @@
 
 // CHECK-LABEL: func.func @dense(
 // CHECK: skc.require_equal {{.*}}the columns of a and the rows of b
-// CHECK: skc.loop tiled %[[I:[a-z0-9_]+]] <
-// CHECK: skc.loop vector %[[J:[a-z0-9_]+]] <
-// CHECK: skc.loop %[[K:[a-z0-9_]+]] < {{.*}}(add f32)
+// CHECK: skc.loop %[[I:[a-z0-9_]+]] <
+// CHECK: skc.loop %[[J:[a-z0-9_]+]] <
+// CHECK: skc.loop %[[K:[a-z0-9_]+]] < {{.*}}(sum f32)
 // CHECK-DAG: skc.load {{.*}}[%[[I]], %[[K]]]
 // CHECK-DAG: skc.load {{.*}}[%[[K]], %[[J]]]
 func.func @dense(%a: !AnyMatrix, %b: !AnyMatrix) -> !AnyMatrix {
@@ -21,12 +21,11 @@ func.func @dense(%a: !AnyMatrix, %b: !AnyMatrix) -> !AnyMatrix {
   return %r : !AnyMatrix
 }
 
-// The vectors run along the features.
 // CHECK-LABEL: func.func @sparse_by_dense(
 // CHECK: %[[AT:[^ ]+]], %[[LONGEST:[^ ]+]] = skc.offsets
 // CHECK: skc.loop %[[I:[a-z0-9_]+]] <
-// CHECK: skc.loop vector %[[J:[a-z0-9_]+]] <
-// CHECK: skc.loop {{.*}} in %[[AT]][%[[I]]] {{.*}}(add f32)
+// CHECK: skc.loop %[[J:[a-z0-9_]+]] <
+// CHECK: skc.loop {{.*}} in %[[AT]][%[[I]]] {{.*}}(sum f32)
 // CHECK: skc.store {{.*}}[%[[I]], %[[J]]]
 func.func @sparse_by_dense(%a: !AnyCsr, %b: !AnyMatrix) -> !AnyMatrix {
   %r = skerry.matmul(%a, %b) : (!AnyCsr, !AnyMatrix) -> !AnyMatrix
@@ -36,7 +35,7 @@ func.func @sparse_by_dense(%a: !AnyCsr, %b: !AnyMatrix) -> !AnyMatrix {
 // CHECK-LABEL: func.func @sparse_by_vector(
 // CHECK: %[[AT:[^ ]+]], %[[LONGEST:[^ ]+]] = skc.offsets
 // CHECK: skc.loop %[[I:[a-z0-9_]+]] <
-// CHECK: skc.loop {{.*}} in %[[AT]][%[[I]]] {{.*}}(add f32)
+// CHECK: skc.loop {{.*}} in %[[AT]][%[[I]]] {{.*}}(sum f32)
 // CHECK: skc.store {{.*}}[%[[I]]]
 func.func @sparse_by_vector(%a: !AnyCoo, %b: !AnyVector) -> !AnyVector {
   %r = skerry.matmul(%a, %b) : (!AnyCoo, !AnyVector) -> !AnyVector
@@ -56,7 +55,7 @@ func.func @batch(%a: tensor<?x?x?xf32, #skerry.csr<i32>>, %b: !Cube) -> !Cube {
 // CHECK-NOT: skc.values_of %arg2
 // CHECK: %[[AT:[^ ]+]], %[[LONGEST:[^ ]+]] = skc.offsets
 // CHECK: skc.loop %[[E:[a-z0-9_]+]] < {{.*}} in %[[AT]][
-// CHECK: (add f32)
+// CHECK: (sum f32)
 // CHECK: skc.store {{.*}}[%[[E]]]
 // CHECK: skc.pack {{.*}} on %[[P]] :
 func.func @masked(%a: !AnyMatrix, %b: !AnyMatrix, %m: !AnyCsr) -> !AnyCsr {

@@ -29,23 +29,12 @@ func.func @rows(%x: !AnyCsr) -> !AnyVector {
   return %r : !AnyVector
 }
 
-// In a wider type, adding in the order of storage is accurate enough.
 // CHECK-LABEL: func.func @columns(
 // CHECK-NOT: skc.permute
-// CHECK: skc.scatter add {{.*}} : memref<?x?xf64>
+// CHECK: skc.scatter sum {{.*}} : memref<?x?xf32>
 func.func @columns(%x: !AnyCsr) -> !AnyVector {
   %r = skerry.reduce_sum(%x, axes = [0]) : (!AnyCsr) -> !AnyVector
   return %r : !AnyVector
-}
-
-// CHECK-LABEL: func.func @columns_of_f64(
-// CHECK-DAG: %[[MAP:.+]] = skc.permute
-// CHECK-DAG: %[[T:.+]] = skc.map_pattern %[[MAP]]
-// CHECK-DAG: %[[AT:[^ ]+]], %[[LONGEST:[^ ]+]] = skc.offsets %[[T]]
-// CHECK: skc.loop {{.*}} in %[[AT]][{{.*}}(sum f64)
-func.func @columns_of_f64(%x: tensor<?x?xf64, #skerry.csr<i32>>) -> tensor<?xf64> {
-  %r = skerry.reduce_sum(%x, axes = [0]) : (tensor<?x?xf64, #skerry.csr<i32>>) -> tensor<?xf64>
-  return %r : tensor<?xf64>
 }
 
 // Only the rows that hold an entry cost anything.
@@ -79,9 +68,8 @@ func.func @dense_rows(%x: !AnyMatrix) -> !AnyVector {
   return %r : !AnyVector
 }
 
-// The vectors run along the axis that is kept.
 // CHECK-LABEL: func.func @dense_columns(
-// CHECK: skc.loop vector %[[J:[a-z0-9_]+]] <
+// CHECK: skc.loop %[[J:[a-z0-9_]+]] <
 // CHECK: skc.load {{.*}}, %[[J]]]
 func.func @dense_columns(%x: !AnyMatrix) -> !AnyVector {
   %r = skerry.reduce_sum(%x, axes = [0]) : (!AnyMatrix) -> !AnyVector

@@ -3,20 +3,18 @@
 // Emits a kernel's scalar code for all the lanes of a vector at once.
 
 #include "skerry/passes/Kernels.h"
-#include "skerry/passes/lower/Frame.h"
+#include "skerry/passes/LaneAnalysis.h"
+#include "skerry/passes/emit/RuntimeCalls.h"
 
-namespace skerry::lower {
+#include "llvm/Support/SaveAndRestore.h"
 
-struct Tuning {
-  int64_t vectorBits, vectorRegisters;
-  /// Emit each loop body only once, because there is much to compile.
-  bool compact = false;
-};
+namespace skerry::emit {
 
 /// What a scalar of the kernel has become.
 struct Lanes {
   bool isVarying() const { return isa<mlir::VectorType>(value.getType()); }
   bool isUniform() const { return !stride && !isVarying(); }
+  Variation getVariation() const;
 
   /// A vector; or a scalar, which is that of the first lane.
   mlir::Value value;
@@ -30,12 +28,6 @@ struct Interval {
   mlir::Value begin, end;
 };
 
-/// How many lanes the main part of a loop has, or 0 if there is no such part,
-/// and how many its masked tail has.
-struct VectorShape {
-  int64_t main, tail;
-};
-
 class Task;
 
 /// Emits into an entry point or, with a task, into that task's function.
@@ -44,11 +36,9 @@ public:
   using Bindings = llvm::SmallVector<std::pair<mlir::Value, Lanes>>;
   using Step = llvm::function_ref<Values(Index, mlir::ValueRange carried)>;
 
-  Emitter(IndexBuilder &b, const Tuning &tuning, Task *task = nullptr)
-      : b(b), tuning(tuning), task(task) {}
+  explicit Emitter(IndexBuilder &b, Task *task = nullptr) : b(b), task(task) {}
 
   IndexBuilder &getBuilder() const { return b; }
-  const Tuning &getTuning() const { return tuning; }
   Task &getTask() const { return *task; }
 
   //===--------------------------------------------------------------------===//
@@ -57,7 +47,7 @@ public:
 
   Lanes get(mlir::Value source);
   /// The same in every lane.
-  Index getScalar(mlir::Value source) { return b.index(get(source).value); }
+  Index getUniform(mlir::Value source) { return b.index(get(source).value); }
   void bind(mlir::Value source, Lanes lanes) { values[source] = lanes; }
   void bind(mlir::ValueRange sources, mlir::ValueRange emitted);
 
@@ -72,8 +62,10 @@ public:
 
   /// The number of lanes, or 0 outside of a vector loop.
   int64_t getWidth() const { return width; }
-  /// The lanes that are on, or null for all.
-  mlir::Value getMask() const { return mask; }
+  /// Turns all lanes on, while the result lives.
+  [[nodiscard]] llvm::SaveAndRestore<mlir::Value> dropMask() {
+    return {mask, {}};
+  }
   /// `type` as it is here: a vector, if inside a vector loop.
   mlir::Type widen(mlir::Type type) const;
   /// Likewise for a value.
@@ -87,6 +79,7 @@ public:
   // Memory (Memory.cpp)
   //===--------------------------------------------------------------------===//
 
+  Index getBytes(mlir::Value buffer);
   /// The parts of the elements at `position`, in the lanes that are on.
   Values read(mlir::Value array, mlir::Type element, Lanes position);
   /// If `stream` is given and holds, whole lines bypass the caches.
@@ -98,9 +91,10 @@ public:
   //===--------------------------------------------------------------------===//
 
   /// Asks for `count` elements from where a load or a store would be under
-  /// `bindings`, unless `scope` computes that place.
+  /// `bindings`. Unless those are `valid`, nothing that `scope` computes is
+  /// run.
   void prefetchAt(mlir::Operation *access, const Bindings &bindings,
-                  mlir::Operation *scope, int64_t count);
+                  mlir::Operation *scope, int64_t count, bool valid = false);
   void prefetch(mlir::Value array, mlir::Type element, mlir::Value position,
                 int64_t count);
 
@@ -111,7 +105,10 @@ public:
   Interval getRange(skc::LoopOp loop);
   /// Makes `loop` run over only this part of its range.
   void setRange(skc::LoopOp loop, Interval range) { ranges[loop] = range; }
-  VectorShape chooseShape(mlir::Operation *body) const;
+  /// Runs `loop` over `range` in the order in which it is written, and gives
+  /// its results. Those of the loop in it come from `inner`, if that is given.
+  Values runLoop(skc::LoopOp loop, Interval range,
+                 llvm::function_ref<Values()> inner = {});
 
   Values forEach(Interval range, int64_t step, mlir::ValueRange carried,
                  Step body);
@@ -119,22 +116,33 @@ public:
                llvm::function_ref<void(Index)> body);
   void emitIf(mlir::Value condition, llvm::function_ref<void()> then,
               llvm::function_ref<void()> otherwise = {});
-  /// Runs `body` on full vectors, and then on masked ones.
-  Values forVectors(Interval range, VectorShape shape, mlir::ValueRange carried,
-                    Step body);
-  void forVectors(Interval range, VectorShape shape,
+  /// Runs `body` on full vectors and then on masked ones, or without a `shape`
+  /// on one index at a time.
+  void forVectors(Interval range, skc::LanesAttr shape,
                   llvm::function_ref<void(Lanes)> body);
-  /// Combines, as `loop` would, what `part` gives for each step of `range`.
-  Values combineParts(skc::LoopOp loop, Interval range, int64_t step,
-                      llvm::function_ref<Values(Interval)> part);
+  /// Reduces `range` as `loop` would, and compensates its sums after each
+  /// `step`. `part` adds a piece of the range, which may be empty, to the given
+  /// totals.
+  Values
+  combineParts(skc::LoopOp loop, Interval range, int64_t step,
+               llvm::function_ref<Values(Interval, mlir::ValueRange)> part);
   mlir::Value combine(skc::Combiner combiner, mlir::Value total,
                       mlir::Value term);
+  Values combine(skc::LoopOp loop, mlir::ValueRange totals,
+                 mlir::ValueRange terms);
+  /// Likewise for what `loop` yields, which is rounded only once if a product.
+  Values accumulate(skc::LoopOp loop, mlir::ValueRange totals,
+                    mlir::ValueRange terms);
+  /// Moves as much of `low` into `high` as that can hold, as in Kahan's method.
+  void carry(mlir::Value &high, mlir::Value &low);
+  mlir::Value getIdentity(skc::Combiner combiner, mlir::Type type);
   /// Where the reductions of `loop` start from.
   Values getIdentities(skc::LoopOp loop);
 
 private:
   void emitElementwise(mlir::Operation *op);
-  std::optional<Lanes> emitIndexArithmetic(mlir::Operation *op);
+  Lanes emitLinear(mlir::Operation *op, Lanes x, Lanes y);
+  Lanes emitPeriodic(Lanes x, Lanes y);
   mlir::Value getLaneNumbers(mlir::Type type);
 
   void emitLoad(skc::LoadOp load);
@@ -143,20 +151,17 @@ private:
   Lanes locate(mlir::Value buffer, llvm::ArrayRef<Lanes> indices);
   llvm::SmallVector<Lanes> getAll(mlir::ValueRange sources);
 
-  Index getBytes(mlir::Value buffer);
-  Index exceedsOwnCache(mlir::Value buffer);
-  /// Asks for what `load` will read some iterations from now, if the CPU cannot
-  /// guess that.
   void prefetchAhead(skc::LoadOp load);
-  /// The condition under which `store` had better bypass the caches, if any.
-  mlir::Value shouldStream(skc::StoreOp store);
-  void emitTransposing(skc::LoopOp outer, skc::LoopOp inner);
+  /// The condition under which `store` bypasses the caches, if it ever does.
+  mlir::Value getStreamCondition(skc::StoreOp store);
+  void emitTransposing(skc::LoopOp outer);
 
   void emitLoop(skc::LoopOp loop);
   Values iterate(skc::LoopOp loop, Lanes index, mlir::ValueRange totals);
   /// The part of `range` in which all the `certain` tests hold.
-  Interval getInterior(skc::LoopOp loop, Interval range, int64_t lanes);
-  Values runVectors(skc::LoopOp loop, Interval range, VectorShape shape);
+  Interval getInterior(skc::LoopOp loop, const LaneAnalysis &lanes,
+                       Interval range);
+  Values runVectors(skc::LoopOp loop, Interval range);
   /// `body` on the full vectors at the start of `range`, which loses them.
   Values forFullVectors(Interval &range, int64_t lanes,
                         mlir::ValueRange carried, Step body);
@@ -164,41 +169,21 @@ private:
                           mlir::ValueRange carried, Step body);
 
   IndexBuilder &b;
-  const Tuning &tuning;
   Task *task;
   llvm::DenseMap<mlir::Value, Lanes> values;
   llvm::DenseMap<mlir::Operation *, Interval> ranges;
+  /// What stands for the next loop that is met.
+  llvm::function_ref<Values()> substitute;
   int64_t width = 0;
   mlir::Value mask;
   /// In a masked tail, whether they happen to be all.
   mlir::Value maskIsFull;
   /// Comparisons that are known to hold in the code being emitted.
-  llvm::SmallVector<mlir::Operation *> certain;
+  llvm::SmallSetVector<mlir::Operation *, 4> certain;
 };
 
-constexpr int64_t lineBytes = 64;
-/// How many lines to have asked for before the first of them is needed.
-constexpr int64_t linesAhead = 128;
+/// `shape` without its main part, for code that is not worth two copies.
+skc::LanesAttr getTailOnly(skc::LanesAttr shape);
 int64_t getElementBytes(mlir::Type element);
 
-/// Whether `value` is defined outside of `loop`.
-bool isOutside(mlir::Value value, skc::LoopOp loop);
-/// The one loop directly in `parent`, or null.
-skc::LoopOp getOnlyLoop(skc::LoopOp parent);
-
-/// Whether a load runs along a row as `across` moves, and not as `down` does.
-bool isTransposed(skc::LoadOp load, skc::LoopOp across, skc::LoopOp down);
-
-/// The loop in `outer` that reads a matrix down its columns, if the two can be
-/// run in blocks of this many columns, which use each line that they fetch.
-constexpr int64_t transposeBlock = 32;
-skc::LoopOp getTransposingLoop(skc::LoopOp outer);
-
-/// Whether `rows` is a matrix product that `emitTiles` can handle.
-bool isTiledProduct(skc::LoopOp rows);
-void emitTiles(Emitter &emitter, skc::LoopOp rows);
-/// Fills the rows in `owned`, and makes those of `writes` that go to them.
-void emitScatter(Emitter &emitter, skc::ScatterOp scatter, Interval owned,
-                 Interval writes);
-
-} // namespace skerry::lower
+} // namespace skerry::emit

@@ -1,15 +1,15 @@
 // Values across lanes, and the ops that only compute.
 
-#include "skerry/passes/lower/Emitter.h"
+#include "skerry/passes/emit/Emitter.h"
 
-#include "skerry/passes/lower/Task.h"
+#include "skerry/passes/emit/Task.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace skerry;
-using namespace skerry::lower;
+using namespace skerry::emit;
 
 Lanes Emitter::get(Value source) {
   if (auto found = values.find(source); found != values.end())
@@ -44,7 +44,8 @@ Values Emitter::emitBlock(Block &block) {
     emit(&op);
   // These come last, as a branch would hide from LLVM that an index is narrow.
   for (skc::LoadOp load : block.getOps<skc::LoadOp>())
-    prefetchAhead(load);
+    if (load.getPrefetch())
+      prefetchAhead(load);
   return llvm::map_to_vector(block.getTerminator()->getOperands(),
                              [&](Value value) { return widen(get(value)); });
 }
@@ -83,6 +84,13 @@ SmallVector<Lanes> Emitter::evaluate(ValueRange wanted,
 //===----------------------------------------------------------------------===//
 // Lanes
 //===----------------------------------------------------------------------===//
+
+Variation Lanes::getVariation() const {
+  if (isVarying())
+    return {isRun ? Variation::Periodic : Variation::Irregular};
+  return stride ? Variation{Variation::Linear, getConstantIntValue(stride)}
+                : Variation{};
+}
 
 Type Emitter::widen(Type type) const {
   return width ? VectorType::get(width, type) : type;
@@ -134,22 +142,16 @@ Lanes Emitter::multiply(Lanes x, Value factor) {
 // Arithmetic
 //===----------------------------------------------------------------------===//
 
-/// Keeps an index linear where it can, so that loads stay contiguous.
-std::optional<Lanes> Emitter::emitIndexArithmetic(Operation *op) {
-  if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::RemUIOp>(op))
-    return std::nullopt;
-  Lanes x = get(op->getOperand(0)), y = get(op->getOperand(1));
-  if (x.isVarying() || y.isVarying() || (!x.stride && !y.stride))
-    return std::nullopt;
+Lanes Emitter::emitLinear(Operation *op, Lanes x, Lanes y) {
   if (isa<arith::AddIOp>(op))
     return add(x, y);
   if (isa<arith::SubIOp>(op))
     return add(x, multiply(y, b.index(-1)));
-  if (isa<arith::MulIOp>(op) && !(x.stride && y.stride))
-    return x.stride ? multiply(x, y.value) : multiply(y, x.value);
-  if (y.stride || !isConstant(x.stride, 1))
-    return std::nullopt;
+  assert(isa<arith::MulIOp>(op) && "no other op keeps a value linear");
+  return x.stride ? multiply(x, y.value) : multiply(y, x.value);
+}
 
+Lanes Emitter::emitPeriodic(Lanes x, Lanes y) {
   // No CPU divides vectors of integers, so all but one division leave the loop.
   // Under a guard the first lane may be negative, while later ones are not.
   Index period = b.index(widen(y));
@@ -164,12 +166,19 @@ std::optional<Lanes> Emitter::emitIndexArithmetic(Operation *op) {
 }
 
 void Emitter::emitElementwise(Operation *op) {
-  if (llvm::is_contained(certain, op))
+  if (certain.contains(op))
     return bind(op->getResult(0), {b.index(0).equals(0)});
-  if (std::optional<Lanes> index = emitIndexArithmetic(op))
-    return bind(op->getResult(0), *index);
   SmallVector<Lanes> operands = getAll(op->getOperands());
-  bool uniform = llvm::all_of(operands, [](Lanes x) { return x.isUniform(); });
+  Variation::Kind kind =
+      LaneAnalysis::infer(
+          op, llvm::map_to_vector(operands,
+                                  [](Lanes x) { return x.getVariation(); }))
+          .kind;
+  if (kind == Variation::Linear)
+    return bind(op->getResult(0), emitLinear(op, operands[0], operands[1]));
+  if (kind == Variation::Periodic)
+    return bind(op->getResult(0), emitPeriodic(operands[0], operands[1]));
+  bool uniform = kind == Variation::Uniform;
   Values inputs = llvm::map_to_vector(
       operands, [&](Lanes x) { return uniform ? x.value : widen(x); });
   Operation *copy = b.clone(*op);

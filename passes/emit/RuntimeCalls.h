@@ -3,12 +3,13 @@
 // Calls of the runtime, from the entry point that is being built.
 
 #include "skerry/passes/Index.h"
+#include "skerry/runtime/Runtime.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/BuiltinOps.h"
 
-namespace skerry::lower {
+namespace skerry::emit {
 
 inline mlir::Type getPointerType(mlir::OpBuilder &b) {
   return mlir::LLVM::LLVMPointerType::get(b.getContext());
@@ -20,13 +21,40 @@ mlir::Value getAddress(IndexBuilder &b, mlir::Value array, mlir::Type element,
 /// The address of a 64-bit word.
 mlir::Value getWord(IndexBuilder &b, mlir::Value words, int64_t position);
 
+/// A function of the runtime. Its signature is that which Runtime.h declares.
+class RuntimeFunction {
+public:
+  template <typename Result, typename... Parameters>
+  RuntimeFunction(llvm::StringRef name, Result (*)(Parameters...))
+      : name(name), kinds{getKind<Result>(), getKind<Parameters>()...} {}
+
+  llvm::StringRef getName() const { return name; }
+  mlir::LLVM::LLVMFunctionType getType(mlir::OpBuilder &b) const;
+
+private:
+  enum Kind { Void, Pointer, Integer };
+
+  template <typename T>
+  static constexpr Kind getKind() {
+    static_assert(std::is_void_v<T> || std::is_pointer_v<T> ||
+                  std::is_same_v<T, int64_t>);
+    return std::is_void_v<T> ? Void : std::is_pointer_v<T> ? Pointer : Integer;
+  }
+
+  llvm::StringRef name;
+  /// The result's, and then the parameters'.
+  llvm::SmallVector<Kind, 8> kinds;
+};
+
+#define SKERRY_RUNTIME(name)                                                   \
+  ::skerry::emit::RuntimeFunction(#name, decltype(&(name)){})
+
 /// The symbols that lowering adds to a module.
 class Symbols {
 public:
   explicit Symbols(mlir::ModuleOp module) : table(module) {}
 
-  /// Calls a function of Runtime.h. A null `result` stands for void.
-  mlir::Value call(IndexBuilder &b, llvm::StringRef name, mlir::Type result,
+  mlir::Value call(IndexBuilder &b, const RuntimeFunction &callee,
                    mlir::ValueRange arguments);
   /// The address of constant bytes.
   mlir::Value getBytes(IndexBuilder &b, llvm::StringRef bytes,
@@ -43,24 +71,27 @@ private:
   llvm::StringMap<mlir::LLVM::LLVMFuncOp> functions;
 };
 
-/// One call of an entry point. Every way out goes through skerryFrameEnd.
-class Frame {
+/// Those on an entry point's frame. Every way out goes through skerryFrameEnd.
+class RuntimeCalls {
 public:
   /// Leaves `b` in the body of `entry`, which was empty.
-  Frame(Symbols &symbols, IndexBuilder &b, mlir::func::FuncOp entry);
+  RuntimeCalls(Symbols &symbols, IndexBuilder &b, mlir::func::FuncOp entry);
 
   Symbols &getSymbols() const { return symbols; }
   mlir::Value getArguments() const { return arguments; }
 
-  /// Calls `name(frame, operands...)`.
-  mlir::Value call(llvm::StringRef name, mlir::Type result,
-                   mlir::ValueRange operands);
+  /// Calls `callee(frame, operands...)`.
+  mlir::Value call(const RuntimeFunction &callee, mlir::ValueRange operands);
   /// Likewise for a function that gives a pointer, and leaves if that is null.
-  mlir::Value callChecked(llvm::StringRef name, mlir::ValueRange operands);
+  mlir::Value callChecked(const RuntimeFunction &callee,
+                          mlir::ValueRange operands);
   /// Likewise, with the builder's location as the first operand.
-  mlir::Value callAt(llvm::StringRef name, mlir::ValueRange operands);
+  mlir::Value callAt(const RuntimeFunction &callee, mlir::ValueRange operands);
   void require(mlir::Value condition, llvm::StringRef message,
                mlir::ValueRange values);
+  /// Memory for the product of `extents` elements, which the frame holds.
+  mlir::Value allocate(int64_t elementBytes, mlir::ValueRange extents);
+  void release(mlir::Value held);
   void finish();
 
   /// Stack memory for `count` words, which the next such request reuses.
@@ -81,4 +112,4 @@ private:
   int64_t wordCount = 1;
 };
 
-} // namespace skerry::lower
+} // namespace skerry::emit

@@ -1,17 +1,16 @@
 // Loads and stores: contiguous, reversed or gathered, in every element type.
 
 #include "skerry/ir/Real.h"
-#include "skerry/passes/lower/Emitter.h"
-#include "skerry/passes/lower/Task.h"
+#include "skerry/passes/emit/Emitter.h"
+#include "skerry/passes/emit/Task.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace skerry;
-using namespace skerry::lower;
+using namespace skerry::emit;
 
 namespace {
 /// How an element type lies in memory: as one or two integers or floats.
@@ -128,7 +127,7 @@ private:
 };
 } // namespace
 
-int64_t lower::getElementBytes(Type element) {
+int64_t emit::getElementBytes(Type element) {
   return llvm::divideCeil(getRealType(element).getIntOrFloatBitWidth(), 8) *
          (isa<ComplexType>(element) ? 2 : 1);
 }
@@ -136,6 +135,13 @@ int64_t lower::getElementBytes(Type element) {
 static Value getAllOn(IndexBuilder &b, int64_t width) {
   return arith::ConstantOp::create(
       b, DenseElementsAttr::get(VectorType::get(width, b.getI1Type()), true));
+}
+
+Index Emitter::getBytes(Value buffer) {
+  Index bytes = b.index(getElementBytes(getElementTypeOrSelf(buffer)));
+  for (Value extent : skc::getExtents(buffer))
+    bytes = bytes * getUniform(extent);
+  return bytes;
 }
 
 Values Emitter::read(Value array, Type element, Lanes position) {
@@ -198,6 +204,7 @@ void Emitter::write(Value array, Type element, Lanes position, ValueRange parts,
     };
     if (!stream)
       return storePlainly();
+    int64_t lineBytes = task->getKernel().getLineBytes();
     Index address = b.index(LLVM::PtrToIntOp::create(b, b.getI64Type(), start));
     Index whole = (address & (lineBytes - 1)).equals(0) & stream;
     auto storePastCaches = [&] {
@@ -226,13 +233,14 @@ Lanes Emitter::locate(Value buffer, ArrayRef<Lanes> indices) {
     return {b.index(0)};
   Lanes position = indices.front();
   for (size_t axis = 1; axis < indices.size(); ++axis)
-    position = add(multiply(position, getScalar(skc::getExtents(buffer)[axis])),
-                   indices[axis]);
+    position =
+        add(multiply(position, getUniform(skc::getExtents(buffer)[axis])),
+            indices[axis]);
   return position;
 }
 
 void Emitter::emitLoad(skc::LoadOp load) {
-  Value array = getScalar(load.getBuffer());
+  Value array = getUniform(load.getBuffer());
   Type element = getElementTypeOrSelf(load.getBuffer());
   Lanes position = locate(load.getBuffer(), getAll(load.getIndices()));
 
@@ -265,9 +273,9 @@ void Emitter::emitLoad(skc::LoadOp load) {
 void Emitter::emitStore(skc::StoreOp store) {
   Values parts = llvm::map_to_vector(
       store.getParts(), [&](Value part) { return widen(get(part)); });
-  write(getScalar(store.getBuffer()), getElementTypeOrSelf(store.getBuffer()),
+  write(getUniform(store.getBuffer()), getElementTypeOrSelf(store.getBuffer()),
         locate(store.getBuffer(), getAll(store.getIndices())), parts,
-        shouldStream(store));
+        getStreamCondition(store));
 }
 
 void Emitter::emitScratch(skc::ScratchOp scratch) {

@@ -1,6 +1,8 @@
-#include "skerry/passes/lower/Prepare.h"
+// Rewrites of a loop nest that pay on any target.
 
 #include "skerry/passes/Index.h"
+#include "skerry/passes/Kernels.h"
+#include "skerry/passes/schedule/Steps.h"
 
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
@@ -20,10 +22,9 @@ static bool isNextTo(OpOperand &use, int offset, Value neighbour,
   int64_t axis =
       int64_t(use.getOperandNumber()) - indices.getBeginOperandIndex();
   int64_t first = std::min(axis, axis + offset);
-  Value buffer = access->getOperand(indices.getBeginOperandIndex() - 1);
   return first >= 0 && first + 1 < std::ssize(indices) &&
          indices[axis + offset] == neighbour &&
-         skc::getExtents(buffer)[first + 1] == extent;
+         skc::getExtents(getAccessed(access))[first + 1] == extent;
 }
 
 /// Addresses are row-major, so [0, t] for t below m·n is [i, j] for all i and
@@ -31,8 +32,7 @@ static bool isNextTo(OpOperand &use, int offset, Value neighbour,
 static void collapse(skc::LoopOp outer) {
   auto inner = dyn_cast<skc::LoopOp>(outer.getBody()->front());
   if (!inner || !isa<skc::YieldOp>(inner->getNextNode()) || outer.isRagged() ||
-      inner.isRagged() || outer.getSchedule() != skc::Schedule::Plain ||
-      inner.getCombiners() != outer.getCombiners() ||
+      inner.isRagged() || inner.getCombiners() != outer.getCombiners() ||
       !llvm::equal(inner.getResults(), outer.getYield().getValues()))
     return;
   Value i = outer.getIndex(), j = inner.getIndex(), extent = inner.getExtent();
@@ -69,7 +69,7 @@ static void hoistInvariants(skc::LoopOp loop, const BufferSet &written) {
       [&](Operation *op, Region *) { op->moveBefore(loop); });
 }
 
-void lower::prepareKernel(skc::KernelOp kernel) {
+void skerry::simplifyNests(skc::KernelOp kernel) {
   BufferSet written = getWrites(kernel);
   kernel.walk([&](skc::LoopOp loop) {
     hoistInvariants(loop, written);

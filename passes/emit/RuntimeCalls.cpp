@@ -1,4 +1,4 @@
-#include "skerry/passes/lower/Frame.h"
+#include "skerry/passes/emit/RuntimeCalls.h"
 
 #include "skerry/passes/Kernels.h"
 
@@ -6,17 +6,17 @@
 
 using namespace mlir;
 using namespace skerry;
-using namespace skerry::lower;
+using namespace skerry::emit;
 
-Value lower::getAddress(IndexBuilder &b, Value array, Type element,
-                        Value position) {
+Value emit::getAddress(IndexBuilder &b, Value array, Type element,
+                       Value position) {
   Type type = getPointerType(b);
   if (auto lanes = dyn_cast<VectorType>(position.getType()))
     type = lanes.clone(type);
   return b.createOrFold<LLVM::GEPOp>(type, element, array, position);
 }
 
-Value lower::getWord(IndexBuilder &b, Value words, int64_t position) {
+Value emit::getWord(IndexBuilder &b, Value words, int64_t position) {
   return getAddress(b, words, b.getI64Type(), b.index(position));
 }
 
@@ -24,18 +24,27 @@ Value lower::getWord(IndexBuilder &b, Value words, int64_t position) {
 // Symbols
 //===----------------------------------------------------------------------===//
 
-Value Symbols::call(IndexBuilder &b, StringRef name, Type result,
+LLVM::LLVMFunctionType RuntimeFunction::getType(OpBuilder &b) const {
+  auto types = llvm::map_to_vector(kinds, [&](Kind kind) -> Type {
+    if (kind == Void)
+      return b.getType<LLVM::LLVMVoidType>();
+    return kind == Pointer ? getPointerType(b) : b.getI64Type();
+  });
+  return LLVM::LLVMFunctionType::get(types.front(),
+                                     ArrayRef(types).drop_front());
+}
+
+Value Symbols::call(IndexBuilder &b, const RuntimeFunction &callee,
                     ValueRange arguments) {
-  LLVM::LLVMFuncOp &function = functions[name];
+  LLVM::LLVMFuncOp &function = functions[callee.getName()];
   if (!function) {
     OpBuilder detached(b.getContext());
-    function = LLVM::LLVMFuncOp::create(
-        detached, b.getUnknownLoc(), name,
-        LLVM::LLVMFunctionType::get(
-            result ? result : LLVM::LLVMVoidType::get(b.getContext()),
-            llvm::to_vector(arguments.getTypes())));
+    function = LLVM::LLVMFuncOp::create(detached, b.getUnknownLoc(),
+                                        callee.getName(), callee.getType(b));
     insert(function);
   }
+  assert(llvm::equal(arguments.getTypes(), function.getArgumentTypes()) &&
+         "the arguments are not those that Runtime.h declares");
   return LLVM::CallOp::create(b, function, arguments).getResult();
 }
 
@@ -60,82 +69,95 @@ Value Symbols::getText(IndexBuilder &b, StringRef text) {
 }
 
 //===----------------------------------------------------------------------===//
-// Frame
+// RuntimeCalls
 //===----------------------------------------------------------------------===//
 
-Frame::Frame(Symbols &symbols, IndexBuilder &b, func::FuncOp entry)
+RuntimeCalls::RuntimeCalls(Symbols &symbols, IndexBuilder &b,
+                           func::FuncOp entry)
     : symbols(symbols), b(b) {
   Block *start = entry.addEntryBlock();
   arguments = start->getArgument(1);
   b.setInsertionPointToStart(start);
   words = LLVM::AllocaOp::create(b, getPointerType(b), b.getI64Type(),
                                  b.index(wordCount));
-  frame = symbols.call(b, "skerryFrameBegin", getPointerType(b),
-                       start->getArgument(0));
+  frame =
+      symbols.call(b, SKERRY_RUNTIME(skerryFrameBegin), start->getArgument(0));
 
   exit = b.createBlock(&entry.getBody(), entry.getBody().end());
   func::ReturnOp::create(
-      b, call("skerryFrameEnd", getPointerType(b), start->getArgument(2)));
+      b, call(SKERRY_RUNTIME(skerryFrameEnd), start->getArgument(2)));
   b.setInsertionPointToEnd(start);
   continueIfNotNull(frame);
 }
 
-void Frame::finish() {
+void RuntimeCalls::finish() {
   cf::BranchOp::create(b, exit);
   b.setInsertionPoint(words);
   words.getArraySizeMutable().assign(b.index(wordCount));
 }
 
-void Frame::continueIf(Value condition, Block *otherwise) {
+void RuntimeCalls::continueIf(Value condition, Block *otherwise) {
   Block *current = b.getInsertionBlock(), *next = b.createBlock(exit);
   b.setInsertionPointToEnd(current);
   cf::CondBranchOp::create(b, condition, next, otherwise);
   b.setInsertionPointToEnd(next);
 }
 
-void Frame::continueIfNotNull(Value pointer) {
+void RuntimeCalls::continueIfNotNull(Value pointer) {
   continueIf(LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, pointer,
                                   LLVM::ZeroOp::create(b, pointer.getType())),
              exit);
 }
 
-Value Frame::getWhere() {
+Value RuntimeCalls::getWhere() {
   return symbols.getText(b, describeLocation(b.getLoc()));
 }
 
-Value Frame::call(StringRef name, Type result, ValueRange operands) {
+Value RuntimeCalls::call(const RuntimeFunction &callee, ValueRange operands) {
   Values all = {frame};
   llvm::append_range(all, operands);
-  return symbols.call(b, name, result, all);
+  return symbols.call(b, callee, all);
 }
 
-Value Frame::callChecked(StringRef name, ValueRange operands) {
-  Value result = call(name, getPointerType(b), operands);
+Value RuntimeCalls::callChecked(const RuntimeFunction &callee,
+                                ValueRange operands) {
+  Value result = call(callee, operands);
   continueIfNotNull(result);
   return result;
 }
 
-Value Frame::callAt(StringRef name, ValueRange operands) {
+Value RuntimeCalls::callAt(const RuntimeFunction &callee, ValueRange operands) {
   Values all = {getWhere()};
   llvm::append_range(all, operands);
-  return callChecked(name, all);
+  return callChecked(callee, all);
 }
 
-void Frame::require(Value condition, StringRef message, ValueRange values) {
+void RuntimeCalls::require(Value condition, StringRef message,
+                           ValueRange values) {
   Block *current = b.getInsertionBlock(), *failing = b.createBlock(exit);
-  call("skerryFrameFail", {},
+  call(SKERRY_RUNTIME(skerryFrameFail),
        {getWhere(), symbols.getText(b, message), pass(values)});
   cf::BranchOp::create(b, exit);
   b.setInsertionPointToEnd(current);
   continueIf(condition, failing);
 }
 
-Value Frame::getWords(int64_t count) {
+Value RuntimeCalls::allocate(int64_t elementBytes, ValueRange extents) {
+  return callAt(
+      SKERRY_RUNTIME(skerryFrameAllocate),
+      {b.index(elementBytes), b.index(std::ssize(extents)), pass(extents)});
+}
+
+void RuntimeCalls::release(Value held) {
+  call(SKERRY_RUNTIME(skerryFrameRelease), held);
+}
+
+Value RuntimeCalls::getWords(int64_t count) {
   wordCount = std::max(wordCount, count);
   return words;
 }
 
-Value Frame::pass(ValueRange values) {
+Value RuntimeCalls::pass(ValueRange values) {
   for (auto [position, value] : llvm::enumerate(values))
     LLVM::StoreOp::create(b, value, getWord(b, words, position));
   return getWords(std::ssize(values));

@@ -1,0 +1,127 @@
+// What `skerry-schedule` writes on a kernel, and `skerry-lower-to-loops` obeys.
+// A choice that depends on sizes is given by its thresholds.
+
+#ifndef SKERRY_DIALECT_INTERNAL_SCHEDULEATTRS_TD
+#define SKERRY_DIALECT_INTERNAL_SCHEDULEATTRS_TD
+
+include "skerry/dialect/internal/Base.td"
+
+class Skc_ScheduleAttr<string name, dag fields, string text>
+    : AttrDef<Skc_Dialect, name> {
+  let mnemonic = !tolower(name);
+  let parameters = fields;
+  let description = text;
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+defvar Skc_Number = "int64_t";
+defvar Skc_Flag = DefaultValuedParameter<"bool", "false">;
+
+//===----------------------------------------------------------------------===//
+// Vectors and blocks
+//===----------------------------------------------------------------------===//
+
+def Skc_Lanes : Skc_ScheduleAttr<"Lanes",
+    (ins Skc_Number:$main, Skc_Number:$tail), [{
+  The iterations are the lanes of vectors, which step through any loops inside
+  together: `main` at a time, unless that is 0, and the rest `tail` at a time
+  under a mask.
+}]>;
+
+def Skc_Tiles : Skc_ScheduleAttr<"Tiles",
+    (ins Skc_Number:$rows, Skc_Number:$block, Skc_Number:$ahead), [{
+  On the loop over the rows of a product. The sums of so many `rows` stay in
+  registers, and a `block` of rows shares each packed panel of the right
+  operand. A `transposed` load is packed too, and prefetched `ahead` terms.
+}]>;
+
+def Skc_Sweep : Skc_ScheduleAttr<"Sweep", (ins Skc_Number:$block), [{
+  The loop changes places with the sum in it: each panel of terms is added to a
+  whole `block` of sums before the next is read.
+}]>;
+
+def Skc_Panels : Skc_ScheduleAttr<"Panels",
+    (ins Skc_Number:$depth, Skc_Number:$run), [{
+  On the innermost summed loop of tiles or a sweep. It runs `depth` iterations
+  at a time, and the sums are compensated after each `run` of such panels.
+}]>;
+
+def Skc_Transpose : Skc_ScheduleAttr<"Transpose",
+    (ins Skc_Number:$block, Skc_Number:$ahead), [{
+  The loop in this one takes each of its steps for a whole `block` of this one's
+  iterations. Its stores and `transposed` loads are prefetched `ahead` steps.
+}]>;
+
+//===----------------------------------------------------------------------===//
+// Threads
+//===----------------------------------------------------------------------===//
+
+def Skc_Work : Skc_ScheduleAttr<"Work",
+    (ins Skc_Number:$each, DefaultValuedParameter<"int64_t", "0">:$extra), [{
+  The cost of `each` iteration, without the loops in it. A run of the loop costs
+  `extra` iterations more than those that are known before the kernel starts.
+}]>;
+
+def Skc_Chunks : Skc_ScheduleAttr<"Chunks",
+    (ins Skc_Number:$work, Skc_Number:$most, Skc_Flag:$byEntries), [{
+  An outermost loop or a scatter is worth a chunk for each so much `work`, up to
+  `most`. The chunks get about as many entries each, or else follow the `cut`s.
+}]>;
+
+def Skc_Cut : Skc_ScheduleAttr<"Cut",
+    (ins Skc_Number:$multiple, DefaultValuedParameter<"int64_t", "1">:$least,
+         DefaultValuedParameter<"int64_t", "1">:$enough,
+         DefaultValuedParameter<"int64_t", "1">:$pieces), [{
+  The loop is cut evenly into the chunks that the loops around it leave wanting.
+  Each has a `multiple` of iterations, and at `least` so many. One that has less
+  than `enough` is no smaller than if there were so many `pieces`.
+}]>;
+
+def Skc_Parts : Skc_ScheduleAttr<"Parts",
+    (ins Skc_Number:$terms, Skc_Number:$sums), [{
+  Before any `cut`, the panels in this loop are shared out in parts of at least
+  so many `terms`, which keep at most so many partial `sums` in all. A second
+  round of chunks adds those up.
+}]>;
+
+//===----------------------------------------------------------------------===//
+// Scatters
+//===----------------------------------------------------------------------===//
+
+def Skc_Copies : Skc_ScheduleAttr<"Copies",
+    (ins Skc_Number:$writes, Skc_Number:$most, Skc_Number:$cached), [{
+  When the writes are made as they come. With a combiner they are cut into at
+  `most` so many runs, each with its own copy of the rows and so many `writes` to
+  a row. Rows of at most `cached` bytes in all need only one write each for two
+  copies, and are never put in buckets.
+}]>;
+
+def Skc_Buckets : Skc_ScheduleAttr<"Buckets",
+    (ins Skc_Number:$bytes, Skc_Number:$most, Skc_Number:$batch,
+         Skc_Number:$ahead, Skc_Number:$columns, Skc_Flag:$values), [{
+  Otherwise each chunk owns a bucket of rows, of about so many `bytes` unless
+  that makes more than `most`. Unless the writes ascend, each `batch` of them is
+  first sorted by bucket. Either the `values` are sorted with them, or the first
+  `columns` of each are prefetched `ahead` writes.
+}]>;
+
+//===----------------------------------------------------------------------===//
+// Caches
+//===----------------------------------------------------------------------===//
+
+def Skc_Prefetch : Skc_ScheduleAttr<"Prefetch",
+    (ins Skc_Number:$ahead, Skc_Number:$lineAhead, Skc_Number:$above,
+         Skc_Flag:$outer), [{
+  If its buffer is `above` so many bytes, asks for what a load will read `ahead`
+  iterations of its loop later, or of the `outer` one around that. Where it
+  reads a run of at most one cache line, that is `lineAhead`.
+}]>;
+
+def Skc_Stream : Skc_ScheduleAttr<"Stream",
+    (ins Skc_Number:$above, Skc_Number:$traffic, StringRefParameter<>:$fence), [{
+  A store's whole lines bypass the caches if its buffer is `above` so many bytes
+  and not read by the kernel, and all the kernel's buffers are above `traffic`.
+  Each chunk then ends with the intrinsic `fence`.
+}]>;
+
+#endif // SKERRY_DIALECT_INTERNAL_SCHEDULEATTRS_TD

@@ -1,0 +1,57 @@
+#pragma once
+
+// What code costs, and how loops are best run. Every tuning constant of the
+// compiler is in this folder.
+
+#include "skerry/dialect/internal/Ops.h"
+
+namespace skerry {
+
+/// About how many instructions `op` takes per element, leaving out the ops in
+/// it. Arithmetic on indices counts as free.
+int64_t getOwnCost(mlir::Operation *op);
+/// The sum of that over `root` and all the ops in it.
+int64_t getCost(mlir::Operation *root);
+
+/// How the iterations of a loop are run.
+enum class Traversal {
+  /// One at a time. Only such a loop may hold scratch.
+  Serial,
+  /// In the lanes of vectors, which step through any loops inside together.
+  Vector,
+  /// Inside the reduction that it holds, whose terms are far apart in memory: a
+  /// sum over leading axes, or xᵀ·v. That lasts while it holds no other loop
+  /// and
+  /// does not read what it writes, and the loops around it hold no others
+  /// either.
+  Swept,
+  /// As the rows of register tiles. That lasts while it has no results and
+  /// holds
+  /// only the loop over a product's columns, which has no results and holds
+  /// only
+  /// the sum, and code without loops that does not read what is written there.
+  Tiled
+};
+
+/// How a plain loop would be run as it stands, unless one around it takes the
+/// lanes. This takes a few walks of the loop for each level of nesting in it.
+Traversal chooseTraversal(skc::LoopOp loop);
+
+/// Whether `loop` should take the lanes, and not the loops in it.
+bool prefersLanes(skc::LoopOp loop);
+
+/// The loop in `loop`, if `loop` does no more than run it and pass its results
+/// on, and its range is the same throughout `top`.
+skc::LoopOp findNextLevel(skc::LoopOp loop, skc::LoopOp top);
+
+/// The innermost loop of the reduction in `kept` whose terms can be taken a
+/// panel at a time, or null. The loops down to it only pass its results on.
+skc::LoopOp findPanelLoop(skc::LoopOp kept, bool keptHasLanes);
+
+/// The loop in `outer`, if it reads a matrix down its columns and the two can
+/// be run in blocks, which use each line that they fetch.
+skc::LoopOp findTransposingLoop(skc::LoopOp outer);
+/// Whether a load runs along a row as `across` moves, and not as `down` does.
+bool isTransposed(skc::LoadOp load, skc::LoopOp across, skc::LoopOp down);
+
+} // namespace skerry

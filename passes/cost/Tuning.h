@@ -1,0 +1,62 @@
+#pragma once
+
+// The widths, blocks and thresholds that suit a target. Each function gives one
+// attribute of dialect/internal/ScheduleAttrs.td, which says what it means.
+
+#include "skerry/dialect/internal/Ops.h"
+#include "skerry/ir/Target.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace skerry {
+
+class Tuning {
+public:
+  Tuning(const Target &target, mlir::func::FuncOp function);
+
+  skc::LanesAttr getLanes(skc::LoopOp loop) const;
+  skc::LanesAttr getScatterLanes(skc::ScatterOp scatter) const;
+  skc::LanesAttr getSweepLanes(skc::LoopOp kept) const;
+  skc::LanesAttr getTileLanes(skc::LoopOp terms) const;
+  skc::LanesAttr getTransposeLanes(skc::LoopOp inner) const;
+  /// How many iterations of a loop, which has its lanes, are added in order.
+  static int64_t getRun(skc::LoopOp loop);
+
+  skc::TilesAttr getTiles() const;
+  skc::PanelsAttr getTilePanels() const;
+  skc::SweepAttr getSweep() const;
+  skc::PanelsAttr getSweepPanels(skc::LoopOp terms) const;
+  skc::TransposeAttr getTranspose() const;
+
+  /// These are for loops that have all of the above.
+  skc::WorkAttr getWork(skc::LoopOp loop, skc::LoopOp top) const;
+  skc::ChunksAttr getChunks(bool byEntries) const;
+  skc::CutAttr getCut(skc::LoopOp loop) const;
+  skc::PartsAttr getParts(skc::LoopOp terms) const;
+
+  static int64_t getFillWork(skc::ScatterOp scatter);
+  static int64_t getWriteWork(skc::ScatterOp scatter);
+  skc::CopiesAttr getCopies(skc::ScatterOp scatter) const;
+  skc::BucketsAttr getBuckets(skc::ScatterOp scatter) const;
+
+  skc::PrefetchAttr getPrefetch(bool gathers, bool outer) const;
+  /// Null if no store should bypass the caches.
+  skc::StreamAttr getStream() const;
+
+  /// An entry point only calls, and optimizing one with more kernels than this
+  /// takes quadratic time.
+  static constexpr int64_t maxOptimizedKernels = 32;
+  /// A module with more uses of inline math functions than this calls one copy
+  /// of each instead, as LLVM's time grows faster than the code's length.
+  static constexpr int64_t maxInlineFunctions = 256;
+
+private:
+  int64_t getRegisterLanes(mlir::Operation *body) const;
+
+  const Target &target;
+  mlir::MLIRContext *context;
+  /// Emit each loop body only once, because there is much to compile.
+  bool compact;
+};
+
+} // namespace skerry

@@ -1,0 +1,297 @@
+// Turns a function into an entry point, op by op.
+
+#include "skerry/passes/Passes.h"
+#include "skerry/passes/emit/Task.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/DebugLog.h"
+
+#define DEBUG_TYPE "skerry-lower-to-loops"
+
+namespace skerry {
+#define GEN_PASS_DEF_LOWERTOLOOPS
+#include "skerry/passes/Passes.h.inc"
+} // namespace skerry
+
+using namespace mlir;
+using namespace skerry;
+using namespace skerry::emit;
+
+namespace {
+class EntryBuilder {
+public:
+  EntryBuilder(Symbols &symbols, func::FuncOp entry)
+      : b(entry.getLoc(), entry.getContext()), runtime(symbols, b, entry),
+        e(b) {}
+
+  LogicalResult build(Block &body);
+
+private:
+  void takeArgument(BlockArgument argument);
+  LogicalResult lowerOp(Operation *op);
+  LogicalResult lowerPatternOp(Operation *op);
+  LogicalResult lowerKernel(skc::KernelOp kernel);
+  void giveResult(skc::PackOp pack);
+
+  Value get(Value source) { return e.getUniform(source); }
+  Values get(ValueRange sources) {
+    return llvm::map_to_vector(sources,
+                               [&](Value source) { return get(source); });
+  }
+  /// The address of a SkerryType.
+  Value describe(Type type);
+  Value getLiteral(DenseElementsAttr value);
+
+  IndexBuilder b;
+  RuntimeCalls runtime;
+  Emitter e;
+  SmallVector<Values> argumentShapes;
+};
+} // namespace
+
+Value EntryBuilder::describe(Type type) {
+  SkerryType description = getRuntimeType(cast<RankedTensorType>(type));
+  return runtime.getSymbols().getBytes(
+      b,
+      StringRef(reinterpret_cast<const char *>(&description),
+                sizeof description),
+      alignof(SkerryType));
+}
+
+Value EntryBuilder::getLiteral(DenseElementsAttr value) {
+  std::string bytes(value.getRawData().begin(), value.getRawData().end());
+  // MLIR packs these into bits.
+  if (value.getElementType().isInteger(1))
+    bytes.assign(value.value_begin<bool>(), value.value_end<bool>());
+  return runtime.getSymbols().getBytes(b, bytes, /*alignment=*/64);
+}
+
+void EntryBuilder::takeArgument(BlockArgument argument) {
+  Value shape = runtime.getWords(SKERRY_MAX_RANK);
+  e.bind(argument,
+         {runtime.callChecked(SKERRY_RUNTIME(skerryFrameArgument),
+                              {runtime.getArguments(),
+                               b.index(argument.getArgNumber()),
+                               describe(argument.getType()), shape})});
+  Values &extents = argumentShapes.emplace_back();
+  for (int64_t axis : llvm::seq(getTensorType(argument).getRank()))
+    extents.push_back(
+        LLVM::LoadOp::create(b, b.getI64Type(), getWord(b, shape, axis)));
+}
+
+void EntryBuilder::giveResult(skc::PackOp pack) {
+  Value pattern = pack.getPattern()
+                      ? get(pack.getPattern())
+                      : LLVM::ZeroOp::create(b, getPointerType(b));
+  runtime.callChecked(SKERRY_RUNTIME(skerryFrameResult),
+                      {describe(pack.getType()),
+                       runtime.pass(get(pack.getShape())), pattern,
+                       get(pack.getValues())});
+}
+
+LogicalResult EntryBuilder::lowerKernel(skc::KernelOp op) {
+  if (!op.getName())
+    return op.emitOpError("must go through skerry-schedule first");
+  LDBG() << "emitting " << *op.getName();
+  Kernel kernel(op, runtime, e);
+  for (Operation &nested : *op.getBody())
+    llvm::TypeSwitch<Operation *>(&nested)
+        .Case<skc::LoopOp, skc::ScatterOp>(
+            [&](auto work) { emitParallel(kernel, work); })
+        .Default([&](Operation *other) { e.emit(other); });
+  return success();
+}
+
+LogicalResult EntryBuilder::lowerPatternOp(Operation *op) {
+  auto number = [&](int64_t n) -> Value { return b.index(n); };
+  auto array = [&](ValueRange sources) { return runtime.pass(get(sources)); };
+  auto kind = [&] { return number(skc::getFormat(op->getResult(0)).kind); };
+  auto index = [&] {
+    return number(*getRuntimeElement(skc::getFormat(op->getResult(0)).index));
+  };
+  // Each function takes the first operand, then `rest`, and then where to put a
+  // second result.
+  auto call = [&](const RuntimeFunction &callee, ArrayRef<Value> rest = {}) {
+    Values arguments = {get(op->getOperand(0))};
+    llvm::append_range(arguments, rest);
+    if (op->getNumResults() == 2)
+      arguments.push_back(runtime.getWords(1));
+    Values results = {runtime.callAt(callee, arguments)};
+    if (op->getNumResults() == 2)
+      results.push_back(
+          LLVM::LoadOp::create(b, b.getI64Type(), arguments.back()));
+    e.bind(op->getResults(), results);
+    return success();
+  };
+  return llvm::TypeSwitch<Operation *, LogicalResult>(op)
+      .Case([&](skc::CoordinatesOp op) {
+        return call(SKERRY_RUNTIME(skerryFrameCoordinates),
+                    number(op.getAxis()));
+      })
+      .Case([&](skc::OffsetsOp op) {
+        return call(SKERRY_RUNTIME(skerryFrameOffsets), number(op.getAxes()));
+      })
+      .Case([&](skc::AlignOp op) {
+        return call(SKERRY_RUNTIME(skerryFrameAlign), get(op.getTo()));
+      })
+      .Case([&](skc::ReshapeOp op) {
+        return call(SKERRY_RUNTIME(skerryFrameReshape),
+                    {kind(), index(), number(std::ssize(op.getShape())),
+                     array(op.getShape())});
+      })
+      .Case([&](skc::ExpandOp op) {
+        return call(SKERRY_RUNTIME(skerryFrameExpand),
+                    {number(std::ssize(op.getBlock())), array(op.getBlock())});
+      })
+      .Case([&](skc::MergeOp op) {
+        return call(SKERRY_RUNTIME(skerryFrameMerge),
+                    {get(op.getRhs()), number(op.getIntersect())});
+      })
+      .Case([&](skc::NonzerosOp op) {
+        return call(SKERRY_RUNTIME(skerryFrameNonzeros),
+                    {kind(), index(), number(std::ssize(op.getShape())),
+                     array(op.getShape())});
+      })
+      .Case([&](skc::PermuteOp op) {
+        return call(
+            SKERRY_RUNTIME(skerryFramePermute),
+            {kind(), runtime.pass(llvm::map_to_vector(op.getPerm(), number))});
+      })
+      .Case([&](skc::WindowOp op) {
+        ValueRange both = op.getStartsThenShape();
+        Value starts = array(both);
+        return call(SKERRY_RUNTIME(skerryFrameWindow),
+                    {starts, getWord(b, starts, std::ssize(both) / 2)});
+      })
+      .Case([&](skc::PrefixOp op) {
+        return call(SKERRY_RUNTIME(skerryFramePrefix), number(op.getAxes()));
+      })
+      .Case([&](skc::AssembleOp op) {
+        return call(SKERRY_RUNTIME(skerryFrameAssemble),
+                    {get(op.getCount()), kind(), index(),
+                     number(std::ssize(op.getShape())), array(op.getShape())});
+      })
+      .Case([&](skc::MapPatternOp) {
+        return call(SKERRY_RUNTIME(skerryFrameMapPattern));
+      })
+      .Case([&](skc::MapSourcesOp) {
+        return call(SKERRY_RUNTIME(skerryFrameMapSources));
+      })
+      .Case([&](skc::MapTargetsOp) {
+        return call(SKERRY_RUNTIME(skerryFrameMapTargets));
+      })
+      .Case([&](skc::MapOffsetsOp) {
+        return call(SKERRY_RUNTIME(skerryFrameMapOffsets));
+      })
+      .Default([](Operation *op) {
+        return op->emitOpError("cannot be lowered to loops");
+      });
+}
+
+LogicalResult EntryBuilder::lowerOp(Operation *op) {
+  Symbols &symbols = runtime.getSymbols();
+  auto getPosition = [](Value argument) {
+    return cast<BlockArgument>(argument).getArgNumber();
+  };
+  auto define = [&](Value value) { e.bind(op->getResults(), value); };
+  LogicalResult result = success();
+  llvm::TypeSwitch<Operation *>(op)
+      .Case([&](skc::KernelOp op) { result = lowerKernel(op); })
+      .Case([&](skc::ExtentOfOp op) {
+        define(argumentShapes[getPosition(op.getTensor())][op.getAxis()]);
+      })
+      .Case([&](skc::PatternOfOp op) {
+        define(symbols.call(
+            b, SKERRY_RUNTIME(skerryArgumentPattern),
+            {runtime.getArguments(), b.index(getPosition(op.getTensor()))}));
+      })
+      .Case([&](skc::NnzOp op) {
+        define(symbols.call(b, SKERRY_RUNTIME(skerryPatternNnz),
+                            get(op.getPattern())));
+      })
+      .Case<skc::ValuesOfOp, skc::ViewOp, skc::ReuseOp>(
+          [&](Operation *op) { define(get(op->getOperand(0))); })
+      .Case([&](skc::LiteralOp op) {
+        define(getLiteral(cast<DenseElementsAttr>(op.getValue())));
+      })
+      .Case([&](skc::AllocOp op) {
+        define(runtime.allocate(getElementBytes(op.getType().getElementType()),
+                                get(op.getExtents())));
+      })
+      .Case([&](skc::ReleaseOp op) { runtime.release(get(op.getValue())); })
+      .Case([&](skc::RequireOp op) {
+        runtime.require(get(op.getCondition()), op.getMessage(),
+                        get(op.getValues()));
+      })
+      .Case([&](skc::RequireEqualOp op) {
+        Values both = get(op.getOperands());
+        runtime.require(b.index(both[0]).equals(both[1]), op.getMessage(),
+                        both);
+      })
+      .Case([&](skc::PackOp) {})
+      .Case([&](func::ReturnOp op) {
+        for (Value operand : op.getOperands()) {
+          if (auto pack = operand.getDefiningOp<skc::PackOp>())
+            giveResult(pack);
+          else
+            result =
+                op.emitOpError("must go through skerry-split-sparse first");
+        }
+      })
+      .Default([&](Operation *op) {
+        if (isa<skc::LoadOp>(op) || isa<arith::ArithDialect>(op->getDialect()))
+          e.emit(op);
+        else
+          result = lowerPatternOp(op);
+      });
+  return result;
+}
+
+LogicalResult EntryBuilder::build(Block &body) {
+  for (BlockArgument argument : body.getArguments())
+    takeArgument(argument);
+  for (Operation &op : body) {
+    b.setLoc(op.getLoc());
+    if (failed(lowerOp(&op)))
+      return failure();
+  }
+  runtime.finish();
+  return success();
+}
+
+static LogicalResult lowerFunction(Symbols &symbols, func::FuncOp function) {
+  if (!function.getBody().hasOneBlock() ||
+      !llvm::all_of(function.getArgumentTypes(), isSupportedTensor))
+    return function.emitOpError("must go through skerry-split-sparse first");
+
+  OpBuilder b(function.getContext());
+  Type pointer = getPointerType(b);
+  OwningOpRef<func::FuncOp> entry = func::FuncOp::create(
+      b, function.getLoc(), function.getName(),
+      b.getFunctionType({pointer, pointer, pointer}, pointer));
+  if (failed(EntryBuilder(symbols, *entry).build(function.front())))
+    return failure();
+  if (function->hasAttr(skc::unoptimizedAttrName))
+    (*entry)->setAttr("passthrough",
+                      b.getStrArrayAttr({"noinline", "optnone"}));
+  entry->setVisibility(function.getVisibility());
+  symbols.erase(function);
+  symbols.insert(entry.release());
+  return success();
+}
+
+namespace {
+struct LowerToLoopsPass : skerry::impl::LowerToLoopsBase<LowerToLoopsPass> {
+  void runOnOperation() override {
+    Symbols symbols(getOperation());
+    for (auto function : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
+      if (failed(lowerFunction(symbols, function)))
+        return signalPassFailure();
+  }
+};
+} // namespace

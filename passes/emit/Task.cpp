@@ -1,0 +1,97 @@
+#include "skerry/passes/emit/Task.h"
+
+using namespace mlir;
+using namespace skerry;
+using namespace skerry::emit;
+
+/// The buffer whose memory `result` takes, or else itself.
+static Value getReused(Value result) {
+  auto reuse = result.getDefiningOp<skc::ReuseOp>();
+  return reuse ? skc::getViewed(reuse.getSource()) : result;
+}
+
+Kernel::Kernel(skc::KernelOp op, RuntimeCalls &runtime, Emitter &caller)
+    : op(op), runtime(runtime), caller(caller), loaded(getReads(op)),
+      written(getWrites(op)),
+      viewed(llvm::from_range, llvm::map_range(loaded, skc::getViewed)),
+      overwritten(llvm::from_range, llvm::map_range(written, getReused)) {}
+
+bool Kernel::readsMemoryOf(Value result) const {
+  return viewed.contains(result) || viewed.contains(getReused(result));
+}
+
+Index Kernel::getTraffic() {
+  IndexBuilder &b = caller.getBuilder();
+  if (!traffic) {
+    traffic = b.index(0);
+    for (Value buffer : llvm::concat<const Value>(loaded, written))
+      if (!buffer.getDefiningOp<skc::ScratchOp>())
+        traffic = caller.getBytes(buffer) + traffic;
+  }
+  return b.index(traffic);
+}
+
+Task::Task(Kernel &kernel, StringRef suffix, int64_t resultWords)
+    : kernel(kernel), b(getCaller().getBuilder().getLoc(),
+                        getCaller().getBuilder().getContext()),
+      emitter(b, this), resultWords(resultWords),
+      scratchBytes(getCaller().getBuilder().index(0)) {
+  function = LLVM::LLVMFuncOp::create(
+      b, (kernel.getName() + suffix).str(),
+      RuntimeFunction("", SkerryChunkBody{}).getType(b),
+      LLVM::Linkage::Internal);
+  kernel.getRuntime().getSymbols().insert(function);
+  b.setInsertionPointToStart(function.addEntryBlock(b));
+}
+
+Index Task::capture(Value value, Type type) {
+  assert(!ended && "the task has been run");
+  Value &inside = imported[value];
+  if (inside)
+    return b.index(inside);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(&function.front());
+  if (auto constant =
+          value ? value.getDefiningOp<arith::ConstantOp>() : nullptr) {
+    inside = b.clone(*constant)->getResult(0);
+  } else {
+    inside = LLVM::LoadOp::create(
+        b, type, getWord(b, getCaptures(), resultWords + std::ssize(captures)));
+    captures.push_back(value);
+  }
+  return b.index(inside);
+}
+
+Index Task::import(Value value) { return capture(value, value.getType()); }
+
+Value Task::reserve(Index::Operand bytes) {
+  IndexBuilder &outer = getCaller().getBuilder();
+  Value start = import(scratchBytes);
+  scratchBytes = outer.index(bytes.get(outer)).roundUp(kernel.getLineBytes()) +
+                 scratchBytes;
+  return getAddress(b, function.getArgument(2), b.getI8Type(), start);
+}
+
+Value Task::run(Value chunks, int64_t round) {
+  if (!std::exchange(ended, true)) {
+    if (!fence.empty())
+      LLVM::CallIntrinsicOp::create(b, b.getStringAttr(fence), ValueRange());
+    LLVM::ReturnOp::create(b, ValueRange());
+  }
+  IndexBuilder &outer = getCaller().getBuilder();
+  RuntimeCalls &runtime = kernel.getRuntime();
+  Value words = runtime.getWords(resultWords + std::ssize(captures));
+  for (auto [position, value] : llvm::enumerate(captures))
+    LLVM::StoreOp::create(outer, value ? value : Value(outer.index(round)),
+                          getWord(outer, words, resultWords + position));
+  runtime.callAt(SKERRY_RUNTIME(skerryFrameParallelFor),
+                 {chunks, scratchBytes,
+                  LLVM::AddressOfOp::create(outer, function), words});
+  return words;
+}
+
+Index emit::countChunks(IndexBuilder &b, skc::ChunksAttr plan, Real work) {
+  Real chunks =
+      select(work > 0, max(min(work / plan.getWork(), plan.getMost()), 1), 0);
+  return b.index(arith::FPToSIOp::create(b, b.getI64Type(), chunks));
+}

@@ -1,0 +1,114 @@
+// Prefetching and streaming. Neither changes a result.
+
+#include "skerry/passes/Kernels.h"
+#include "skerry/passes/LaneAnalysis.h"
+#include "skerry/passes/schedule/Steps.h"
+
+#include "llvm/Support/DebugLog.h"
+
+using namespace mlir;
+using namespace skerry;
+
+using skc::LoopOp;
+
+/// Whether `array` holds positions in ascending order, which the CPU follows.
+static bool isAscending(Value array) {
+  Operation *op = array.getDefiningOp();
+  if (isa_and_present<skc::MapSourcesOp, skc::MapTargetsOp>(op))
+    op = op->getOperand(0).getDefiningOp();
+  if (auto coordinates = dyn_cast_if_present<skc::CoordinatesOp>(op))
+    return coordinates.getAxis() == 0;
+  return isa_and_present<skc::AlignOp, skc::OffsetsOp, skc::WindowOp,
+                         skc::PrefixOp>(op);
+}
+
+namespace {
+/// Which places a loop looks up anew in each iteration, and can look up for a
+/// later one.
+class Lookups {
+public:
+  Lookups(LoopOp loop, const BufferSet &written) {
+    origins[loop.getIndex()] = OfIndex;
+    loop.getBody()->walk([&](Operation *op) {
+      unsigned origin = getOrigin(op->getOperands());
+      auto load = dyn_cast<skc::LoadOp>(op);
+      if (op->getNumRegions() > 0 ||
+          (load && written.contains(load.getBuffer())))
+        origin |= OfUnready;
+      if (load && !isAscending(load.getBuffer()))
+        origin |= OfLookup;
+      for (Value result : op->getResults())
+        origins[result] = origin;
+    });
+  }
+
+  bool contains(skc::LoadOp load) const {
+    return getOrigin(load.getIndices()) == (OfIndex | OfLookup);
+  }
+
+private:
+  enum : unsigned { OfIndex = 1, OfLookup = 2, OfUnready = 4 };
+
+  unsigned getOrigin(ValueRange values) const {
+    unsigned origin = 0;
+    for (Value value : values)
+      origin |= origins.lookup(value);
+    return origin;
+  }
+
+  DenseMap<Value, unsigned> origins;
+};
+
+class AccessScheduler {
+public:
+  AccessScheduler(skc::KernelOp kernel, const Tuning &tuning)
+      : tuning(tuning), written(getWrites(kernel)) {}
+
+  /// `lanes` is that of a vector loop around `loop`, and `outer` of its parent.
+  void visit(LoopOp loop, const LaneAnalysis *lanes, const Lookups *outer);
+
+private:
+  const Tuning &tuning;
+  BufferSet written;
+};
+} // namespace
+
+void AccessScheduler::visit(LoopOp loop, const LaneAnalysis *lanes,
+                            const Lookups *outer) {
+  std::optional<LaneAnalysis> own;
+  if (loop.getLanes())
+    lanes = &own.emplace(loop);
+  Lookups lookups(loop, written);
+  for (Operation &op : *loop.getBody()) {
+    if (auto inner = dyn_cast<LoopOp>(op))
+      visit(inner, lanes, &lookups);
+    if (!isa<skc::LoadOp, skc::StoreOp>(op) ||
+        getAccessed(&op).getDefiningOp<skc::ScratchOp>())
+      continue;
+    Stride stride = lanes ? lanes->getStride(&op) : Stride::None;
+    if (auto store = dyn_cast<skc::StoreOp>(op)) {
+      if (stride == Stride::Unit && !loop.isRagged())
+        store.setStreamAttr(tuning.getStream());
+      continue;
+    }
+    // Either the lanes gather, or they run along a row that was looked up.
+    auto load = cast<skc::LoadOp>(op);
+    bool gathers = stride > Stride::Unit, alongRow = own && !gathers;
+    const Lookups *source = alongRow ? outer : &lookups;
+    if ((gathers && !own) || !source || !source->contains(load))
+      continue;
+    load.setPrefetchAttr(tuning.getPrefetch(gathers, alongRow));
+    LDBG() << "prefetching for " << load;
+  }
+}
+
+void skerry::scheduleAccesses(skc::KernelOp kernel, const Tuning &tuning) {
+  AccessScheduler scheduler(kernel, tuning);
+  for (LoopOp top : kernel.getOps<LoopOp>())
+    scheduler.visit(top, nullptr, nullptr);
+  // A product packs its operands instead.
+  kernel.walk([](LoopOp rows) {
+    if (rows.getTiles())
+      rows.walk([](skc::LoadOp load) { load.removePrefetchAttr(); });
+  });
+}

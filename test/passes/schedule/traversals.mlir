@@ -1,0 +1,114 @@
+// RUN: skerry-opt %s --skerry-pipeline="last=fuse" --skerry-schedule=cpu=x86-64-v4 \
+// RUN:   --mlir-print-local-scope | FileCheck %s
+// RUN: skerry-opt %s --skerry-pipeline="last=fuse" --skerry-schedule=cpu=haswell \
+// RUN:   --mlir-print-local-scope | FileCheck %s --check-prefix=AVX2
+
+// Which loop takes the lanes, in which order the loops run, and how they are cut.
+
+!Vector = tensor<?xf32>
+!Matrix = tensor<?x?xf32>
+!Cube = tensor<?x?x?xf32>
+!Csr = tensor<?x?xf32, #skerry.csr<i32>>
+
+// A nest that walks straight through memory is one loop.
+// CHECK-LABEL: func.func @elementwise(
+// CHECK: skc.kernel "kernel0"
+// CHECK: skc.loop {{.*}}chunks = {{.*}} lanes = #skc.lanes<main = 32, tail = 16>
+// CHECK-NOT: skc.loop
+// AVX2-LABEL: func.func @elementwise(
+// AVX2: lanes<main = 16, tail = 8>
+func.func @elementwise(%x: !Matrix) -> !Matrix {
+  %y = skerry.tanh(%x) : !Matrix
+  return %y : !Matrix
+}
+
+// CHECK-LABEL: func.func @row_sums(
+// CHECK: skc.kernel "kernel1"
+// CHECK-NOT: lanes
+// CHECK: skc.loop {{.*}}(sum f32) {{.*}}lanes<main = 64, tail = 16>, run = 2048
+func.func @row_sums(%x: !Matrix) -> !Vector {
+  %y = skerry.reduce_sum(%x, axes = [1]) : (!Matrix) -> !Vector
+  return %y : !Vector
+}
+
+// CHECK-LABEL: func.func @column_sums(
+// CHECK: skc.loop {{.*}} lanes = {{.*}} parts = {{.*}} sweep =
+// CHECK-NEXT: skc.loop {{.*}}(sum f32) {{.*}}panels<depth = 8,
+func.func @column_sums(%x: !Matrix) -> !Vector {
+  %y = skerry.reduce_sum(%x, axes = [0]) : (!Matrix) -> !Vector
+  return %y : !Vector
+}
+
+// CHECK-LABEL: func.func @few_rows(
+// CHECK-NOT: sweep
+// CHECK: skc.loop {{.*}} lanes =
+// CHECK-NOT: {{sweep|panels}}
+func.func @few_rows(%x: tensor<3x?xf32>) -> !Vector {
+  %y = skerry.reduce_sum(%x, axes = [0]) : (tensor<3x?xf32>) -> !Vector
+  return %y : !Vector
+}
+
+// CHECK-LABEL: func.func @outer_and_inner_sums(
+// CHECK-NOT: lanes
+// CHECK: skc.loop {{.*}} parts = {{.*}} sweep =
+// CHECK-NEXT: skc.loop {{.*}}panels<depth = 1,
+// CHECK-NEXT: skc.loop {{.*}}lanes =
+func.func @outer_and_inner_sums(%x: !Cube) -> !Vector {
+  %y = skerry.reduce_sum(%x, axes = [0, 2]) : (!Cube) -> !Vector
+  return %y : !Vector
+}
+
+// CHECK-LABEL: func.func @transposed_by_vector(
+// CHECK: skc.loop {{.*}} lanes = {{.*}} parts = {{.*}} sweep =
+// CHECK-NOT: skc.kernel
+func.func @transposed_by_vector(%x: !Matrix, %v: !Vector) -> !Vector {
+  %t = skerry.transpose(%x, perm = [1, 0]) : !Matrix
+  %y = skerry.matmul(%t, %v) : (!Matrix, !Vector) -> !Vector
+  return %y : !Vector
+}
+
+// CHECK-LABEL: func.func @transposed_by_matrix(
+// CHECK: skc.loop {{.*}} parts = {{.*}} tiles = #skc.tiles<rows = 6,
+// CHECK-NEXT: skc.loop {{.*}}lanes<main = 64, tail = 16>
+// CHECK-NEXT: skc.loop {{.*}}(sum f32) {{.*}}panels<depth = 256, {{.*}} run = 64
+// CHECK: skc.load {{.*}} {transposed}
+// AVX2-LABEL: func.func @transposed_by_matrix(
+// AVX2: lanes<main = 16, tail = 8>
+func.func @transposed_by_matrix(%x: !Matrix, %g: !Matrix) -> !Matrix {
+  %t = skerry.transpose(%x, perm = [1, 0]) : !Matrix
+  %y = skerry.matmul(%t, %g) : !Matrix
+  return %y : !Matrix
+}
+
+// The features stay in registers while the row is walked.
+// CHECK-LABEL: func.func @sparse_by_dense(
+// CHECK: skc.loop {{.*}}byEntries = true
+// CHECK: skc.loop {{.*}}lanes<main = 64, tail = 16>
+// CHECK-NEXT: skc.loop {{.*}} in {{.*}} attributes {run = 64
+func.func @sparse_by_dense(%a: !Csr, %x: !Matrix) -> !Matrix {
+  %y = skerry.matmul(%a, %x) : (!Csr, !Matrix) -> !Matrix
+  return %y : !Matrix
+}
+
+// CHECK-LABEL: func.func @sparse_by_vector(
+// CHECK-NOT: lanes
+// CHECK: skc.loop {{.*}} in {{.*}}lanes<main = 0,
+func.func @sparse_by_vector(%a: !Csr, %v: !Vector) -> !Vector {
+  %y = skerry.matmul(%a, %v) : (!Csr, !Vector) -> !Vector
+  return %y : !Vector
+}
+
+// CHECK-LABEL: func.func @transpose(
+// CHECK: skc.loop {{.*}}cut<multiple = 32>, transpose = #skc.transpose<block = 32,
+// CHECK: skc.load {{.*}} {transposed}
+func.func @transpose(%x: !Matrix) -> !Matrix {
+  %y = skerry.transpose(%x, perm = [1, 0]) : !Matrix
+  return %y : !Matrix
+}
+
+// CHECK-LABEL: func.func @sparse_column_sums(
+// CHECK: skc.scatter sum {{.*}}values = true>, {{.*}} copies = #skc.copies<
+func.func @sparse_column_sums(%a: !Csr) -> !Vector {
+  %y = skerry.reduce_sum(%a, axes = [0]) : (!Csr) -> !Vector
+  return %y : !Vector
+}
