@@ -1,4 +1,3 @@
 skerry_unit_test(LaneAnalysisTest SOURCES LaneAnalysisTest.cpp
   LIBRARIES Skerry SkerryUsesMLIR)
-target_precompile_headers(LaneAnalysisTest REUSE_FROM SkerryPrecompiled)
 skerry_unit_test(ScatterWorkTest SOURCES ScatterWorkTest.cpp LIBRARIES Skerry)
