@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+import scipy.sparse
 import scipy.special
 import skerry
 from samples import assert_close, dense, sparse
@@ -123,6 +124,85 @@ def test_outside_a_traced_function():
     assert_close(w.T @ tensor.T, (a @ w).T)
 
 
-def test_integer_division_is_not_silently_truncated():
-    with pytest.raises(skerry.Error, match="astype"):
-        skerry.jit(lambda x: x / 2)(np.arange(3))
+def test_numpys_functions():
+    expressions = """
+        np.tanh(x); np.exp(x); np.add(y, x); np.where(x > 0, x, y); np.maximum(x, 0); y < x
+        np.sum(x, axis=0); np.mean(x, (0, 1)); np.transpose(x); np.reshape(x, -1); np.matmul(x, y)
+        np.power(x, 2); np.ndim(x); np.ones(4, bool) & (x > 0); x.sum(dtype=np.complex128)
+    """
+    expressions = re.split(r"\s*[;\n]\s*", expressions.strip())
+    check_against_numpy(expressions, dense(3, 4), dense(4))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "uint16", "uint32", "uint64"])
+def test_any_integer_type_is_an_index(dtype):
+    x, index = dense(300, 2), np.array([[2, 0], [min(np.iinfo(dtype).max, 299), 1]], dtype)
+    check_against_numpy(["x[y]", "x[y[:, 0], y[:, 1]]", "x[y.T[0][::-1]]"], x, index)
+    assert_close(skerry.jit(lambda x: x[index])(x), x[index])
+    assert_close(skerry.jit(lambda x, i: x[i])(x, index[1, 0]), x[index[1, 0]])
+    built = skerry.from_coo(index.T, [1.0, 2.0], (300, 2))
+    assert built.to_dense()[tuple(index.T)].tolist() == [1, 2]
+
+
+def test_rarer_index_forms():
+    keys = """
+        True; False; np.True_; :, True; True, y; 0, True, :, 1; x.sum() > 0; [[]]
+        np.array(1); np.array(1), :, y; (0, 1),; range(2); [True, False, True]; np.ix_([0, 2], [1])
+        [y[0], y[1]]; [y[0], 1]; np.uint8(1):np.int16(3); None, y, None; ..., None, y; [[0], [1]], y
+        np.array([False, True, False]), y; -3:-1:2; 1::-1; :, :0:-1; y[:1], y; np.zeros(0, np.uint8)
+    """
+    expressions = [f"x[{key}]" for key in re.split(r"\s*[;\n]\s*", keys.strip())]
+    check_against_numpy(expressions, dense(3, 4, 5), np.array([2, -1, 0, 0]))
+
+
+SHAPES_TO_MULTIPLY = [
+    [(4,), (4,)],
+    [(4,), (2, 4, 5)],
+    [(4,), (3, 2, 4, 5)],
+    [(3, 2, 5, 4), (4,)],
+    [(2, 3, 4), (4, 5)],
+    [(3, 4), (2, 4, 5)],
+    [(3, 4), (3, 2, 4, 5)],
+    [(1, 3, 4), (2, 4, 5)],
+    [(2, 3, 3, 4), (2, 3, 4, 2)],
+    [(2, 1, 3, 4), (5, 4, 2)],
+    [(2, 3, 1), (1, 5)],
+    [(2, 3, 0), (0, 5)],
+    [(0, 3, 4), (4, 5)],
+    [(2, 2, 0, 4), (2, 4, 3)],
+    [(0, 1, 3, 4), (2, 4, 3)],
+]
+
+
+@pytest.mark.parametrize("dtype", [float, np.int8, bool])
+def test_products_of_any_ranks(dtype):
+    pairs = [[(dense(*shape) * 2).astype(dtype) for shape in pair] for pair in SHAPES_TO_MULTIPLY]
+    results = skerry.jit(lambda pairs: [a @ b for a, b in pairs])(pairs)
+    for (a, b), result in zip(pairs, results, strict=True):
+        assert result.dtype == dtype
+        assert_close(result, a @ b)
+
+
+def test_gradient_of_a_broadcast_product():
+    a, b = dense(2, 1, 3, 4), dense(5, 4, 2)
+    da, db = skerry.grad(lambda a, b: (a @ b).sum() + (a @ b[0]).sum(), (0, 1))(a, b)
+    assert_close(da, np.broadcast_to(b.sum((0, 2)) + b[0].sum(1), a.shape))
+    weights = np.array([2, 1, 1, 1, 1])[:, None, None]
+    assert_close(db, np.broadcast_to(weights * a.sum((0, 1, 2))[:, None], b.shape))
+
+
+def test_a_sparse_matrix_times_any_rank():
+    a = sparse(3, 4)
+    expressions = ["x @ y", "x @ y[None]", "y.transpose(0, 2, 1) @ x.T", "x[:1].reshape(1, 4) @ y"]
+    check_against_numpy(expressions, a, dense(2, 4, 5), reference=(a.toarray(), dense(2, 4, 5)))
+    row = scipy.sparse.coo_array(a.toarray()[0])
+    expressions = ["x @ y", "x @ y[:, 0]", "y.T @ x", "y[:, 0] @ x", "x @ y[None]"]
+    check_against_numpy(expressions, row, dense(4, 5), reference=(row.toarray(), dense(4, 5)))
+
+
+def test_empty_reshapes():
+    shapes = ["3, 0", "0", "0, 5, 2", "-1", "-1, 7", "x.shape[::-1]"]
+    check_against_numpy([f"x.reshape({shape})" for shape in shapes], np.zeros((0, 3)))
+    assert skerry.jit(lambda a: a.reshape(3, 0))(scipy.sparse.csr_array((0, 3))).shape == (3, 0)
+    copying = skerry.jit(lambda x: x.reshape(0, 2, 2))
+    assert [copying(np.zeros((n, 4))).shape for n in (3, 0, 5)] == [(3, 2, 2), (0, 2, 2), (5, 2, 2)]

@@ -27,7 +27,7 @@ def test_tensors_come_back_in_kind(format):
     assert_close(value.numpy(), expected[0])
     assert_close(da.to_dense().numpy(), expected[1] * (a != 0))
     assert_close(dw.numpy(), expected[2])
-    assert skerry.SparseTensor(given).values.ctypes.data == given.values().data_ptr()
+    assert_close(skerry.SparseTensor(given), a)
 
 
 def test_a_batch_of_csr_matrices():
@@ -85,3 +85,61 @@ def test_a_model_trains_as_on_paddles_own_ops(format):
     losses = train(skerry.paddle.wrap(lambda a, h: skerry.tanh(a @ h)), to_sparse(a, format))
     assert_close(losses, train(lambda a, h: paddle.tanh(a @ h), paddle.to_tensor(a)), 1e-4)
     assert losses[-1] < losses[0] / 4
+
+
+def test_every_way_to_call_joins_autograd():
+    a = sparse(4, 3)
+    own = skerry.SparseTensor(a)
+    for function in [
+        lambda w: skerry.jit(lambda a, w: a @ w)(a, w),
+        lambda w: skerry.jit(lambda a: a @ w)(a),
+        lambda w: skerry.jit(lambda a: a @ (1 * w))(a),
+        lambda w: skerry.matmul(a, w),
+        lambda w: own @ w,
+    ]:
+        w = paddle.to_tensor(dense(3), stop_gradient=False)
+        function(w).sum().backward()
+        assert_close(w.grad.numpy(), a.sum(0))
+    with pytest.raises(skerry.Error, match="requires a gradient"):
+        skerry.neg([w, w])
+
+
+def test_a_layers_own_parameters_train():
+    def train(transform):
+        paddle.seed(0)
+        layer = paddle.nn.Linear(3, 2)
+        forward = transform(lambda x: x @ layer.weight + layer.bias)
+        optimizer = paddle.optimizer.SGD(0.1, layer.parameters())
+        for _ in range(3):
+            forward(paddle.ones([4, 3])).tanh().sum().backward()
+            optimizer.step()
+            optimizer.clear_grad()
+        return layer.weight.numpy()
+
+    assert_close(train(skerry.jit), train(lambda f: f), 1e-5)
+
+
+def test_the_backward_pass_sees_what_the_forward_pass_saw():
+    w, x = paddle.to_tensor(dense(3), stop_gradient=False), paddle.to_tensor(dense(3, seed=1))
+    y = skerry.jit(lambda w, x: (w * w * x).sum())(w, x)
+    x.set_value(np.zeros(3))
+    y.backward()
+    assert_close(w.grad.numpy(), 2 * dense(3) * dense(3, seed=1))
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [([0, 0, 1], [6, 6, 10]), ([1, 0, 1], [12, 4, 12]), ([2, 0, 1], [2, 4, 10])],
+)
+def test_each_repeated_or_unsorted_entry_gets_its_cells_gradient(rows, expected):
+    values = paddle.to_tensor([1.0, 2.0, 5.0], stop_gradient=False)
+    a = paddle.sparse.sparse_coo_tensor([rows, [0] * 3], values, [3, 1], stop_gradient=False)
+    skerry.square(skerry.neg(a)).to_dense().sum().backward()
+    assert values.grad.tolist() == expected
+
+
+def test_a_second_order():
+    x = paddle.to_tensor([2.0], stop_gradient=False)
+    (slope,) = paddle.grad(skerry.pow(x, 4) + x**3, x, create_graph=True)
+    slope.backward()
+    assert x.grad.tolist() == [12 * 4 + 6 * 2]

@@ -1,10 +1,14 @@
-"""The disk cache, threads and fork."""
+"""Caches, threads, signals and fork."""
 
+import gc
+import os
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 import skerry
 from samples import assert_close, dense, loss, loss_and_gradients, sparse
 
@@ -39,14 +43,103 @@ def test_a_cache_that_cannot_be_written(python, tmp_path):
     assert python("-c", CLIENT, SKERRY_CACHE_DIR=tmp_path / "file/cache") == PRINTED
 
 
-def test_the_cache_is_bounded_and_spares_other_files(monkeypatch, tmp_path):
+def test_the_cache_is_bounded_in_bytes_and_spares_other_files(monkeypatch, tmp_path):
     monkeypatch.setenv("SKERRY_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(skerry._cache, "MAX_ENTRIES", 4)
-    (tmp_path / "mine.skerry").touch()
-    for number in range(5):
-        skerry.compile(f"func.func @f{number}() {{ return }}")
-    assert len(list(tmp_path.iterdir())) == 4
-    assert (tmp_path / "mine.skerry").exists()
+    mine, old, recent = (tmp_path / f"{name}.skerry" for name in ("mine", "0" * 64, "1" * 64))
+    for age, path in enumerate([mine, old, recent]):
+        with path.open("wb") as file:
+            file.truncate(200 * 2**20)
+        os.utime(path, (age, age))
+    skerry.compile("func.func @unseen() { return }")
+    assert (mine.exists(), old.exists(), recent.exists()) == (True, False, True)
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_old_compilations_are_evicted_with_what_they_hold():
+    step, watched = skerry.jit(lambda x, f: f(x)), []
+    for number in range(12):
+        table = np.full(2**20, number, float)
+        watched.append(weakref.ref(table))
+        assert step(np.ones(1), lambda x, table=table: (x * table).sum()) == number * 2**20
+    gc.collect()
+    assert [reference() is None for reference in watched[:6]] == [True] * 6
+
+
+def test_a_model_that_holds_its_compiled_method_is_freed():
+    class Model:
+        def __init__(self):
+            self.w, self.predict = dense(3), skerry.jit(self.forward)
+
+        def forward(self, x):
+            return x * self.w
+
+    model = Model()
+    model.predict(dense(3))
+    weight = weakref.ref(model.w)
+    del model
+    gc.collect()
+    assert weight() is None
+
+
+def test_set_num_threads(python):
+    script = """
+import os, numpy, skerry
+def count_new_threads(limit):
+    skerry.set_num_threads(limit)
+    before = len(os.listdir("/proc/self/task"))
+    skerry.tanh(numpy.ones(1 << 23))
+    return skerry.get_num_threads(), len(os.listdir("/proc/self/task")) - before
+print(count_new_threads(1), count_new_threads(3))
+"""
+    assert python("-c", script) == "(1, 0) (3, 2)\n"
+    for bad in 0, -1, 10**6, 10**30:
+        with pytest.raises(skerry.Error, match="thread"):
+            skerry.set_num_threads(bad)
+
+
+@pytest.mark.parametrize("work", ["call", "compilation"])
+def test_ctrl_c_ends_long_work_and_the_process_goes_on(python, work):
+    script = f"""
+import signal, numpy, skerry
+def iterate(x, steps):
+    for _ in range(steps):
+        x = skerry.tanh(x @ x)
+    return x
+f = skerry.jit(iterate, 1)
+f(numpy.eye(2), 40)
+# Either would take far longer than the test may.
+x, steps = (numpy.eye(8000), 40) if {work == "call"} else (numpy.eye(2), 10_000)
+def interrupt(number, frame):
+    if frame.f_code.co_name in ("__call__", "compile"):
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        raise KeyboardInterrupt
+signal.signal(signal.SIGALRM, interrupt)
+signal.setitimer(signal.ITIMER_REAL, 0.2, 0.2)
+try:
+    f(x, steps)
+except KeyboardInterrupt:
+    print(f(numpy.zeros((2, 2)), 40).sum())
+"""
+    assert python("-c", script, SKERRY_CACHE_DIR="") == "0.0\n"
+
+
+def test_a_child_forked_while_another_thread_compiles(python):
+    script = """
+import os, signal, threading, numpy, skerry
+def work():
+    return skerry.jit(lambda x: skerry.cast(x @ x, "bfloat16").astype(float).sum())(numpy.eye(4))
+thread = threading.Thread(target=work)
+thread.start()
+children = []
+while thread.is_alive() and len(children) < 6:
+    if (child := os.fork()) == 0:
+        signal.alarm(200)
+        os._exit(int(work()))
+    children.append(child)
+    thread.join(0.01)
+print({os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) for child in children})
+"""
+    assert python("-W", "ignore", "-c", script, SKERRY_CACHE_DIR="") == "{4}\n"
 
 
 def test_threads_trace_and_call_at_once():

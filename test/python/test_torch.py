@@ -1,9 +1,12 @@
+import copy
+import io
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 import skerry
-from samples import assert_close, dense, loss, loss_and_gradients, sparse
+from samples import Counted, assert_close, dense, loss, loss_and_gradients, sparse
 
 pytestmark = [pytest.mark.optional, pytest.mark.filterwarnings("ignore:Sparse")]
 
@@ -24,9 +27,6 @@ def test_tensors_come_back_in_kind(layout):
     assert_close(value.numpy(), expected[0])
     assert_close(da.to_dense().numpy(), expected[1] * (a != 0))
     assert_close(dw.numpy(), expected[2])
-    assert skerry.SparseTensor(given).values.ctypes.data == given.values().data_ptr() or (
-        layout == "sparse_csc"
-    )
 
 
 def test_other_kinds_of_tensor():
@@ -103,7 +103,212 @@ def test_two_processes_end_with_the_weights_of_one(python, repository, tmp_path)
     torch.testing.assert_close(torch.load(tmp_path / "two.pt"), torch.load(tmp_path / "one.pt"))
 
 
-def test_a_parameter_is_not_silently_frozen():
-    weight = torch.ones(3, requires_grad=True)
-    with pytest.raises(skerry.Error, match="pass it as an argument"):
-        skerry.torch.wrap(lambda x: x * weight)(torch.ones(3))
+def leaf(*shape, seed=0):
+    return torch.tensor(dense(*shape, seed=seed), requires_grad=True)
+
+
+def assert_same_gradients(function, reference, *leaves):
+    """Twice, as a second call reuses what the first has compiled."""
+    for _ in range(2):
+        actual, expected = (
+            torch.autograd.grad((f() ** 2).sum(), leaves) for f in (function, reference)
+        )
+        torch.testing.assert_close(actual, expected)
+
+
+def test_every_way_to_call_joins_autograd():
+    a, w = sparse(4, 3), leaf(3, 2)
+    own, full = skerry.SparseTensor(a), torch.tensor(a.toarray())
+    for function in [
+        lambda: skerry.jit(lambda a, w: a @ w)(a, w),
+        lambda: skerry.jit(lambda tree, n: tree["a"] @ tree["w"][0] * n, 1)({"a": a, "w": [w]}, 1),
+        lambda: skerry.matmul(a, w),
+        lambda: own @ w,
+        lambda: (w.T @ own.T).T,
+        lambda: torch.stack([(own * column).to_dense().sum(1) for column in w.T], 1),
+        lambda: skerry.vjp(lambda w: a @ w, w)[0],
+        lambda: skerry.vjp(lambda x: a.T @ x, np.zeros((4, 2)))[1](w)[0],
+        lambda: skerry.grad(lambda x, w: (x * (a @ w)).sum())(np.zeros((4, 2)), w),
+    ]:
+        assert_same_gradients(function, lambda: full @ w, w)
+    with torch.no_grad():
+        assert not skerry.neg(w).requires_grad
+
+
+def test_what_cannot_carry_a_gradient_refuses_one():
+    values, own = leaf(2), skerry.SparseTensor.coo([[0, 1]], [1.0, 2.0], (2,))
+    for use in [
+        lambda: skerry.SparseTensor(torch.sparse_coo_tensor([[0, 1]], values, (2,))),
+        lambda: skerry.SparseTensor.coo([[0, 1]], values, (2,)),
+        lambda: own.with_values(values),
+        lambda: setattr(own, "values", values),
+        lambda: skerry.neg([values, values]),
+        lambda: skerry.compile("func.func @f(%x: tensor<2xf64>) { return }")(values),
+    ]:
+        with pytest.raises(skerry.Error, match="requires a gradient"):
+            use()
+    with torch.autograd.forward_ad.dual_level(), pytest.raises(NotImplementedError, match="jvp"):
+        skerry.neg(torch.autograd.forward_ad.make_dual(values.detach(), values.detach()))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x @ self.weight + self.shift",
+        "x @ self.weight.T * self.layers[0].bias",
+        "x * torch.exp(self.weight)[0]",
+        "sum(x * parameter.sum() for parameter in self.parameters())",
+    ],
+)
+def test_a_modules_own_parameters_train(text):
+    class Net(torch.nn.Module):
+        body = eval(f"lambda self, x: {text}")
+
+        def __init__(self, transform):
+            super().__init__()
+            torch.manual_seed(0)
+            self.weight = torch.nn.Parameter(torch.randn(3, 3))
+            self.layers = torch.nn.ModuleList([torch.nn.Linear(3, 3)])
+            self.register_buffer("shift", torch.randn(3))
+            self.forward = transform(self.body)
+
+    def train(transform):
+        net, x = Net(transform), torch.ones(2, 3)
+        optimizer = torch.optim.SGD(net.parameters(), 0.01)
+        with torch.no_grad():
+            net(x)
+        for _ in range(3):
+            optimizer.zero_grad()
+            for _ in range(2):
+                net(x).tanh().sum().backward()
+            optimizer.step()
+            net.shift = net.shift + 1
+        return net.double()(x.double()).detach(), net.state_dict()
+
+    torch.testing.assert_close(train(skerry.jit), train(lambda f: f), rtol=1e-5, atol=1e-5)
+
+
+def test_parameters_that_are_only_handed_on_are_traced_once():
+    net = torch.nn.Sequential(torch.nn.Linear(3, 3), torch.nn.Linear(3, 1))
+    first, optimizer = net[0], torch.optim.SGD(net.parameters(), 0.1)
+    compiled = Counted(lambda x: x @ first.weight + first.bias if net.training else x)
+    for _ in range(3):
+        net[1](compiled(torch.ones(3))).sum().backward()
+        optimizer.step()
+    assert compiled.traces == 1
+
+
+def test_the_backward_pass_sees_what_the_forward_pass_saw():
+    w, array, matrix = leaf(3), dense(3), sparse(3, 3)
+    own, expected = skerry.SparseTensor(sparse(3, 3)), 2 * (dense(3) + sparse(3, 3).sum(0))
+    scale, closed = 1.0, dense(3)
+    compiled = skerry.jit(lambda w, x, a, s: (w * x + w * closed + a @ w + s @ w).sum() * scale)
+    y = compiled(w, array, matrix, own)
+    scale = 5.0
+    array[:], closed[:], matrix.data[:], matrix.indices[:], own.values = 0, 0, 0, 0, 0
+    y.backward()
+    assert_close(w.grad, expected)
+
+    other = torch.ones(3, dtype=torch.float64)
+    y = skerry.jit(lambda w: (w * other).sum())(w)
+    other *= 2
+    with pytest.raises(RuntimeError, match="inplace"):
+        y.backward()
+
+
+def test_both_passes_come_from_one_trace():
+    rng, x = np.random.default_rng(0), torch.ones(64, requires_grad=True)
+    y = skerry.torch.wrap(lambda x: x * rng.random(64, np.float32))(x)
+    y.sum().backward()
+    torch.testing.assert_close(x.grad, y.detach())
+
+
+def test_torch_func():
+    a, func = sparse(3, 3), torch.func
+    full, xs, w = torch.tensor(a.toarray()), torch.tensor(dense(4, 3)), torch.tensor(dense(3))
+    adjacency = full.to_sparse_csr()
+
+    def transform(f):
+        return [
+            func.grad(f)(w, xs[0]),
+            func.vmap(f, (None, 0))(w, xs),
+            func.vmap(f, (1, 1))(xs.T, xs.T),
+            func.vmap(f, (None, 0))(w, xs[:0]),
+            func.vmap(func.grad(f), (None, 0))(w, xs),
+            func.grad(lambda w: func.vmap(f, (None, 0))(w, xs).sum())(w),
+            func.jacrev(func.grad(f))(w, xs[0]),
+        ]
+
+    expected = transform(lambda w, x: torch.tanh(full @ w * x).sum())
+    for function in [
+        skerry.jit(lambda w, x: skerry.tanh(a @ w * x).sum()),
+        lambda w, x: skerry.jit(lambda a, x: skerry.tanh(a @ w * x).sum())(adjacency, x),
+        lambda w, x: skerry.jit(lambda: skerry.tanh(skerry.matmul(a, 1 * w) * x).sum())(),
+    ]:
+        torch.testing.assert_close(transform(function), expected)
+
+
+def test_autocast():
+    h, w = torch.ones(2, 3), leaf(3, 3).detach().float().requires_grad_()
+    with torch.autocast("cpu", dtype=torch.bfloat16):
+        assert_same_gradients(
+            lambda: skerry.matmul(h @ w, w), lambda: (h @ w).float()[..., None].mul(w).sum(1), w
+        )
+
+
+def test_a_wrapped_function_is_saved_and_copied():
+    file, a, w = io.BytesIO(), sparse(4, 3), leaf(3, 2)
+    torch.save(skerry.torch.wrap(loss), file)
+    file.seek(0)
+    for restored in torch.load(file, weights_only=False), copy.deepcopy(skerry.torch.wrap(loss)):
+        (gradient,) = torch.autograd.grad(restored(a, w), w)
+        assert_close(gradient, loss_and_gradients(a.toarray(), dense(3, 2))[2])
+
+
+def test_a_graph_cannot_freeze_a_call():
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    class Net(torch.nn.Module):
+        def forward(self, x):
+            return skerry.square(x) + 1
+
+    x = torch.ones(2)
+    for record in [
+        lambda: make_fx(Net())(x),
+        lambda: make_fx(Net(), pre_dispatch=True)(x),
+        lambda: make_fx(Net(), tracing_mode="fake")(x),
+        lambda: torch.export.export(Net(), (x,)),
+    ]:
+        with pytest.raises(TypeError, match="cannot record"):
+            record()
+
+
+def test_torch_compile_leaves_a_call_as_it_is():
+    square = skerry.jit(lambda x: x * x)
+    compiled = torch.compile(lambda x: square(x + 1) + skerry.neg(x), backend="aot_eager")
+    for seed in range(2):
+        x = leaf(3, seed=seed)
+        assert_same_gradients(lambda x=x: compiled(x), lambda x=x: (x + 1) ** 2 - x, x)
+
+
+def test_storage_stays_resizable():
+    x, matrix = leaf(4), torch.eye(4, dtype=torch.float64).to_sparse_csr()
+    y, scaled = skerry.jit(lambda a, x: (a @ x, 2 * a))(matrix, x)
+    y.sum().backward()
+    for tensor in x, x.grad, y, matrix.values(), matrix.col_indices(), scaled.values():
+        tensor.untyped_storage().resize_(0)
+    with pytest.raises(skerry.Error, match="freed"):
+        skerry.neg(x)
+
+
+def test_a_sparse_tensor_points_at_no_memory_of_torchs():
+    matrix = torch.eye(3).to_sparse_csr()
+    own = skerry.SparseTensor(matrix)
+    made = (
+        own,
+        own.with_values(matrix.values()),
+        skerry.SparseTensor.coo([[0, 1, 2]], matrix.values(), 3),
+    )
+    matrix.values().zero_()
+    matrix.values().untyped_storage().resize_(0)
+    assert [x.values.tolist() for x in made] == [[1, 1, 1]] * 3

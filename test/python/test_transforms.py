@@ -1,7 +1,9 @@
 """jit, grad, value_and_grad and vjp."""
 
 import collections
+import copy
 import functools
+import pickle
 
 import numpy as np
 import pytest
@@ -84,8 +86,7 @@ def test_numbers_are_traced_and_take_the_tensors_precision():
         assert f(x, rate).dtype == np.float32
         assert_close(f(x, rate), -rate / 2 * x, 1e-6)
     assert f.traces == 2
-    with pytest.raises(skerry.Error, match="one element type"):
-        f(x, np.array(0.5))
+    assert f(x, np.array(0.5)).dtype == np.float64
 
 
 def test_static_arguments():
@@ -98,15 +99,6 @@ def test_static_arguments():
         f(x, [1])
 
 
-def test_captured_tensors_are_copied_when_traced():
-    a, w = sparse(4, 5), dense(3)
-    f = skerry.jit(lambda x: w * (a @ x))
-    expected = w * (a @ dense(5, 3))
-    assert_close(f(dense(5, 3)), expected)
-    a.data[:], w[:] = 0, 0
-    assert_close(f(dense(5, 3)), expected)
-
-
 def test_a_buffer_that_is_refilled_while_tracing():
     def f(x):
         buffer = np.zeros(3)
@@ -116,6 +108,33 @@ def test_a_buffer_that_is_refilled_while_tracing():
         return x
 
     assert_close(skerry.jit(f)(dense(3)), f(dense(3)))
+
+
+@skerry.jit
+def decorated(x):
+    return 2 * x
+
+
+def test_compiled_functions_pickle_and_copy():
+    a, w = sparse(3, 4), dense(4, 2)
+    for restore in copy.deepcopy, lambda f: pickle.loads(pickle.dumps(f)):
+        assert restore(decorated) is decorated
+        assert_close(restore(skerry.jit(loss))(a, w), np.tanh(a @ w).sum())
+        assert_close(
+            restore(skerry.jit(skerry.grad(loss, 1)))(a, w), loss_and_gradients(a.toarray(), w)[2]
+        )
+        assert_close(restore(skerry.jit(skerry.scale, 1))(w, 3), 3 * w)
+
+
+def test_a_compiled_method():
+    class Scaler:
+        factor = 2
+
+        @functools.partial(skerry.jit, static_argnums=0)
+        def scale(self, x):
+            return self.factor * x
+
+    assert_close(Scaler().scale(dense(3)), 2 * dense(3))
 
 
 def test_a_long_program():

@@ -23,10 +23,14 @@ endif()
 
 set(package ${PROJECT_BINARY_DIR}/python/skerry)
 file(MAKE_DIRECTORY ${package})
-file(GLOB modules CONFIGURE_DEPENDS skerry/*.py skerry/*.pyi skerry/py.typed)
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS
+  RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/skerry
+  skerry/*.py skerry/*.pyi skerry/py.typed)
 foreach(module IN LISTS modules)
-  cmake_path(GET module FILENAME name)
-  file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
+  cmake_path(GET module PARENT_PATH layer)
+  file(MAKE_DIRECTORY ${package}/${layer})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/skerry/${module}
+       ${package}/${module} SYMBOLIC)
 endforeach()
 
 list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
@@ -38,13 +42,27 @@ add_custom_command(OUTPUT ${package}/_ops.py
           Ops.json ${package}/_ops.py
   DEPENDS generate_ops.py ${records})
 
-skerry_component(SkerryPythonInfer SOURCES core/Infer.cpp DEPENDS SkerryIR)
+skerry_component(SkerryPythonIR
+  SOURCES
+    core/ir/Builder.cpp
+    core/ir/Programs.cpp
+    core/ir/ShapeGuard.cpp
+    core/ir/Sizes.cpp
+  DEPENDS SkerryIR)
 nanobind_add_module(SkerryPython NOMINSIZE NB_SUPPRESS_WARNINGS
   NB_DOMAIN skerry
-  core/Dispatch.cpp core/Module.cpp core/Structure.cpp core/Tensors.cpp
+  core/Closure.cpp
+  core/Dispatch.cpp
+  core/Errors.cpp
+  core/Functions.cpp
+  core/Module.cpp
+  core/Sameness.cpp
+  core/Structure.cpp
+  core/Tensors.cpp
+  core/Tracing.cpp
   ${package}/_ops.py)
 target_link_libraries(SkerryPython PRIVATE
-  Skerry SkerryPythonInfer Python::NumPy)
+  Skerry SkerryPythonIR Python::NumPy)
 set_target_properties(SkerryPython PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 
@@ -53,6 +71,7 @@ if(SKBUILD)
     INSTALL_RPATH "$ORIGIN;${LLVM_LIBRARY_DIR}")
   install(TARGETS SkerryPython Skerry SkerryRuntime
     LIBRARY DESTINATION skerry COMPONENT python NAMELINK_SKIP)
-  install(FILES ${modules} ${package}/_ops.py
-    DESTINATION skerry COMPONENT python)
+  install(DIRECTORY skerry DESTINATION . COMPONENT python
+    PATTERN __pycache__ EXCLUDE)
+  install(FILES ${package}/_ops.py DESTINATION skerry COMPONENT python)
 endif()

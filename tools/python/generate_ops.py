@@ -13,14 +13,15 @@ HEADER = '''"""One function for each op. Generated from the dialect's records; d
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from numpy.typing import DTypeLike
 
-from ._apply import apply
-from ._types import Format, Tensor, TensorLike
+from ._tensors.types import Format, Tensor, TensorLike
+from ._transforms.eager import apply
 '''
 
-# By an attribute's C++ storage type: its hint, and how `apply` is to write it.
+# By an attribute's C++ storage type: its hint, and the kind that `apply` converts it to.
 ATTRIBUTES = {
     "::mlir::BoolAttr": ("bool", "flag"),
     "::mlir::DenseI64ArrayAttr": ("int | Sequence[int]", "integers"),
@@ -35,7 +36,7 @@ INDEX = "index_dtype: DTypeLike | None = None"
 BLOCK = "dense_dims: int = 0"
 CHOICES = {
     "cast": [DTYPE, INDEX],
-    "constant": ["shape: int | Sequence[int] = ()", DTYPE],
+    "constant": ["shape: int | Sequence[Any] = ()", DTYPE],
     "from_coo": ["shape: Sequence[int]", 'format: Format = "coo"', INDEX, BLOCK],
     "reduce_sum": [DTYPE, "format: Format | None = None", INDEX, BLOCK],
     "reshape": [INDEX],
@@ -84,7 +85,7 @@ def {name}({", ".join(parameters + choices)}) -> {returns}:
 
 def main(source: Path, target: Path) -> None:
     records = json.loads(source.read_text(encoding="utf-8"))
-    # skerry.grad takes a function, so _autodiff.py defines it.
+    # skerry.grad takes a function, so autodiff.py defines it.
     ops = [records[name] for name in records["!instanceof"]["Op"] if name != "Skerry_GradOp"]
     exports = f"__all__ = {sorted(op['opName'] for op in ops)}\n"
     functions = [write_function(op, records) for op in ops]

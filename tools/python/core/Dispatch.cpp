@@ -1,185 +1,220 @@
 #include "skerry/tools/python/core/Dispatch.h"
 
-#include "skerry/codegen/Function.h"
-#include "skerry/tools/python/core/Structure.h"
+#include "skerry/tools/python/core/Closure.h"
+#include "skerry/tools/python/core/Functions.h"
+#include "skerry/tools/python/core/Sameness.h"
 #include "skerry/tools/python/core/Tensors.h"
+#include "skerry/tools/python/core/ir/ShapeGuard.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
-#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
-#include <deque>
+#include <memory>
 
 using namespace skerry;
 using namespace skerry::python;
 
 namespace {
 
-/// The tensors of one call.
-struct Arguments {
-  /// False if a leaf is not native.
-  bool append(const Leaves &leaves) {
-    tensors.reserve(tensors.size() + leaves.size());
-    for (nb::handle leaf : leaves) {
-      std::optional<HeldTensor> held = importTensor(leaf);
-      if (!held)
-        return false;
-      tensors.push_back(std::move(held->tensor));
-      if (held->owner.is_valid())
-        owners.push_back(std::move(held->owner));
+/// For each leaf, what its type does not tell: see the Python class Mark.
+using Marks = std::vector<int>;
+
+bool fits(const Tensor &tensor, const SkerryType &wanted) {
+  const SkerryType &given = tensor.type();
+  return given.element == wanted.element && given.format == wanted.format &&
+         given.index == wanted.index && given.denseDims == wanted.denseDims &&
+         given.rank == wanted.rank;
+}
+
+/// A hidden input's native form, which holds as long as its links do.
+struct Conversion {
+  size_t position;
+  nb::object source;
+  Closure native;
+};
+using Conversions = std::vector<Conversion>;
+
+/// A Python function, as compiled for some of its possible calls.
+struct Variant {
+  /// The hidden inputs, if a call with such arguments is like the traced one.
+  std::optional<Leaves> admit(const Structure &structure,
+                              const Marks &given) const {
+    Leaves hidden;
+    if (given != marks || structure != arguments || !closure.read(hidden))
+      return std::nullopt;
+    return hidden;
+  }
+
+  /// Replaces other libraries' tensors whose native forms are known.
+  void convert(Leaves &hidden) const {
+    // The copy keeps them alive, should another thread replace them.
+    std::shared_ptr<const Conversions> known = conversions;
+    if (!known)
+      return;
+    for (const Conversion &conversion : *known) {
+      Leaves native;
+      nb::object &input = hidden[conversion.position];
+      if (input.is(conversion.source) && conversion.native.read(native))
+        input = native.front();
     }
+  }
+
+  /// Whether they can be the first inputs, apart from their sizes.
+  bool startsWith(std::span<const Tensor> inputs) const {
+    std::span<const SkerryType> types = function.arguments();
+    return inputs.size() <= types.size() &&
+           std::ranges::equal(inputs, types.first(inputs.size()), fits);
+  }
+
+  bool accepts(std::span<const Tensor> inputs) {
+    static uint64_t clock = 0;
+    if (!startsWith(inputs) || !shapes.accepts(inputs))
+      return false;
+    lastUse = ++clock;
     return true;
   }
 
-  void appendNative(const Leaves &leaves) {
-    if (!append(leaves))
-      throw nb::type_error("expected NumPy arrays or SparseTensors");
+  int traverse(visitproc visit, void *arg) const {
+    if (int stop = arguments.traverse(visit, arg))
+      return stop;
+    if (int stop = results.traverse(visit, arg))
+      return stop;
+    return closure.traverse(visit, arg);
   }
 
-  Leaves passTo(const Function &function) const {
-    std::vector<Tensor> results =
-        take(withoutGil([&] { return function.call(tensors); }));
-    Leaves leaves;
-    leaves.reserve(results.size());
-    for (Tensor &result : results)
-      leaves.push_back(exportTensor(std::move(result)));
-    return leaves;
+  void clear() {
+    arguments = results = {};
+    closure = {};
   }
 
-  std::vector<Tensor> tensors;
-  Leaves owners;
-};
-
-/// A Python function, as compiled for some of its possible arguments.
-struct Variant {
   Structure arguments, results;
-  /// It takes the arguments' leaves, and then `constants`.
+  Marks marks;
+  Closure closure;
+  ShapeGuard shapes;
+  /// It takes the arguments' leaves and then the hidden inputs. After the
+  /// results' leaves, it gives a flag for each requirement that is not met.
   Function function;
-  Leaves constants;
-  /// For each leaf, whether it is a Python number, and its nnz if that was
-  /// read.
-  std::vector<bool> numbers;
-  std::vector<std::optional<int64_t>> nnz;
-  /// For each result, the leaf that it is the gradient of.
-  std::vector<std::optional<int64_t>> gradients;
+  uint64_t lastUse = 0;
+  std::shared_ptr<const Conversions> conversions = nullptr;
 };
 
-/// An extent of 1 is compiled as static, because only then does it broadcast.
-bool fits(const SkerryType &given, const SkerryType &wanted) {
-  return given.element == wanted.element && given.format == wanted.format &&
-         given.index == wanted.index && given.denseDims == wanted.denseDims &&
-         std::ranges::equal(std::span(given.shape, given.rank),
-                            std::span(wanted.shape, wanted.rank),
-                            [](int64_t have, int64_t want) {
-                              return want == SKERRY_DYNAMIC ? have != 1
-                                                            : have == want;
-                            });
-}
+/// The base of a compiled Python function. It makes the whole of a call that
+/// has native tensors and a variant, and leaves any other to its subclass.
+struct Dispatcher {
+  /// Null if the subclass must do it.
+  nb::object call(nb::handle tree) const;
 
-class Dispatcher {
-public:
-  explicit Dispatcher(bool fixIntegers) : fixIntegers(fixIntegers) {}
-
-  const Variant &add(const Variant &variant) {
-    return variants.emplace_back(variant);
+  bool isTracing() const {
+    PyObject *trace = nullptr;
+    if (PyContextVar_Get(currentTrace.ptr(), Py_None, &trace))
+      throw nb::python_error();
+    return !nb::steal(trace).is_none();
   }
 
-  const Variant *find(const Structure &structure, const Leaves &leaves) const {
-    Arguments arguments;
-    arguments.appendNative(leaves);
-    return match(structure, leaves, arguments);
+  int traverse(visitproc visit, void *arg) const {
+    Py_VISIT(variants.ptr());
+    return 0;
   }
 
-  /// The whole of a call on native tensors that has been compiled before.
-  nb::object call(nb::handle tree) const {
-    Leaves leaves;
-    Structure structure(tree, leaves, fixIntegers);
-    Arguments arguments;
-    const Variant *variant = arguments.append(leaves)
-                                 ? match(structure, leaves, arguments)
-                                 : nullptr;
-    if (!variant)
-      return nb::borrow(Py_NotImplemented);
-    arguments.appendNative(variant->constants);
-    return variant->results.unflatten(arguments.passTo(variant->function));
-  }
+  void clear() { variants = {}; }
 
-private:
-  const Variant *match(const Structure &structure, const Leaves &leaves,
-                       const Arguments &arguments) const {
-    auto accepts = [&](const Variant &variant) {
-      if (variant.arguments != structure)
-        return false;
-      std::span<const SkerryType> types = variant.function.arguments();
-      for (size_t i = 0; i < leaves.size(); ++i) {
-        const Tensor &tensor = arguments.tensors[i];
-        if (!fits(tensor.type(), types[i]) ||
-            isNumber(leaves[i]) != variant.numbers[i] ||
-            (variant.nnz[i] && variant.nnz[i] != tensor.pattern().nnz()))
-          return false;
-      }
-      return true;
-    };
-    // By position: comparing structures may let another thread add a variant.
-    for (size_t i = variants.size(); i-- > 0;)
-      if (accepts(variants[i]))
-        return &variants[i];
-    return nullptr;
-  }
-
+  /// A ContextVar.
+  nb::object currentTrace;
   bool fixIntegers;
-  /// They never move, so a call can use one without the GIL.
-  std::deque<Variant> variants;
+  nb::tuple variants = {};
 };
 
-std::string_view view(const nb::bytes &bytes) {
-  return {bytes.c_str(), bytes.size()};
+nb::object run(const Variant &variant, const Inputs &inputs) {
+  std::vector<Tensor> results = inputs.passTo(variant.function);
+  for (; results.size() > variant.results.size(); results.pop_back())
+    if (results.back().values<bool>().front())
+      return {};
+  return variant.results.unflatten(exportTensors(std::move(results)));
 }
 
-void defineFunction(nb::module_ &module) {
-  module.def("compiler_identity", [] { return take(getCompilerIdentity()); });
-  nb::class_<Function>(module, "Function")
-      .def_static("compile",
-                  [](const nb::bytes &program, const std::string &entry,
-                     const std::vector<int64_t> &gradient) {
-                    std::string_view text = view(program);
-                    return take(withoutGil([&] {
-                      return Function::compile(
-                          text, {.entry = entry, .gradient = gradient});
-                    }));
-                  })
-      .def_static("load",
-                  [](const nb::bytes &image) {
-                    return take(Function::load(view(image)));
-                  })
-      .def_prop_ro("image",
-                   [](const Function &function) {
-                     std::string_view image = function.image();
-                     return nb::bytes(image.data(), image.size());
-                   })
-      .def_prop_ro("arguments",
-                   [](const Function &function) {
-                     nb::list types;
-                     for (const SkerryType &type : function.arguments())
-                       types.append(exportType(type));
-                     return types;
-                   })
-      .def("call", [](const Function &function, const Leaves &leaves) {
-        Arguments arguments;
-        arguments.appendNative(leaves);
-        return arguments.passTo(function);
-      });
+nb::object Dispatcher::call(nb::handle tree) const {
+  if (isTracing())
+    return {};
+  Leaves leaves;
+  Structure structure(tree, leaves, fixIntegers);
+  Inputs inputs;
+  if (!inputs.append(leaves))
+    return {};
+  Marks marks(leaves.size());
+  std::ranges::transform(leaves, marks.begin(), getNumberMark);
+
+  // The copy keeps a variant alive, should another thread evict it.
+  nb::tuple candidates = variants;
+  for (nb::handle candidate : candidates) {
+    Variant &variant = *nb::inst_ptr<Variant>(candidate);
+    if (!variant.startsWith(inputs.tensors))
+      continue;
+    std::optional<Leaves> hidden = variant.admit(structure, marks);
+    if (!hidden)
+      continue;
+    variant.convert(*hidden);
+    if (!inputs.append(*hidden))
+      return {};
+    if (variant.accepts(inputs.tensors))
+      return run(variant, inputs);
+    inputs.tensors.resize(leaves.size());
+  }
+  return {};
 }
 
-} // namespace
+/// A slot of its own is much quicker than a bound method.
+PyObject *callDispatcher(PyObject *self, PyObject *args, PyObject *kwargs) {
+  try {
+    nb::tuple tree = nb::make_tuple(nb::handle(args),
+                                    kwargs ? nb::borrow(kwargs) : nb::dict());
+    nb::object result =
+        nb::cast<const Dispatcher &>(nb::handle(self)).call(tree);
+    if (!result.is_valid())
+      result = nb::handle(self).attr("_call")(*tree);
+    return result.release().ptr();
+  } catch (nb::python_error &error) {
+    error.restore();
+  } catch (const Refusal &refusal) {
+    refusal.restore();
+  } catch (const std::bad_alloc &) {
+    PyErr_NoMemory();
+  } catch (const std::exception &error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+  return nullptr;
+}
 
-void python::defineDispatch(nb::module_ &module) {
-  defineFunction(module);
+/// With these two, the collector frees a model that holds its compiled method.
+template <typename T>
+int traverse(PyObject *self, visitproc visit, void *arg) {
+  Py_VISIT(Py_TYPE(self));
+  return nb::inst_ready(self) ? nb::inst_ptr<T>(self)->traverse(visit, arg) : 0;
+}
 
+template <typename T>
+int clear(PyObject *self) {
+  if (nb::inst_ready(self))
+    nb::inst_ptr<T>(self)->clear();
+  return 0;
+}
+
+template <typename Result, typename... Parameters>
+PyType_Slot makeSlot(int slot, Result (*function)(Parameters...)) {
+  return {slot, reinterpret_cast<void *>(function)};
+}
+
+void defineStructure(nb::module_ &module) {
+  module.def("is_same", isSame, nb::arg().none(), nb::arg().none());
+  nb::class_<Static>(module, "Static")
+      .def(nb::init<nb::object>(), nb::arg().none());
   nb::class_<Structure>(module, "Structure")
-      .def("unflatten", &Structure::unflatten);
+      .def("unflatten", &Structure::unflatten)
+      .def("__eq__", &Structure::operator==, nb::is_operator())
+      .def("__len__", &Structure::size)
+      .def_prop_ro("fixed", &Structure::getFixed);
   module.def(
       "flatten",
       [](nb::handle tree, bool fixIntegers) {
@@ -188,19 +223,72 @@ void python::defineDispatch(nb::module_ &module) {
         return std::pair(std::move(leaves), std::move(structure));
       },
       nb::arg("tree").none(), nb::arg("fix_integers") = false);
+}
 
-  using Optionals = std::vector<std::optional<int64_t>>;
-  nb::class_<Variant>(module, "Variant")
-      .def(nb::init<Structure, Structure, Function, Leaves, std::vector<bool>,
-                    Optionals, Optionals>())
+void defineVariant(nb::module_ &module) {
+  nb::enum_<Closure::Access>(module, "Access")
+      .value("ROOT", Closure::Access::Root)
+      .value("ATTRIBUTE", Closure::Access::Attribute)
+      .value("ITEM", Closure::Access::Item)
+      .value("CALL", Closure::Access::Call);
+  nb::enum_<Closure::Check>(module, "Check")
+      .value("NOTHING", Closure::Check::Nothing)
+      .value("IDENTITY", Closure::Check::Identity)
+      .value("SAMENESS", Closure::Check::Sameness)
+      .value("TYPE", Closure::Check::Type)
+      .value("ALIAS", Closure::Check::Alias);
+
+  auto create = [](Variant *self, const Structure &arguments,
+                   const Structure &results, const Marks &marks,
+                   nb::handle links, const std::vector<size_t> &hidden,
+                   const nb::bytes &program, const Leaves &inputs,
+                   const Function &function) {
+    new (self)
+        Variant{arguments,
+                results,
+                marks,
+                Closure(links, hidden),
+                ShapeGuard(std::string(view(program)), Inputs(inputs).tensors),
+                function};
+  };
+  PyType_Slot slots[] = {makeSlot(Py_tp_traverse, traverse<Variant>),
+                         makeSlot(Py_tp_clear, clear<Variant>),
+                         {}};
+  nb::class_<Variant>(module, "Variant", nb::type_slots(slots))
+      .def("__init__", create)
+      .def("admit", &Variant::admit)
+      .def("accepts",
+           [](Variant &variant, const Leaves &inputs) {
+             return variant.accepts(Inputs(inputs).tensors);
+           })
+      .def("set_conversions",
+           [](Variant &variant,
+              const std::vector<std::tuple<size_t, nb::object, nb::list>>
+                  &given) {
+             auto conversions = std::make_shared<Conversions>();
+             // The last link is the native form.
+             for (const auto &[position, source, links] : given)
+               conversions->push_back(
+                   {position, source, Closure(links, {links.size() - 1})});
+             variant.conversions = std::move(conversions);
+           })
+      .def_ro("arguments", &Variant::arguments)
       .def_ro("results", &Variant::results)
+      .def_ro("marks", &Variant::marks)
       .def_ro("function", &Variant::function)
-      .def_ro("constants", &Variant::constants)
-      .def_ro("gradients", &Variant::gradients);
+      .def_ro("last_use", &Variant::lastUse);
+}
 
-  nb::class_<Dispatcher>(module, "Dispatcher")
-      .def(nb::init<bool>())
-      .def("add", &Dispatcher::add, nb::rv_policy::reference_internal)
-      .def("find", &Dispatcher::find, nb::rv_policy::reference_internal)
-      .def("call", &Dispatcher::call);
+} // namespace
+
+void python::defineDispatch(nb::module_ &module) {
+  defineStructure(module);
+  defineVariant(module);
+  PyType_Slot slots[] = {makeSlot(Py_tp_call, callDispatcher),
+                         makeSlot(Py_tp_traverse, traverse<Dispatcher>),
+                         makeSlot(Py_tp_clear, clear<Dispatcher>),
+                         {}};
+  nb::class_<Dispatcher>(module, "Dispatcher", nb::type_slots(slots))
+      .def(nb::init<nb::object, bool>())
+      .def_rw("_variants", &Dispatcher::variants);
 }

@@ -1,4 +1,4 @@
-// Calls of compiled code, and the choice among a function's compiled variants.
+// Finding the compilation of a Python function that serves a call.
 #pragma once
 
 #include "skerry/tools/python/core/Errors.h"

@@ -1,19 +1,16 @@
 #include "skerry/tools/python/core/Structure.h"
 
+#include "skerry/tools/python/core/Sameness.h"
+
 #include <algorithm>
 
 using namespace skerry::python;
 
-namespace {
-/// Turns a list that holds itself into a RecursionError.
-struct RecursionGuard {
-  RecursionGuard() {
-    if (Py_EnterRecursiveCall(" in nested arguments or results"))
-      throw nb::python_error();
-  }
-  ~RecursionGuard() { Py_LeaveRecursiveCall(); }
-};
-} // namespace
+static bool isHuge(PyObject *integer) {
+  int overflow = 0;
+  PyLong_AsLongLongAndOverflow(integer, &overflow);
+  return overflow != 0;
+}
 
 Structure::Structure(nb::handle tree, Leaves &leaves, bool fixIntegers) {
   nodes.reserve(16);
@@ -51,8 +48,11 @@ void Structure::add(nb::handle tree, Leaves &leaves, bool fixIntegers) {
     }
   } else if (tree.is_none() || PyUnicode_Check(object) ||
              PyCallable_Check(object) ||
-             (fixIntegers && PyLong_Check(object))) {
+             (PyLong_Check(object) && (fixIntegers || isHuge(object)))) {
     nodes.push_back({Kind::Fixed, 0, nb::borrow(tree)});
+  } else if (static nb::handle type = nb::type<Static>();
+             tree.type().is(type)) {
+    nodes.push_back({Kind::Fixed, 0, nb::inst_ptr<Static>(tree)->value});
   } else {
     nodes.push_back({Kind::Leaf});
     leaves.push_back(nb::borrow(tree));
@@ -91,10 +91,23 @@ nb::object Structure::build(const Node *&next, const nb::object *&leaf) {
 }
 
 bool Structure::operator==(const Structure &other) const {
-  return std::ranges::equal(
-      nodes, other.nodes, [](const Node &a, const Node &b) {
-        return a.kind == b.kind && a.count == b.count &&
-               (a.object.is(b.object) || (a.object.type().is(b.object.type()) &&
-                                          a.object.equal(b.object)));
-      });
+  return std::ranges::equal(nodes, other.nodes,
+                            [](const Node &a, const Node &b) {
+                              return a.kind == b.kind && a.count == b.count &&
+                                     isSame(a.object, b.object);
+                            });
+}
+
+Leaves Structure::getFixed() const {
+  Leaves fixed;
+  for (const Node &node : nodes)
+    if (node.kind == Kind::Fixed)
+      fixed.push_back(node.object);
+  return fixed;
+}
+
+int Structure::traverse(visitproc visit, void *arg) const {
+  for (const Node &node : nodes)
+    Py_VISIT(node.object.ptr());
+  return 0;
 }

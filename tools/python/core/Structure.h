@@ -9,14 +9,26 @@ namespace skerry::python {
 
 using Leaves = std::vector<nb::object>;
 
-/// None, strings and callables belong to the structure. All else is a leaf.
+/// Makes any value a part of the structure.
+struct Static {
+  nb::object value;
+};
+
+/// None, strings, callables and integers beyond 64 bits belong to the
+/// structure. All else is a leaf.
 class Structure {
 public:
+  Structure() = default;
   /// Appends the leaves of `tree` to `leaves`.
   Structure(nb::handle tree, Leaves &leaves, bool fixIntegers);
 
   nb::object unflatten(const Leaves &leaves) const;
   bool operator==(const Structure &other) const;
+  /// The number of leaves.
+  size_t size() const { return leafCount; }
+  /// The values that are no leaves or containers.
+  Leaves getFixed() const;
+  int traverse(visitproc visit, void *arg) const;
 
 private:
   enum class Kind { Leaf, Fixed, Tuple, NamedTuple, List, Dict };

@@ -1,5 +1,7 @@
 #include "skerry/tools/python/core/Tensors.h"
 
+#include "llvm/Support/xxhash.h"
+
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -8,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 using namespace skerry;
 using namespace skerry::python;
@@ -57,22 +60,22 @@ static std::optional<int64_t> findElement(PyArray_Descr *dtype) {
   return std::nullopt;
 }
 
-static int64_t getElement(nb::handle dtype) {
+int64_t python::importElement(nb::handle dtype) {
   if (!PyArray_DescrCheck(dtype.ptr()))
     throw nb::type_error("expected a dtype");
   return findElement(asDescriptor(dtype)).value();
 }
 
-static int64_t getFormat(nb::handle name) {
+int64_t python::importFormat(nb::handle name) {
   return std::ranges::find(formats, nb::cast<std::string>(name)) -
          formats.begin();
 }
 
 SkerryType python::importType(nb::handle type) {
   nb::object index = type.attr("index_dtype"), shape = type.attr("shape");
-  SkerryType result{getElement(type.attr("dtype")),
-                    getFormat(type.attr("format")),
-                    index.is_none() ? 0 : getElement(index),
+  SkerryType result{importElement(type.attr("dtype")),
+                    importFormat(type.attr("format")),
+                    index.is_none() ? 0 : importElement(index),
                     nb::cast<int64_t>(type.attr("dense_dims")),
                     /*rank=*/0,
                     /*shape=*/{}};
@@ -105,10 +108,12 @@ namespace {
 /// A NumPy array that is aligned, row-major and in the machine's byte order.
 /// It is a copy only if it must be.
 struct Array {
-  explicit Array(nb::handle source)
-      : object(stealOrRaise(PyArray_CheckFromAny(
-            source.ptr(), nullptr, 0, 0,
-            NPY_ARRAY_IN_ARRAY | NPY_ARRAY_NOTSWAPPED, nullptr))) {}
+  explicit Array(nb::handle source) : object(nb::borrow(source)) {
+    if (!PyArray_CheckExact(source.ptr()) || !PyArray_ISCARRAY_RO(get()))
+      object = stealOrRaise(PyArray_CheckFromAny(
+          source.ptr(), nullptr, 0, 0,
+          NPY_ARRAY_IN_ARRAY | NPY_ARRAY_NOTSWAPPED, nullptr));
+  }
 
   PyArrayObject *get() const {
     return reinterpret_cast<PyArrayObject *>(object.ptr());
@@ -126,11 +131,11 @@ struct Array {
 } // namespace
 
 /// An array over `data`, which `owner` keeps alive.
-static nb::object makeView(int64_t element, Shape shape, const void *data,
+static nb::object makeView(nb::handle dtype, Shape shape, const void *data,
                            nb::object owner, bool writable) {
   nb::object view = stealOrRaise(PyArray_NewFromDescr(
-      &PyArray_Type, asDescriptor(getDtype(element).inc_ref()), shape.size(),
-      shape.data(), /*strides=*/nullptr, const_cast<void *>(data),
+      &PyArray_Type, asDescriptor(dtype.inc_ref()), shape.size(), shape.data(),
+      /*strides=*/nullptr, const_cast<void *>(data),
       writable ? NPY_ARRAY_CARRAY : NPY_ARRAY_CARRAY_RO, nullptr));
   if (PyArray_SetBaseObject(reinterpret_cast<PyArrayObject *>(view.ptr()),
                             owner.release().ptr()))
@@ -138,9 +143,38 @@ static nb::object makeView(int64_t element, Shape shape, const void *data,
   return view;
 }
 
-bool python::isNumber(nb::handle object) {
+static bool isNumber(nb::handle object) {
   return PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr()) ||
          PyComplex_Check(object.ptr());
+}
+
+int python::getNumberMark(nb::handle object) {
+  constexpr int number = 1, extreme = 2;
+  // Two of NumPy's scalar types derive from Python's.
+  if (PyArray_CheckExact(object.ptr()) || !isNumber(object) ||
+      PyArray_IsScalar(object.ptr(), Generic))
+    return 0;
+  if (PyLong_Check(object.ptr()))
+    return number;
+  auto fitsF32 = [](double x) {
+    return x == 0 || !std::isfinite(x) || std::isnormal(static_cast<float>(x));
+  };
+  Py_complex value = PyComplex_AsCComplex(object.ptr());
+  return fitsF32(value.real) && fitsF32(value.imag) ? number : number | extreme;
+}
+
+/// Changes whenever the array's type, shape or elements do.
+static nb::bytes digest(nb::handle source) {
+  Array array(source);
+  llvm::XXH128_hash_t hash =
+      llvm::xxh3_128bits({static_cast<const uint8_t *>(array.data()),
+                          static_cast<size_t>(PyArray_NBYTES(array.get()))});
+  std::array<uint64_t, 3 + NPY_MAXDIMS> words;
+  words[0] = hash.low64;
+  words[1] = hash.high64;
+  words[2] = PyArray_TYPE(array.get());
+  std::ranges::copy(array.shape(), &words[3]);
+  return nb::bytes(words.data(), (3 + array.shape().size()) * sizeof words[0]);
 }
 
 std::optional<HeldTensor> python::importTensor(nb::handle object) {
@@ -163,8 +197,8 @@ nb::object python::exportTensor(Tensor tensor) {
     nb::capsule owner(Tensor(tensor).release(), [](void *owned) noexcept {
       skerryTensorRelease(static_cast<SkerryTensor *>(owned));
     });
-    return makeView(tensor.type().element, tensor.shape(), tensor.data(),
-                    std::move(owner), /*writable=*/true);
+    return makeView(getDtype(tensor.type().element), tensor.shape(),
+                    tensor.data(), std::move(owner), /*writable=*/true);
   }
   nb::object sparse = stealOrRaise(PyType_GenericAlloc(
       reinterpret_cast<PyTypeObject *>(package.sparseTensor.ptr()), 0));
@@ -201,7 +235,7 @@ static nb::tuple viewIndices(nb::pointer_and_handle<Pattern> pattern) {
   SkerryIndices indices = pattern.p->indices();
   nb::list views;
   auto add = [&](const void *data, int64_t count) {
-    views.append(makeView(indices.index, {&count, 1}, data,
+    views.append(makeView(getDtype(indices.index), {&count, 1}, data,
                           nb::borrow(pattern.h), /*writable=*/false));
   };
   bool isCsr = indices.format == SKERRY_CSR;
@@ -234,7 +268,7 @@ static std::vector<int64_t> getValueShape(const Tensor &tensor, int64_t count) {
 
 static nb::object viewValues(nb::pointer_and_handle<HeldTensor> held) {
   auto &[tensor, owner] = *held.p;
-  return makeView(tensor.type().element,
+  return makeView(getDtype(tensor.type().element),
                   getValueShape(tensor, tensor.pattern().nnz()), tensor.data(),
                   nb::borrow(held.h),
                   !owner.is_valid() || PyArray_ISWRITEABLE(Array(owner).get()));
@@ -258,6 +292,14 @@ void python::defineTensors(nb::module_ &module) {
   });
   module.def("set_sparse_class",
              [](nb::handle type) { package.sparseTensor = type.inc_ref(); });
+  module.def("number_mark", getNumberMark, nb::arg().none());
+  module.def("digest", digest);
+  module.def("view_memory", [](nb::handle dtype,
+                               const std::vector<int64_t> &shape,
+                               uintptr_t address, nb::object owner) {
+    return makeView(dtype, shape, reinterpret_cast<const void *>(address),
+                    std::move(owner), /*writable=*/false);
+  });
   module.def("type_text",
              [](nb::handle type) { return toString(importType(type)); });
 

@@ -14,12 +14,15 @@ struct HeldTensor {
   nb::object owner;
 };
 
-/// Whether it is one of Python's own numbers, which have no fixed precision.
-bool isNumber(nb::handle object);
+/// The bits of the Python class Mark that tell of one of Python's own numbers.
+int getNumberMark(nb::handle object);
 /// Empty unless `object` is native and has one of Skerry's element types.
 std::optional<HeldTensor> importTensor(nb::handle object);
 nb::object exportTensor(Tensor tensor);
 
+/// From a dtype, and from a format's name.
+int64_t importElement(nb::handle dtype);
+int64_t importFormat(nb::handle name);
 /// To and from the Python class TensorType.
 SkerryType importType(nb::handle type);
 nb::object exportType(const SkerryType &type);

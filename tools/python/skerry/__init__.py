@@ -1,6 +1,5 @@
 """Compile and differentiate Python functions of sparse and dense tensors."""
 
-import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -15,15 +14,23 @@ except ImportError as error:
         "`apt-get install libmlir-22` or `conda install -c conda-forge mlir=22`."
     ) from None
 
-from ._autodiff import grad as grad
-from ._autodiff import value_and_grad as value_and_grad
-from ._autodiff import vjp as vjp
-from ._jit import jit as jit
+from . import _numpy as _numpy
 from ._ops import *  # noqa: F403
-from ._program import compile as compile
-from ._sparse import SparseTensor as SparseTensor
+from ._tensors import hosts as _hosts
+from ._tensors import imports as _imports
+from ._tensors.sparse import SparseTensor as SparseTensor
+from ._threads import get_num_threads as get_num_threads
+from ._threads import set_num_threads as set_num_threads
+from ._transforms.autodiff import grad as grad
+from ._transforms.autodiff import value_and_grad as value_and_grad
+from ._transforms.autodiff import vjp as vjp
+from ._transforms.compiled import jit as jit
+from ._transforms.program import compile as compile
 
 __version__ = _version
+
+# Each is imported when it is first named, or its framework's tensor is first met.
+_hosts.FRAMEWORKS.update(paddle=f"{__name__}.paddle", torch=f"{__name__}.torch")
 
 if TYPE_CHECKING:
     from . import paddle as paddle
@@ -31,6 +38,6 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> ModuleType:
-        if name in ("paddle", "torch"):
-            return importlib.import_module(f".{name}", __name__)
+        if name in _hosts.FRAMEWORKS:
+            return _imports.load(_hosts.FRAMEWORKS[name])
         raise AttributeError(f"module 'skerry' has no attribute {name!r}")

@@ -1,37 +1,31 @@
-"""Skerry functions as differentiable ops of PaddlePaddle."""
+"""PaddlePaddle's tensors, and Skerry's calls as ops of its autograd."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import paddle
 
-from . import _core, _hosts
-from ._framework import Call, FrameworkOp
-from ._patterns import Parts, restart, run_on
-from ._types import Array, bfloat16, is_bfloat16
+from . import _core
+from ._tensors.hosts import Differentiable, Host
+from ._tensors.patterns import Parts, restart, run_on
+from ._tensors.types import Array, bfloat16, is_bfloat16
+from ._transforms.compiled import InFramework
 
 __all__ = ["wrap"]
 
 
 def wrap(fun: Callable[..., Any]) -> Callable[..., Any]:
-    """Compiles `fun`, as jit does, to an op that Paddle's autograd can differentiate."""
-    op = FrameworkOp(fun, _HOST)
-    return functools.wraps(fun)(lambda *args, **kwargs: _apply(op, *args, **kwargs))
-
-
-def _apply(op: FrameworkOp, /, *args: Any, **kwargs: Any) -> Any:
-    call, tensors = Call.split(op, (args, kwargs), paddle.Tensor)
-    results = _Layer.apply(call, *tensors)
-    return call.results.unflatten(results if isinstance(results, tuple | list) else [results])
+    """As jit, but all results are Paddle's tensors, and int and bool arguments are static."""
+    function: Callable[..., Any] = InFramework(fun, HOST, fix_integers=True).made_by(wrap, fun)
+    return function
 
 
 class _Layer(paddle.autograd.PyLayer):
     @staticmethod
-    def forward(ctx: Any, call: Call, *tensors: Any) -> tuple[Any, ...]:
+    def forward(ctx: Any, call: Differentiable, *tensors: Any) -> tuple[Any, ...]:
         ctx.call, ctx.needed = call, [not tensor.stop_gradient for tensor in tensors]
         ctx.save_for_backward(*tensors)
         ctx.set_materialize_grads(False)
@@ -39,10 +33,20 @@ class _Layer(paddle.autograd.PyLayer):
 
     @staticmethod
     def backward(ctx: Any, *cotangents: Any) -> tuple[Any, ...]:
-        return tuple(ctx.call.backward(_apply, ctx.saved_tensor(), ctx.needed, cotangents))
+        tensors = ctx.saved_tensor() if paddle.is_grad_enabled() else None
+        return tuple(ctx.call.backward(tensors, ctx.needed, cotangents))
 
 
-class _Paddle(_hosts.Host):
+class _Paddle(Host):
+    is_framework = repeats_gradients = True
+
+    def is_tracked(self, tensor: Any) -> bool:
+        return not tensor.stop_gradient and paddle.is_grad_enabled()
+
+    def record(self, call: Differentiable, tensors: Sequence[Any]) -> Sequence[Any]:
+        results = _Layer.apply(call, *tensors)
+        return results if isinstance(results, tuple | list) else [results]
+
     def split(self, tensor: Any) -> Array | Parts:
         if not tensor.place.is_cpu_place():
             raise _core.Error(f"Skerry runs on the CPU, but a tensor is on {tensor.place}")
@@ -55,9 +59,6 @@ class _Paddle(_hosts.Host):
         if len(shape) == 3:
             offsets = run_on(offsets.reshape(shape[0], shape[1] + 1))
         return Parts("csr", shape, [offsets, _share(tensor.cols())], _share(tensor.values()))
-
-    def is_trained(self, tensor: Any) -> bool:
-        return not tensor.stop_gradient
 
     def wrap(self, array: Array) -> Any:
         if is_bfloat16(array.dtype):
@@ -83,4 +84,4 @@ def _share(tensor: Any) -> Array:
     return np.from_dlpack(tensor.detach())
 
 
-_HOST = _Paddle()
+HOST = _Paddle()

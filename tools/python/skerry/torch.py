@@ -1,75 +1,124 @@
-"""Skerry functions as differentiable ops of PyTorch."""
+"""PyTorch's tensors, and Skerry's calls as ops of its autograd."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
-from . import _core, _hosts
-from ._framework import Call, FrameworkOp
-from ._patterns import Parts, restart, run_on
-from ._types import Array, bfloat16, is_bfloat16
+from . import _core
+from ._tensors.hosts import Differentiable, Host
+from ._tensors.patterns import Parts, restart, run_on
+from ._tensors.types import Array, DType, is_bfloat16, to_dtype
+from ._transforms.compiled import InFramework
 
 __all__ = ["wrap"]
 
+#: Whether a transform of torch.func is at work.
+_is_transforming = torch._C._are_functorch_transforms_active
+
 
 def wrap(fun: Callable[..., Any]) -> Callable[..., Any]:
-    """Compiles `fun`, as jit does, to an op that autograd can differentiate to any order."""
-    op = FrameworkOp(fun, _HOST)
-    return functools.wraps(fun)(lambda *args, **kwargs: _apply(op, *args, **kwargs))
+    """As jit, but all results are PyTorch's tensors, and int and bool arguments are static."""
+    function: Callable[..., Any] = InFramework(fun, HOST, fix_integers=True).made_by(wrap, fun)
+    return function
 
 
-def _apply(op: FrameworkOp, /, *args: Any, **kwargs: Any) -> Any:
-    call, tensors = Call.split(op, (args, kwargs), torch.Tensor)
-    results = _Function.apply(call, *tensors)
-    return call.results.unflatten(results)
+def _save(ctx: Any, call: Differentiable, tensors: Sequence[Any]) -> None:
+    ctx.call = call
+    ctx.save_for_backward(*tensors)
+    ctx.set_materialize_grads(False)
 
 
 class _Function(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, call: Call, *tensors: Any) -> tuple[Any, ...]:
-        ctx.call = call
-        ctx.save_for_backward(*tensors)
-        ctx.set_materialize_grads(False)
+    def forward(ctx: Any, call: Differentiable, *tensors: Any) -> tuple[Any, ...]:
+        _save(ctx, call, tensors)
         return call.forward(tensors)
 
     @staticmethod
     def backward(ctx: Any, *cotangents: Any) -> tuple[Any, ...]:
-        needed = ctx.needs_input_grad[1:]
-        return None, *ctx.call.backward(_apply, ctx.saved_tensors, needed, cotangents)
+        return None, *ctx.call.backward(ctx.saved_tensors, ctx.needs_input_grad[1:], cotangents)
 
 
-class _Torch(_hosts.Host):
+class _Transformable(torch.autograd.Function):
+    """The form that torch.func needs, which is slower to call."""
+
+    @staticmethod
+    def forward(call: Differentiable, *tensors: Any) -> tuple[Any, ...]:
+        return call.forward(tensors)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Sequence[Any], output: Any) -> None:
+        _save(ctx, inputs[0], inputs[1:])
+
+    backward = staticmethod(_Function.backward)
+
+    @staticmethod
+    def vmap(info: Any, axes: Sequence[int | None], call: Differentiable, *tensors: Any) -> Any:
+        def pick(tensor: Any, axis: int | None, i: int) -> Any:
+            if axis is None:
+                return tensor
+            # An empty batch has results of some shape all the same.
+            return (
+                tensor.select(axis, i) if info.batch_size else tensor.sum(axis, dtype=tensor.dtype)
+            )
+
+        rows = [
+            HOST.record(call, [pick(x, axis, i) for x, axis in zip(tensors, axes[1:], strict=True)])
+            for i in range(max(info.batch_size, 1))
+        ]
+        columns = [torch.stack(column) for column in zip(*rows, strict=True)]
+        return tuple(x if info.batch_size else x[:0] for x in columns), (0,) * len(columns)
+
+
+class _Torch(Host):
+    is_framework = guards_inputs = True
+
+    def is_tracked(self, tensor: Any) -> bool:
+        if (tensor.requires_grad and torch.is_grad_enabled()) or _is_transforming():
+            return True
+        forward_ad = torch.autograd.forward_ad
+        return forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None
+
+    def hides_values(self) -> bool:
+        return bool(_is_transforming())
+
+    def can_record(self, tensor: Any) -> bool:
+        # torch.func fails on most sparse tensors, even on one that it need not follow.
+        if tensor.layout == torch.strided or tensor.requires_grad or not _is_transforming():
+            return True
+        return bool(torch._C._functorch.is_functorch_wrapped_tensor(tensor))
+
+    def record(self, call: Differentiable, tensors: Sequence[Any]) -> Sequence[Any]:
+        results: Sequence[Any] = (_Transformable if _is_transforming() else _Function).apply(
+            call, *tensors
+        )
+        return results
+
     def split(self, tensor: Any) -> Array | Parts:
-        if tensor.device.type != "cpu":
-            raise _core.Error(f"Skerry runs on the CPU, but a tensor is on {tensor.device}")
-        tensor, shape = tensor.detach(), tuple(tensor.shape)
-        if tensor.layout == torch.strided:
-            return _share(tensor)
-        if tensor.layout == torch.sparse_coo:
-            return Parts("coo", shape, list(_share(tensor._indices())), _share(tensor._values()))
-        if tensor.layout not in (torch.sparse_csr, torch.sparse_csc) or tensor.dense_dim():
-            raise TypeError(f"Skerry has nothing like this {tensor.layout}; use to_sparse_coo()")
-        values = _share(tensor.values()).reshape(-1)
-        if tensor.layout == torch.sparse_csc:
-            indices = [_share(tensor.ccol_indices()), _share(tensor.row_indices())]
-            return Parts("csc", shape, indices, values)
-        offsets, columns = _share(tensor.crow_indices()), _share(tensor.col_indices())
-        if len(shape) == 3:
-            offsets = run_on(offsets)
-        return Parts("csr", shape, [offsets, columns.reshape(-1)], values)
-
-    def is_trained(self, tensor: Any) -> bool:
-        return bool(tensor.requires_grad)
+        _check_readable(tensor)
+        if not _is_transforming():
+            return _split(tensor)
+        functorch = torch._C._functorch
+        while functorch.is_functorch_wrapped_tensor(tensor):
+            if tensor.layout == torch.strided:
+                return np.zeros(tensor.shape, _to_numpy_dtype(tensor.dtype))
+            if functorch.is_batchedtensor(tensor):
+                raise TypeError("torch.func.vmap cannot batch a sparse argument of Skerry's")
+            tensor = functorch.get_unwrapped(tensor)
+        with torch._C._DisableFuncTorch():
+            return _split(tensor)
 
     def wrap(self, array: Array) -> Any:
         if is_bfloat16(array.dtype):
-            return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
-        return torch.from_numpy(array)
+            return self.wrap(array.view(np.int16)).view(torch.bfloat16)
+        # PyTorch can resize only the storage that it allocated itself.
+        return torch.from_numpy(array).clone()
 
     def join(self, parts: Parts, canonical: bool) -> Any:
         format, shape, indices, values = parts
@@ -95,12 +144,60 @@ class _Torch(_hosts.Host):
         return make(offsets, minor, self.wrap(values), shape, check_invariants=False)
 
 
+def _check_readable(tensor: Any) -> None:
+    if not tensor.is_cpu:
+        raise _core.Error(f"Skerry runs on the CPU, but a tensor is on {tensor.device}")
+    if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__ or _is_recording():
+        raise TypeError(
+            f"Skerry must read the values of this {type(tensor).__name__}, so make_fx, "
+            "torch.export and other tracers cannot record its calls"
+        )
+
+
+def _is_recording() -> bool:
+    """Whether PyTorch is making a graph, in which a call's results would be constants."""
+    if torch._C._get_tracing_state():
+        return True
+    # Each such recorder is a mode, and has imported its module.
+    proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
+    has_modes = torch._C._len_torch_dispatch_stack() or torch._C._len_torch_function_stack()
+    return bool(has_modes and proxies and proxies.get_proxy_mode())
+
+
+def _split(tensor: Any) -> Array | Parts:
+    if tensor.layout == torch.strided:
+        return _share(tensor)
+    tensor, shape = tensor.detach(), tuple(tensor.shape)
+    if tensor.layout == torch.sparse_coo:
+        return Parts("coo", shape, list(_share(tensor._indices())), _share(tensor._values()))
+    if tensor.layout not in (torch.sparse_csr, torch.sparse_csc) or tensor.dense_dim():
+        raise TypeError(f"Skerry has nothing like this {tensor.layout}; use to_sparse_coo()")
+    values = _share(tensor.values()).reshape(-1)
+    if tensor.layout == torch.sparse_csc:
+        indices = [_share(tensor.ccol_indices()), _share(tensor.row_indices())]
+        return Parts("csc", shape, indices, values)
+    offsets, columns = _share(tensor.crow_indices()), _share(tensor.col_indices())
+    if len(shape) == 3:
+        offsets = run_on(offsets)
+    return Parts("csr", shape, [offsets, columns.reshape(-1)], values)
+
+
 def _share(tensor: Any) -> Array:
-    tensor = tensor.resolve_conj().resolve_neg()
-    if tensor.dtype == torch.bfloat16:
-        return _share(tensor.view(torch.int16)).view(bfloat16())
-    array: Array = tensor.numpy()
-    return array
+    """Unlike tensor.numpy(), it leaves the storage resizable. So the array must not be kept."""
+    dtype = _to_numpy_dtype(tensor.dtype)
+    if tensor._is_zerotensor():
+        return np.zeros(tensor.shape, dtype)
+    if not tensor.untyped_storage().nbytes() and tensor.numel():
+        raise _core.Error("a tensor's storage has been freed")
+    if not tensor.is_contiguous() or tensor.is_conj() or tensor.is_neg():
+        tensor = tensor.detach().resolve_conj().resolve_neg().contiguous()
+    return _core.view_memory(dtype, tensor.shape, tensor.data_ptr(), tensor)
 
 
-_HOST = _Torch()
+@functools.cache
+def _to_numpy_dtype(dtype: Any) -> DType:
+    name = str(dtype).removeprefix("torch.")
+    return np.dtype(name) if name in ("uint16", "uint32", "uint64") else to_dtype(name)
+
+
+HOST = _Torch()

@@ -1,0 +1,71 @@
+#include "skerry/tools/python/core/Functions.h"
+
+#include "skerry/tools/python/core/Tensors.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+using namespace skerry;
+using namespace skerry::python;
+
+Inputs::Inputs(const Leaves &leaves) {
+  if (!append(leaves))
+    throw nb::type_error("expected NumPy arrays or SparseTensors");
+}
+
+bool Inputs::append(const Leaves &leaves) {
+  tensors.reserve(tensors.size() + leaves.size());
+  owners.reserve(tensors.capacity());
+  for (nb::handle leaf : leaves) {
+    std::optional<HeldTensor> held = importTensor(leaf);
+    if (!held)
+      return false;
+    tensors.push_back(std::move(held->tensor));
+    if (held->owner.is_valid())
+      owners.push_back(std::move(held->owner));
+  }
+  return true;
+}
+
+std::vector<Tensor> Inputs::passTo(const Function &function) const {
+  return take(withoutGil([&] { return function.call(tensors); }));
+}
+
+Leaves python::exportTensors(std::vector<Tensor> tensors) {
+  Leaves leaves;
+  leaves.reserve(tensors.size());
+  for (Tensor &tensor : tensors)
+    leaves.push_back(exportTensor(std::move(tensor)));
+  return leaves;
+}
+
+static Function compile(const nb::bytes &program, const std::string &entry,
+                        const std::vector<int64_t> &gradient) {
+  std::string_view bytes = view(program);
+  return take(withoutGil([&] {
+    return Function::compile(bytes, {.entry = entry, .gradient = gradient});
+  }));
+}
+
+void python::defineFunctions(nb::module_ &module) {
+  module.def("compiler_identity", [] { return take(getCompilerIdentity()); });
+  nb::class_<Function>(module, "Function")
+      .def_static("compile", compile)
+      .def_static("load",
+                  [](const nb::bytes &image) {
+                    return take(Function::load(view(image)));
+                  })
+      .def_prop_ro(
+          "image",
+          [](const Function &function) { return toBytes(function.image()); })
+      .def_prop_ro("arguments",
+                   [](const Function &function) {
+                     nb::list types;
+                     for (const SkerryType &type : function.arguments())
+                       types.append(exportType(type));
+                     return types;
+                   })
+      .def("call", [](const Function &function, const Leaves &leaves) {
+        return exportTensors(Inputs(leaves).passTo(function));
+      });
+}

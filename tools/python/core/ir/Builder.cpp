@@ -1,0 +1,429 @@
+#include "skerry/tools/python/core/ir/Builder.h"
+
+#include "skerry/ir/TensorTypes.h"
+#include "skerry/tools/python/core/ir/Programs.h"
+#include "skerry/tools/python/core/ir/Sizes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using namespace skerry;
+using namespace skerry::python;
+
+namespace {
+
+/// The ops between some inputs and some outputs.
+struct Slice {
+  Slice(ValueRange inputs, ValueRange outputs);
+
+  /// The inputs, and then the other tensors that the ops use.
+  llvm::SetVector<Value> parameters;
+  /// In order.
+  SmallVector<Operation *> ops;
+};
+
+class TraceBuilder final : public python::Builder {
+public:
+  TraceBuilder();
+
+  Result<ValueId> addParameter(const SkerryType &type, int64_t nnz,
+                               bool fixed) override;
+  Result<ValueIds> addOp(const OpRequest &request) override;
+  Result<ValueIds> addGradient(const ValueIds &inputs, const ValueIds &outputs,
+                               const ValueIds &seeds,
+                               const Place &place) override;
+  Result<ValueIds> addProgram(std::string_view bytecode,
+                              const ValueIds &operands) override;
+  SkerryType getSizedType(ValueId value) const override;
+  void fixExtent(ValueId value, size_t axis) override {
+    fixExtent(values.at(value), axis);
+  }
+  TracedProgram finish(const ValueIds &results) override;
+
+private:
+  SmallVector<Value> lookUp(const ValueIds &ids) const;
+  ValueIds number(ValueRange added);
+  Status refuse() const { return {SKERRY_INVALID_PROGRAM, message}; }
+
+  Location convert(const Place &place);
+  Attribute convert(const AttributeValue &value);
+  Type getElementType(int64_t element);
+  Type makeType(ArrayRef<int64_t> shape, Type element, Format format);
+  Type choose(ArrayRef<int64_t> shape, Type element, Format format,
+              const ResultChoice &choice);
+  LogicalResult addShapedType(const ResultChoice &choice,
+                              OperationState &state);
+  LogicalResult addInferredTypes(const ResultChoice &choice,
+                                 OperationState &state);
+
+  Result<ValueIds> insert(const OperationState &state);
+  void fixExtent(Value value, size_t axis);
+  void addCallee(func::FuncOp callee);
+  void prune();
+
+  std::unique_ptr<MLIRContext> context = createContext();
+  /// The last diagnostic.
+  std::string message;
+  OpBuilder b{context.get()};
+  OwningOpRef<ModuleOp> module = ModuleOp::create(b.getUnknownLoc());
+  Block *body;
+  size_t calleeCount = 0;
+  std::vector<Value> values;
+  Sizes sizes;
+};
+
+} // namespace
+
+Slice::Slice(ValueRange inputs, ValueRange outputs)
+    : parameters(inputs.begin(), inputs.end()) {
+  llvm::DenseSet<Value> varying(inputs.begin(), inputs.end());
+  auto varies = [&](Value value) { return varying.contains(value); };
+  for (Operation *op = inputs.empty() ? nullptr : inputs[0].getDefiningOp(); op;
+       op = op->getNextNode())
+    if (llvm::any_of(op->getOperands(), varies))
+      varying.insert_range(op->getResults());
+
+  llvm::SetVector<Operation *> needed;
+  auto need = [&](Value value) {
+    // An extent is no tensor, and so cannot be a parameter.
+    if (!varies(value) && !value.getType().isIndex())
+      parameters.insert(value);
+    else if (!parameters.contains(value))
+      needed.insert(value.getDefiningOp());
+  };
+  llvm::for_each(outputs, need);
+  for (size_t i = 0; i < needed.size(); ++i)
+    llvm::for_each(needed[i]->getOperands(), need);
+  ops.assign(needed.begin(), needed.end());
+  llvm::sort(ops,
+             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+}
+
+TraceBuilder::TraceBuilder() {
+  context->getDiagEngine().registerHandler(
+      [this](Diagnostic &diagnostic) { message = diagnostic.str(); });
+  auto main = func::FuncOp::create(b.getUnknownLoc(), "main",
+                                   b.getFunctionType({}, {}));
+  module->push_back(main);
+  body = main.addEntryBlock();
+  b.setInsertionPointToEnd(body);
+}
+
+SmallVector<Value> TraceBuilder::lookUp(const ValueIds &ids) const {
+  return llvm::map_to_vector(ids, [&](ValueId id) { return values.at(id); });
+}
+
+ValueIds TraceBuilder::number(ValueRange added) {
+  ValueIds ids;
+  for (Value value : added) {
+    ids.push_back(values.size());
+    values.push_back(value);
+  }
+  return ids;
+}
+
+//===----------------------------------------------------------------------===//
+// Attributes and types
+//===----------------------------------------------------------------------===//
+
+Location TraceBuilder::convert(const Place &place) {
+  if (!place)
+    return b.getUnknownLoc();
+  return FileLineColLoc::get(context.get(), place->first, place->second, 1);
+}
+
+Attribute TraceBuilder::convert(const AttributeValue &value) {
+  return std::visit(
+      llvm::makeVisitor(
+          [&](bool flag) -> Attribute { return b.getBoolAttr(flag); },
+          [&](int64_t whole) -> Attribute {
+            return b.getI64IntegerAttr(whole);
+          },
+          [&](double real) -> Attribute { return b.getF64FloatAttr(real); },
+          [&](const std::string &text) -> Attribute {
+            return b.getStringAttr(text);
+          },
+          [&](const std::vector<int64_t> &integers) -> Attribute {
+            return b.getDenseI64ArrayAttr(integers);
+          }),
+      value);
+}
+
+Type TraceBuilder::getElementType(int64_t element) {
+  switch (element) {
+  case SKERRY_I1:
+    return b.getI1Type();
+  case SKERRY_UI8:
+    return b.getIntegerType(8, /*isSigned=*/false);
+  case SKERRY_F16:
+    return b.getF16Type();
+  case SKERRY_BF16:
+    return b.getBF16Type();
+  case SKERRY_F32:
+    return b.getF32Type();
+  case SKERRY_F64:
+    return b.getF64Type();
+  case SKERRY_COMPLEX_F32:
+    return ComplexType::get(b.getF32Type());
+  case SKERRY_COMPLEX_F64:
+    return ComplexType::get(b.getF64Type());
+  default:
+    return b.getIntegerType(8 * skerryElementBytes(element));
+  }
+}
+
+/// Null, after a diagnostic, if there is no such type.
+Type TraceBuilder::makeType(ArrayRef<int64_t> shape, Type element,
+                            Format format) {
+  auto emit = [&] { return emitError(b.getUnknownLoc()); };
+  if (shape.size() > SKERRY_MAX_RANK) {
+    emit() << "rank " << shape.size() << " exceeds the limit of "
+           << SKERRY_MAX_RANK;
+    return {};
+  }
+  return RankedTensorType::getChecked(emit, shape, element,
+                                      format.getEncoding());
+}
+
+Type TraceBuilder::choose(ArrayRef<int64_t> shape, Type element, Format format,
+                          const ResultChoice &choice) {
+  if (choice.format) {
+    format.kind = static_cast<SkerryFormat>(*choice.format);
+    format.denseDims = choice.denseDims;
+  }
+  if (choice.index)
+    format.index = getElementType(*choice.index);
+  return makeType(shape,
+                  choice.element ? getElementType(*choice.element) : element,
+                  format);
+}
+
+LogicalResult TraceBuilder::addShapedType(const ResultChoice &choice,
+                                          OperationState &state) {
+  SmallVector<int64_t> shape;
+  for (const Extent &extent : *choice.shape) {
+    if (const auto *size = std::get_if<int64_t>(&extent)) {
+      shape.push_back(*size);
+      continue;
+    }
+    auto [id, axis] = std::get<1>(extent);
+    Value source = values.at(id);
+    shape.push_back(getTensorType(source).getDimSize(axis));
+    if (ShapedType::isStatic(shape.back()))
+      continue;
+    context->loadDialect<arith::ArithDialect, tensor::TensorDialect>();
+    auto dim = tensor::DimOp::create(b, state.location, source, axis);
+    if (failed(sizes.visit(dim.getIndex().getDefiningOp())) ||
+        failed(sizes.visit(dim)))
+      return failure();
+    state.addOperands(dim.getResult());
+  }
+  state.addTypes(choose(shape, {}, {}, choice));
+  return success();
+}
+
+LogicalResult TraceBuilder::addInferredTypes(const ResultChoice &choice,
+                                             OperationState &state) {
+  // Inference reads the properties, which only an op can hold.
+  OwningOpRef<Operation *> sketch = Operation::create(state);
+  FailureOr<SmallVector<Type>> types = inferTypes(*sketch, state.operands);
+  if (failed(types)) {
+    // It fails again, with the sizes in its message.
+    (void)sizes.visit(*sketch);
+    return failure();
+  }
+  for (Type type : *types) {
+    auto tensor = cast<RankedTensorType>(type);
+    state.addTypes(choose(tensor.getShape(), tensor.getElementType(),
+                          Format::of(tensor), choice));
+  }
+  return success();
+}
+
+SkerryType TraceBuilder::getSizedType(ValueId id) const {
+  Value value = values.at(id);
+  return getRuntimeType(getTensorType(value).clone(sizes.get(value)));
+}
+
+void TraceBuilder::fixExtent(Value value, size_t axis) {
+  RankedTensorType type = getTensorType(value);
+  if (!type.isDynamicDim(axis))
+    return;
+  Operation *op = value.getDefiningOp();
+  if (auto extents = op ? getExtentOperands(op) : std::nullopt) {
+    auto dim = (*extents)[type.getDynamicDimIndex(axis)]
+                   .getDefiningOp<tensor::DimOp>();
+    return fixExtent(dim.getSource(), *dim.getConstantIndex());
+  }
+  // A type may be more static than inference says.
+  SmallVector<int64_t> shape(type.getShape());
+  shape[axis] = sizes.get(value)[axis];
+  value.setType(type.clone(shape));
+}
+
+//===----------------------------------------------------------------------===//
+// Ops
+//===----------------------------------------------------------------------===//
+
+Result<ValueId> TraceBuilder::addParameter(const SkerryType &type, int64_t nnz,
+                                           bool fixed) {
+  ArrayRef<int64_t> actual(type.shape, type.rank);
+  auto shape = llvm::map_to_vector(actual, [&](int64_t size) {
+    return fixed || size == 1 ? size : ShapedType::kDynamic;
+  });
+  Format format;
+  if (type.format != SKERRY_DENSE)
+    format = {static_cast<SkerryFormat>(type.format),
+              getElementType(type.index), type.denseDims};
+  Type converted = makeType(shape, getElementType(type.element), format);
+  if (!converted)
+    return refuse();
+  Value parameter = body->addArgument(converted, b.getUnknownLoc());
+  sizes.addParameter(parameter, actual, nnz);
+  return number(parameter).front();
+}
+
+Result<ValueIds> TraceBuilder::insert(const OperationState &state) {
+  if (llvm::is_contained(state.types, Type()))
+    return refuse();
+  Operation *op = b.create(state);
+  if (failed(op->getName().verifyInvariants(op)) || failed(sizes.visit(op))) {
+    op->erase();
+    return refuse();
+  }
+  // Only a static 1 broadcasts.
+  for (Value result : op->getResults())
+    for (auto [axis, size] : llvm::enumerate(sizes.get(result)))
+      if (size == 1)
+        fixExtent(result, axis);
+  return number(op->getResults());
+}
+
+Result<ValueIds> TraceBuilder::addOp(const OpRequest &request) {
+  OperationState state(convert(request.place), "skerry." + request.name);
+  if (!state.name.isRegistered())
+    return Status(SKERRY_INVALID_PROGRAM, "there is no op " + request.name);
+  state.addOperands(lookUp(request.operands));
+  for (const auto &[name, value] : request.attributes)
+    state.addAttribute(name, convert(value));
+  if (failed(request.result.shape ? addShapedType(request.result, state)
+                                  : addInferredTypes(request.result, state)))
+    return refuse();
+  return insert(state);
+}
+
+void TraceBuilder::addCallee(func::FuncOp callee) {
+  callee.setName("callee" + std::to_string(calleeCount++));
+  callee.setPrivate();
+  module->push_back(callee);
+}
+
+Result<ValueIds> TraceBuilder::addGradient(const ValueIds &inputs,
+                                           const ValueIds &outputIds,
+                                           const ValueIds &seeds,
+                                           const Place &place) {
+  OperationState state(convert(place), "skerry.grad");
+  SmallVector<Value> outputs = lookUp(outputIds);
+  Slice slice(lookUp(inputs), outputs);
+  ValueRange parameters = slice.parameters.getArrayRef();
+
+  auto callee = func::FuncOp::create(
+      state.location, "callee",
+      b.getFunctionType(parameters.getTypes(), ValueRange(outputs).getTypes()));
+  addCallee(callee);
+  OpBuilder inner = OpBuilder::atBlockEnd(callee.addEntryBlock());
+  IRMapping copies;
+  copies.map(parameters, callee.getArguments());
+  for (Operation *op : slice.ops)
+    inner.clone(*op, copies);
+  func::ReturnOp::create(inner, state.location,
+                         llvm::map_to_vector(outputs, [&](Value output) {
+                           return copies.lookup(output);
+                         }));
+
+  state.addOperands(parameters);
+  state.addOperands(lookUp(seeds));
+  state.addAttribute("callee", SymbolRefAttr::get(callee));
+  state.addAttribute("wrt", b.getDenseI64ArrayAttr(llvm::to_vector(
+                                llvm::seq<int64_t>(inputs.size()))));
+  state.addTypes(callee.getResultTypes());
+  state.addTypes(callee.getArgumentTypes().take_front(inputs.size()));
+  return insert(state);
+}
+
+Result<ValueIds> TraceBuilder::addProgram(std::string_view bytecode,
+                                          const ValueIds &operands) {
+  OwningOpRef<ModuleOp> program = readProgram(bytecode, *context);
+  if (!program)
+    return refuse();
+  func::FuncOp main = getMain(*program);
+  DenseMap<Attribute, Attribute> renamed;
+  auto rename = [&](Operation *op) {
+    if (Attribute callee = op->getAttr("callee"))
+      op->setAttr("callee", renamed.at(callee));
+  };
+  while (auto callee = cast_if_present<func::FuncOp>(main->getNextNode())) {
+    Attribute oldName = SymbolRefAttr::get(callee);
+    callee->remove();
+    callee.walk(rename);
+    addCallee(callee);
+    renamed[oldName] = SymbolRefAttr::get(callee);
+  }
+  main.walk(rename);
+
+  IRMapping copies;
+  for (auto [parameter, operand] :
+       llvm::zip_equal(main.getArguments(), lookUp(operands))) {
+    RankedTensorType type = getTensorType(parameter);
+    for (int64_t axis = 0; axis < type.getRank(); ++axis)
+      if (!type.isDynamicDim(axis))
+        fixExtent(operand, axis);
+    copies.map(parameter, operand);
+  }
+  Block &source = main.getBody().front();
+  for (Operation &op : source.without_terminator())
+    if (failed(sizes.visit(b.clone(op, copies))))
+      return refuse();
+  return number(
+      llvm::map_to_vector(source.getTerminator()->getOperands(),
+                          [&](Value result) { return copies.lookup(result); }));
+}
+
+void TraceBuilder::prune() {
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::drop_begin(llvm::reverse(*body))))
+    if (op.use_empty())
+      op.erase();
+
+  llvm::DenseSet<Attribute> called;
+  auto addCalls = [&](Operation *function) {
+    function->walk([&](Operation *op) {
+      if (Attribute callee = op->getAttr("callee"))
+        called.insert(callee);
+    });
+  };
+  addCalls(getMain(*module));
+  auto functions = llvm::to_vector(module->getOps<func::FuncOp>());
+  for (func::FuncOp callee : llvm::reverse(llvm::drop_begin(functions)))
+    if (called.contains(SymbolRefAttr::get(callee)))
+      addCalls(callee);
+    else
+      callee.erase();
+}
+
+TracedProgram TraceBuilder::finish(const ValueIds &results) {
+  auto end = func::ReturnOp::create(b, b.getUnknownLoc(), lookUp(results));
+  getMain(*module).setType(
+      b.getFunctionType(body->getArgumentTypes(), end.getOperandTypes()));
+  std::string whole = writeProgram(*module);
+  values.clear();
+  prune();
+  return {std::move(whole), writeProgram(*module)};
+}
+
+std::unique_ptr<python::Builder> python::Builder::create() {
+  return std::make_unique<TraceBuilder>();
+}

@@ -1,0 +1,81 @@
+// The one place where Python's ops become IR. This header is free of MLIR.
+#pragma once
+
+#include "skerry/runtime/Handles.h"
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <variant>
+#include <vector>
+
+namespace skerry::python {
+
+/// Names a tensor of one builder.
+using ValueId = size_t;
+using ValueIds = std::vector<ValueId>;
+
+/// The user's file and line.
+using Place = std::optional<std::pair<std::string, int>>;
+using AttributeValue =
+    std::variant<bool, int64_t, double, std::string, std::vector<int64_t>>;
+/// A size, or an axis of a value, whose size is then taken at run time.
+using Extent = std::variant<int64_t, std::pair<ValueId, size_t>>;
+
+/// What the caller says of an op's result type. Inference gives the rest.
+struct ResultChoice {
+  std::optional<int64_t> element, format, index;
+  int64_t denseDims = 0;
+  /// For an op that has a shape of its own, and then with `element`.
+  std::optional<std::vector<Extent>> shape;
+};
+
+struct OpRequest {
+  /// Without the dialect's prefix.
+  std::string name;
+  ValueIds operands;
+  std::map<std::string, AttributeValue> attributes;
+  ResultChoice result;
+  Place place;
+};
+
+/// A finished trace, as bytecode.
+struct TracedProgram {
+  /// Every op, even one that only had its extents read.
+  std::string whole;
+  /// Only what the results need.
+  std::string pruned;
+};
+
+/// Builds one function, and knows the sizes of its values in the call that is
+/// being traced. Every op is verified. Not for concurrent use.
+class Builder {
+public:
+  static std::unique_ptr<Builder> create();
+  virtual ~Builder() = default;
+
+  /// `type` has the argument's sizes. Unless they are `fixed`, only those of 1
+  /// are compiled in.
+  virtual Result<ValueId> addParameter(const SkerryType &type, int64_t nnz,
+                                       bool fixed) = 0;
+  virtual Result<ValueIds> addOp(const OpRequest &request) = 0;
+  /// Gives `outputs` again, and then the gradients of `inputs`, which are
+  /// results of ops. There is a seed for each inexact output, or none.
+  virtual Result<ValueIds> addGradient(const ValueIds &inputs,
+                                       const ValueIds &outputs,
+                                       const ValueIds &seeds,
+                                       const Place &place) = 0;
+  /// Copies in a finished program that accepts the operands.
+  virtual Result<ValueIds> addProgram(std::string_view bytecode,
+                                      const ValueIds &operands) = 0;
+
+  /// With its sizes in this call. Those that depend on the data are dynamic.
+  virtual SkerryType getSizedType(ValueId value) const = 0;
+  /// Compiles in a known size, so that the program serves no other.
+  virtual void fixExtent(ValueId value, size_t axis) = 0;
+
+  /// The builder is of no further use.
+  virtual TracedProgram finish(const ValueIds &results) = 0;
+};
+
+} // namespace skerry::python

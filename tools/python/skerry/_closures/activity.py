@@ -1,0 +1,111 @@
+"""The Python code that runs while a function is traced, and the names that it uses."""
+
+from __future__ import annotations
+
+import dis
+import functools
+import sys
+from collections import defaultdict
+from collections.abc import Container
+from types import CodeType, FrameType
+from typing import Any
+
+#: A global, cell or attribute by its name, or a local by its code and name.
+Variable = str | tuple[CodeType, str]
+#: An instruction, by its code and offset.
+Site = tuple[CodeType, int]
+
+_LIBRARIES = sys.stdlib_module_names | {"ml_dtypes", "numpy", "paddle", "scipy", "skerry", "torch"}
+#: With one of these, code can read a variable whose name it does not spell.
+_REFLECTION = frozenset(
+    {"__dict__", "__getattribute__", "eval", "getattr", "globals", "hasattr", "vars"}
+    | {"asdict", "astuple", "attrgetter", "methodcaller"}
+)
+_LOADS_OF_ATTRIBUTES = ("IMPORT_FROM", "LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR")
+
+
+def is_library(module: object) -> bool:
+    """Whether a module of this name is one whose own state a function does not depend on."""
+    return isinstance(module, str) and module.partition(".")[0] in _LIBRARIES
+
+
+@functools.lru_cache(maxsize=1024)
+def get_instructions(code: CodeType) -> list[dis.Instruction]:
+    return list(dis.get_instructions(code))
+
+
+def _find_names(code: CodeType, *opnames: str) -> list[str]:
+    return [step.argval for step in get_instructions(code) if step.opname in opnames]
+
+
+class Activity:
+    def __init__(self) -> None:
+        #: All that ran, and the user's share of it.
+        self.codes: set[CodeType] = set()
+        self.user_codes: set[CodeType] = set()
+        #: The attributes that may have been read, as an ordered set.
+        self.attributes: dict[str, None] = {"__wrapped__": None}
+        #: Namespaces, each with a name that may have been read from it.
+        self.globals: list[tuple[dict[str, Any], str]] = []
+        self.is_reflective = False
+        #: By an object's id, the local variables that were seen to hold it.
+        self.holders: defaultdict[int, set[Variable]] = defaultdict(set)
+        #: For a call of one function of the user's by another, the ids of the arguments.
+        self.calls: defaultdict[Site, set[int]] = defaultdict(set)
+        self._namespaces: set[tuple[CodeType, int]] = set()
+        self._adopted: set[CodeType] = set()
+        self._importing: FrameType | None = None
+
+    def notice(self, frame: FrameType, entering: bool, known: Container[int]) -> bool:
+        """Tells whether there is more to look for. `known` has the ids of what has been found."""
+        if self._importing is not None:
+            if frame is self._importing:
+                self._importing = None
+            return False
+        code, module = frame.f_code, frame.f_globals.get("__name__", "")
+        is_new = code not in self.codes
+        if is_new:
+            self.codes.add(code)
+        if not is_library(module):
+            self._notice_locals(frame, entering)
+            return self._notice_user(code, frame.f_globals)
+        if not entering or module.startswith("skerry"):
+            return False
+        if code.co_name == "_find_and_load":
+            self._importing = frame
+        elif (
+            code.co_argcount
+            and code not in self._adopted
+            and id(frame.f_locals.get(code.co_varnames[0])) in known
+        ):
+            # A library's method, such as a Module's, reads the user's object by names of its own.
+            self._adopted.add(code)
+            strings = [x for x in code.co_consts if isinstance(x, str) and x.isidentifier()]
+            self.attributes |= dict.fromkeys([code.co_name, *code.co_names, *strings])
+            return True
+        return is_new and bool(code.co_freevars)
+
+    def _notice_user(self, code: CodeType, namespace: dict[str, Any]) -> bool:
+        if (code, id(namespace)) in self._namespaces:
+            return False
+        self._namespaces.add((code, id(namespace)))
+        self.user_codes.add(code)
+        self.attributes |= dict.fromkeys([code.co_name, *_find_names(code, *_LOADS_OF_ATTRIBUTES)])
+        self.is_reflective |= not _REFLECTION.isdisjoint(code.co_names)
+        names = _find_names(code, "LOAD_GLOBAL", "LOAD_NAME")
+        if "globals" in names or "eval" in names:
+            names = [name for name in namespace if not name.startswith("_")]
+        self.globals += [(namespace, name) for name in names]
+        for name in _find_names(code, "IMPORT_NAME"):
+            self.globals += [
+                (sys.modules, x) for x in (name, f"{namespace.get('__package__')}.{name}")
+            ]
+        return True
+
+    def _notice_locals(self, frame: FrameType, entering: bool) -> None:
+        code = frame.f_code
+        for name, value in frame.f_locals.items():
+            is_cell = name in code.co_cellvars or name in code.co_freevars
+            self.holders[id(value)].add(name if is_cell else (code, name))
+            if entering and frame.f_back and name not in code.co_freevars:
+                self.calls[frame.f_back.f_code, frame.f_back.f_lasti].add(id(value))

@@ -1,0 +1,172 @@
+"""From one run of a function to the links that each later call follows and checks."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from types import FrameType
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from .. import _core
+from .._core import Access, Check
+from .._tensors.fingerprints import fingerprint
+from .._tensors.hosts import find_host
+from .activity import Activity, Site, Variable
+from .uses import Path, Uses
+from .walk import Node, Walk
+
+T = TypeVar("T")
+_describe = operator.attrgetter("shape", "dtype")
+
+
+class Link(NamedTuple):
+    """See Closure.h."""
+
+    parent: int
+    access: Access
+    key: Any
+    check: Check = Check.NOTHING
+    expected: Any = None
+
+
+class Closure:
+    """What a function read besides its arguments."""
+
+    def __init__(self) -> None:
+        self.links: list[Link] = []
+        #: By the id of each tensor that it can reach, the tensor's link and the tensor.
+        self.tensors: dict[int, tuple[int, Any]] = {}
+        #: False if it is not known what the function read.
+        self.is_complete = True
+
+    def add(self, link: Link) -> int:
+        self.links.append(link)
+        return len(self.links) - 1
+
+    def find(self, value: Any) -> int:
+        """The link that gives a hidden input, which is `value` for good if nothing leads to it."""
+        if id(value) in self.tensors:
+            return self.tensors[id(value)][0]
+        return self.add(Link(0, Access.ROOT, value))
+
+
+class Watcher:
+    def __init__(self, roots: Sequence[Any]) -> None:
+        """`roots` are the function and its static arguments."""
+        self._roots, self._activity = roots, Activity()
+        #: It sees each object just before the code that names it runs.
+        self._before = Walk(roots, self._activity)
+        self._saw_all = True
+
+    def run(self, function: Callable[[], T]) -> T:
+        self._before.extend()
+        result, self._saw_all = _core.observe(self._notice, function)
+        return result
+
+    def _notice(self, frame: FrameType, entering: bool) -> None:
+        if self._activity.notice(frame, entering, self._before.objects):
+            self._before.extend()
+
+    def conclude(self, captured: Collection[int], sites: Iterable[Site]) -> Closure:
+        """`captured` has the ids of the tensors that `sites` handed to Skerry."""
+        walk = Walk(self._roots, self._activity)
+        nodes = self._walk_after(walk, captured)
+        closure = Closure()
+        closure.is_complete = self._saw_all
+        positions: dict[Node | None, int] = {None: 0}
+        for node in nodes:
+            expected = node.value
+            if node.check in (Check.TYPE, Check.ALIAS):
+                expected = positions[node.original] if node.original else type(node.value)
+            parent = 0 if node.access == Access.ROOT else positions[node.parent]
+            positions[node] = closure.add(Link(parent, node.access, node.key, node.check, expected))
+
+        # A tensor that was found nowhere may have been computed from any that was.
+        is_opaque = self._activity.is_reflective or any(x not in walk.tensors for x in captured)
+        known = walk.tensors.keys() | walk.containers.keys()
+        calls = [
+            site for site, given in self._activity.calls.items() if not known.isdisjoint(given)
+        ]
+        uses = Uses(self._activity, [*sites, *calls])
+        for key, node in walk.tensors.items():
+            if node not in positions:
+                continue
+            closure.tensors[key] = positions[node], node.value
+            if is_opaque or not uses.only_hands_on(self._find_variables(node, (), set())):
+                is_plain = type(node.value) is np.ndarray
+                closure.add(
+                    _summarize(
+                        positions[node], node.value, _core.digest if is_plain else _get_contents
+                    )
+                )
+            elif key not in captured:
+                closure.add(_summarize(positions[node], node.value, _describe))
+        return closure
+
+    def _walk_after(self, walk: Walk, captured: Collection[int]) -> list[Node]:
+        """The nodes to check.
+
+        What the function itself changed, such as a count of its calls, is not among them, unless
+        it leads to a tensor that the function used.
+        """
+        before = {node.link: node for node in self._before.nodes}
+        owners = {id(node.value) for node in self._before.nodes}
+
+        def has_changed(node: Node) -> bool:
+            if node.parent is None or node.access == Access.ROOT:
+                return False
+            owner, old = node.parent.value, before.get(node.link)
+            length = before.get((id(owner), Access.CALL, len))
+            if length and length.value != len(owner):
+                return True
+            if old is None:
+                return id(owner) in owners
+            by_value = old.check == Check.SAMENESS or node.access == Access.CALL
+            return not (_core.is_same if by_value else operator.is_)(old.value, node.value)
+
+        postponed = walk.extend(has_changed)
+        kept = {node for node in walk.nodes if not has_changed(node)}
+        walk.resume(postponed)
+        for key in captured:
+            node = walk.tensors.get(key)
+            while node and node not in kept:
+                kept.add(node)
+                node = node.parent
+        return [node for node in walk.nodes if node in kept]
+
+    def _find_variables(
+        self, node: Node, path: Path, outer: set[Node]
+    ) -> Iterator[tuple[Variable, Path]]:
+        """Those that hold a tensor or container, or a container of it."""
+        for variable in self._activity.holders.get(id(node.value), ()):
+            yield variable, path
+        for each in node, *node.aliases:
+            if each.name:
+                yield each.name, path
+            parent = each.parent
+            if (
+                parent
+                and parent.check == Check.TYPE
+                and each.access == Access.ITEM
+                and parent not in outer
+            ):
+                yield from self._find_variables(parent, (each.key, *path), outer | {parent})
+
+
+def _summarize(position: int, tensor: Any, summarize: Callable[[Any], Any]) -> Link:
+    try:
+        return Link(position, Access.CALL, summarize, Check.SAMENESS, summarize(tensor))
+    except (AttributeError, TypeError, ValueError):  # Skerry cannot read such a tensor
+        return Link(position, Access.CALL, _identity, Check.IDENTITY, tensor)
+
+
+def _identity(value: Any) -> Any:
+    return value
+
+
+def _get_contents(tensor: Any) -> object:
+    # What a framework derives from a tensor that it tracks serves one backward pass only.
+    host = find_host(tensor)
+    return object() if host and host.is_tracked(tensor) else fingerprint(tensor)

@@ -1,0 +1,1 @@
+"""Tensors of NumPy, SciPy and the frameworks, to and from the native ones."""

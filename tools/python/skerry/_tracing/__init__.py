@@ -1,0 +1,1 @@
+"""Running a Python function on stand-ins, which builds its IR."""

@@ -1,0 +1,220 @@
+"""One run of a function on traced values: its inputs, its ops and its requirements."""
+
+from __future__ import annotations
+
+import math
+import os
+import sys
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from types import CodeType, FrameType
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from .. import _core
+from .._tensors.arguments import Argument, Mark, to_argument
+from .._tensors.fingerprints import fingerprint
+from .._tensors.hosts import to_array
+from .._tensors.types import COMPLEX, INTEGER, DType, Format, dtype_of, is_number, kind_of
+from .tracer import Scope, Tracer, Traits
+
+T = TypeVar("T")
+#: The outermost transformed function has one. Those that it calls add to it.
+current: ContextVar[Trace | None] = ContextVar("skerry's trace", default=None)
+PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+class DoesNotFit(_core.Error, OverflowError):
+    """A Python int that a tensor's element type cannot hold."""
+
+
+class ResultChoice(NamedTuple):
+    """What the caller says of an op's result type. Inference gives the rest."""
+
+    dtype: DType | None = None
+    format: Format | None = None
+    index_dtype: DType | None = None
+    dense_dims: int = 0
+    #: Sizes, or pairs of a value and an axis.
+    shape: Sequence[int | tuple[int, int]] | None = None
+
+
+@dataclass
+class Capture:
+    """A tensor that the function used, but was not given. It becomes a hidden input."""
+
+    source: Any
+    fingerprint: object
+    #: As it was when it was used, should the function go on to change it.
+    used: Argument
+    tracer: Tracer
+    #: The instructions of the user's that handed it over.
+    sites: set[tuple[CodeType, int]] = field(default_factory=set)
+
+
+class OrderOf(NamedTuple):
+    """A hidden input: where each entry of another input stands in row-major order."""
+
+    position: int
+
+
+def is_ordinary(number: complex) -> bool:
+    if isinstance(number, int):
+        return abs(number) < 2**127
+    return not _core.number_mark(number) & Mark.EXTREME
+
+
+def fits(number: int, dtype: DType) -> bool:
+    return np.iinfo(dtype).min <= number <= np.iinfo(dtype).max
+
+
+class Trace(Scope):
+    def __init__(self, arguments: Sequence[Argument]) -> None:
+        super().__init__()
+        #: The arguments, and then the hidden inputs.
+        self.inputs: list[Argument] = []
+        #: For each of the latter, where a call gets it: a Capture, an OrderOf, or an array.
+        self.hidden: list[Any] = []
+        #: Flags that tell of a failure, each with the class and message of its error.
+        self.failures: list[tuple[Tracer, type[_core.Error], str]] = []
+        #: The `order` traits of the tensors whose values were taken or replaced.
+        self.orders_used: set[int] = set()
+        self._captures: dict[tuple[int, object], Capture] = {}
+        self._orders: dict[int, Tracer] = {}
+        self.parameters = [self._add_input(argument, fixed=False) for argument in arguments]
+
+    def run(self, function: Callable[[], T]) -> T:
+        token = current.set(self)
+        try:
+            return function()
+        finally:
+            current.reset(token)
+
+    def add_op(
+        self,
+        name: str,
+        operands: Sequence[Tracer],
+        attributes: dict[str, Any],
+        choice: ResultChoice | None = None,
+    ) -> list[int]:
+        """The op just as it is given. The dialect infers its types and verifies it."""
+        values = [operand._value for operand in operands]
+        try:
+            return self.builder.add_op(name, values, attributes, choice, locate())
+        except _core.Error as error:
+            raise refuse(error) from None
+
+    def fail_if(self, flag: Tracer, message: str, kind: type[_core.Error] = _core.Error) -> None:
+        """A call in which the boolean scalar `flag` is true raises, and gives no result."""
+        self.failures.append((flag, kind, _describe(message)))
+
+    def add_program(self, program: bytes, inputs: Sequence[Tracer]) -> list[Tracer]:
+        results = self.builder.add_program(program, [tracer._value for tracer in inputs])
+        return [Tracer(self, value, Traits()) for value in results]
+
+    def add_number(self, number: complex, dtype: DType) -> Tracer:
+        traits = Traits(weak=True, ordinary=is_ordinary(number), literal=number)
+        if kind_of(dtype) == COMPLEX:
+            return Tracer(self, self.add_array(np.array(number, dtype))._value, traits)
+        if kind_of(dtype) == INTEGER and not fits(int(number.real), dtype):
+            raise refuse(f"the Python int {number} does not fit {dtype}", DoesNotFit)
+        whole = isinstance(number, int) and fits(number, np.dtype(np.int64))
+        attributes = {"value": int(number.real) if whole else float(number.real)}
+        (value,) = self.add_op("constant", [], attributes, ResultChoice(dtype, shape=()))
+        return Tracer(self, value, traits)
+
+    def add_array(self, array: Any) -> Tracer:
+        """A constant that only Skerry has."""
+        argument = to_argument(array)
+        self.hidden.append(argument.native)
+        return self._add_input(argument, fixed=True)
+
+    def get_order(self, position: int) -> Tracer:
+        if position not in self._orders:
+            layout = self.inputs[position].layout
+            assert layout is not None
+            self.hidden.append(OrderOf(position))
+            self._orders[position] = self._add_input(Argument(layout.find_order()), fixed=False)
+        return self._orders[position]
+
+    def lift(self, operand: Any) -> Tracer:
+        """A traced value for any tensor, number or nested list."""
+        if isinstance(operand, Tracer):
+            if operand._scope is not self:
+                raise TypeError(f"{operand!r} is used outside the call that traced it")
+            return operand
+        if is_number(operand):
+            return self._lift_number(operand)
+        if isinstance(operand, list | tuple | range):
+            array = to_array(operand)
+            # A list of tensors gives a tensor that was derived from them.
+            if not all(map(is_number, _core.flatten(operand)[0])):
+                return self._capture(array)
+            return self.add_array(array)
+        return self._capture(operand)
+
+    def _lift_number(self, number: complex) -> Tracer:
+        if not isinstance(number, int) or fits(number, np.dtype(np.int64)):
+            return self.add_number(number, dtype_of(number))
+        # Ops take the literal. The value is there for what asks only its type.
+        nearest = float(number) if abs(number) < 2**1023 else math.inf if number > 0 else -math.inf
+        traits = Traits(weak=True, ordinary=is_ordinary(number), literal=number)
+        return Tracer(self, self.add_number(nearest, np.dtype(float))._value, traits)
+
+    def _capture(self, source: Any) -> Tracer:
+        argument = to_argument(source)
+        key = id(source), None if argument.host.hides_values() else fingerprint(source)
+        if key not in self._captures:
+            tracer = self._add_input(argument, fixed=True)
+            used = argument if argument.is_tracked else argument.copy()
+            self._captures[key] = Capture(source, key[1], used, tracer)
+            self.hidden.append(self._captures[key])
+        if frame := _find_user_frame():
+            self._captures[key].sites.add((frame.f_code, frame.f_lasti))
+        return self._captures[key].tracer
+
+    def _add_input(self, argument: Argument, fixed: bool) -> Tracer:
+        nnz = argument.native.nnz if argument.is_sparse else 0
+        value, mark = self.builder.add_parameter(argument.type, nnz, fixed), argument.mark
+        traits = Traits(
+            weak=bool(mark & Mark.NUMBER),
+            ordinary=mark == Mark.NUMBER,
+            matrix=bool(mark & Mark.MATRIX),
+            unsigned=bool(mark & Mark.UNSIGNED),
+            order=len(self.inputs) if mark & Mark.REORDERED else None,
+        )
+        self.inputs.append(argument)
+        return Tracer(self, value, traits)
+
+
+def get_trace() -> Trace:
+    trace = current.get()
+    assert trace is not None
+    return trace
+
+
+def _find_user_frame() -> FrameType | None:
+    """The innermost one, within the function that is being traced."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame and frame.f_code is not Trace.run.__code__:
+        if not frame.f_code.co_filename.startswith(PACKAGE):
+            return frame
+        frame = frame.f_back
+    return None
+
+
+def locate() -> tuple[bytes, int] | None:
+    frame = _find_user_frame() if current.get() else None
+    return (os.fsencode(frame.f_code.co_filename), frame.f_lineno or 0) if frame else None
+
+
+def _describe(message: object) -> str:
+    """With the user's file and line."""
+    place = locate()
+    return f"{os.fsdecode(place[0])}:{place[1]}: {message}" if place else str(message)
+
+
+def refuse(message: object, kind: type[_core.Error] = _core.Error) -> _core.Error:
+    return kind(_describe(message))

@@ -1,0 +1,1 @@
+"""Functions from functions: compiling, differentiating and calling them."""

@@ -1,0 +1,159 @@
+"""A function as traced and compiled for one kind of call."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .. import _core
+from .._closures.conversions import link_to_native
+from .._closures.watcher import Closure, Watcher
+from .._tensors.arguments import Argument, answer, to_argument
+from .._tensors.fingerprints import fingerprint
+from .._tensors.hosts import NUMPY, Host
+from .._tracing.emit import check_signed
+from .._tracing.trace import Capture, OrderOf, Trace
+from .._tracing.tracer import Tracer
+from . import cache
+
+
+class Executable(_core.Variant):
+    """Its inputs are the leaves of a call's arguments, and then the hidden ones."""
+
+    def __init__(
+        self,
+        trace: Trace,
+        arguments: _core.Structure,
+        results: _core.Structure,
+        tracers: list[Tracer],
+        hidden: list[Any],
+        watcher: Watcher | None,
+    ) -> None:
+        flags = [flag for flag, _, _ in trace.failures]
+        whole, program = trace.builder.finish([x._value for x in tracers + flags])
+        trace.close()
+
+        count = len(trace.parameters)
+        captures = [x for x in trace.hidden if isinstance(x, Capture)]
+        closure = Closure()
+        if watcher:
+            sites = [site for capture in captures for site in capture.sites]
+            closure = watcher.conclude({id(capture.source) for capture in captures}, sites)
+        positions = [closure.find(x) for x in hidden]
+        super().__init__(
+            arguments,
+            results,
+            [x.mark for x in trace.inputs[:count]],
+            closure.links,
+            positions,
+            whole,
+            [x.native for x in trace.inputs],
+            cache.compile(program),
+        )
+
+        self.program = program
+        #: Tells traces apart that differ even in an extent that they read.
+        self.signature = hash(whole)
+        #: By a framework, the compiled backward pass.
+        self.pullbacks: dict[Host, Any] = {}
+        self._hidden_marks = [x.mark for x in trace.inputs[count:]]
+        self._failures = [(kind, message) for _, kind, message in trace.failures]
+        parameters: dict[int | None, int] = {
+            tracer._value: i for i, tracer in enumerate(trace.parameters)
+        }
+        self._gradients = [parameters.get(x._gradient_of) for x in tracers]
+        #: A tracked tensor that nothing leads to was made for this call's backward pass alone.
+        self.is_reusable = closure.is_complete and all(
+            id(x.source) in closure.tensors or not x.used.is_tracked for x in captures
+        )
+        #: By its id, the size of each tensor that it may keep alive.
+        self.footprint = {
+            id(x): _count_bytes(x) for x in [*hidden, *(x for _, x in closure.tensors.values())]
+        }
+
+    def match(self, structure: _core.Structure, arguments: list[Argument]) -> list[Argument] | None:
+        """All inputs, if it serves this call."""
+        hidden = self.admit(structure, [x.mark for x in arguments])
+        if hidden is None or (inputs := gather(arguments, hidden, self._hidden_marks)) is None:
+            return None
+        if not self.accepts([x.native for x in inputs]):
+            return None
+        if hidden and all(x.host is NUMPY for x in arguments):
+            self._keep_conversions(hidden, inputs[len(arguments) :])
+        return inputs
+
+    def _keep_conversions(self, hidden: Sequence[Any], converted: Sequence[Argument]) -> None:
+        """So that the next call with native arguments needs no Python."""
+        found = [(i, x, link_to_native(x, converted[i])) for i, x in enumerate(hidden)]
+        self.set_conversions([(i, x, links) for i, x, links in found if links])
+
+    def run(self, inputs: Sequence[Argument], host: Host | None) -> list[Any]:
+        """The results' leaves, as `host`'s tensors if there is one."""
+        results = self.function.call([x.native for x in inputs])
+        count = len(self._gradients)
+        for failed, (kind, message) in zip(results[count:], self._failures, strict=True):
+            if failed:
+                raise kind(message)
+        return answer(results[:count], self._gradients, inputs[: len(self.arguments)], host)
+
+
+def gather(
+    arguments: list[Argument], hidden: Sequence[Any], marks: Sequence[int] | None = None
+) -> list[Argument] | None:
+    """The arguments and the hidden inputs. None unless the latter have those marks."""
+    inputs = list(arguments)
+    for position, source in enumerate(hidden):
+        if isinstance(source, OrderOf):
+            layout = inputs[source.position].layout
+            assert layout is not None
+            source = layout.find_order()
+        inputs.append(to_argument(source))
+        if marks is not None and inputs[-1].mark != marks[position]:
+            return None
+    return inputs
+
+
+def _settle(capture: Capture) -> Any:
+    """The tensor itself, to be read at each call, unless the function changed it after using it."""
+    if capture.fingerprint is None or capture.fingerprint == fingerprint(capture.source):
+        return capture.source
+    if capture.used.is_tracked:
+        raise _core.Error("the function changed in place a tensor that requires a gradient")
+    return capture.used if capture.used.mark or capture.used.layout else capture.used.native
+
+
+def _count_bytes(tensor: Any) -> int:
+    """Roughly, without reading it."""
+    if isinstance(tensor, Argument):
+        return tensor.values.nbytes
+    try:
+        return int(
+            16 * tensor.nnz if isinstance(getattr(tensor, "nnz", None), int) else tensor.nbytes
+        )
+    except (AttributeError, RuntimeError, TypeError):
+        return 0
+
+
+def trace_call(
+    fun: Callable[..., Any],
+    structure: _core.Structure,
+    arguments: list[Argument],
+    watcher: Watcher | None,
+) -> tuple[Executable, list[Argument]]:
+    """Also gives all inputs of this call."""
+    trace = Trace(arguments)
+    try:
+        args, kwargs = structure.unflatten(trace.parameters)
+        call = functools.partial(fun, *args, **kwargs)
+        output = trace.run(functools.partial(watcher.run, call) if watcher else call)
+        leaves, results = _core.flatten(output)
+        tracers = [trace.lift(leaf) for leaf in leaves]
+        check_signed(tracers)
+        hidden = [_settle(x) if isinstance(x, Capture) else x for x in trace.hidden]
+        executable = Executable(trace, structure, results, tracers, hidden, watcher)
+    finally:
+        trace.close()
+    inputs = gather(arguments, hidden)
+    assert inputs is not None
+    return executable, inputs
