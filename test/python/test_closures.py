@@ -57,7 +57,7 @@ def passing(function):
 
 
 SETUP = """
-import collections, contextvars, weakref
+import collections, contextvars, operator, weakref
 def helper(x): return x * w
 def scaled(x, w): return x * w
 def make(w):
@@ -68,7 +68,7 @@ def make(w):
 def with_default(x, w=None): return x * w
 class Holder: pass
 model, slotted, forwarding = Model(None), Slotted(None), Forwarding()
-space = types.SimpleNamespace()
+space, cells, entries = types.SimpleNamespace(), np.empty(1, object), {}
 in_cell, set_cell = make(None)
 tree, items, bound = {"layers": [{}]}, [None], functools.partial(scaled)
 module, variable = types.ModuleType("settings"), contextvars.ContextVar("w")
@@ -105,6 +105,11 @@ WAYS = {
     "partial": ("bound.keywords['w'] = W", "bound"),
     "ChainMap": ("chain['w'] = W", "lambda x: x * chain['w']"),
     "ContextVar": ("variable.set(W)", "lambda x: x * variable.get()"),
+    "object array": ("cells[0] = W", "lambda x: x * (2 * cells[0])"),
+    "dict view": ("entries['w'] = W", "lambda x, view=entries.values(): sum(x * w for w in view)"),
+    "attrgetter": ("space.w = W", "lambda x, get=operator.attrgetter('w'): x * get(space)"),
+    "vars": ("Holder.w = W", "lambda x: x * vars(Holder)['w']"),
+    "globals()": ("w = W", "lambda x: x * globals()['w']"),
     "weak reference": ("model.w = W", "lambda x: x * reference().w"),
 }
 
@@ -175,6 +180,27 @@ def test_weights_that_are_only_handed_on_are_not_traced_again():
         layers[1]["w"] += 1
         assert_close(compiled(X), forward(X))
     assert compiled.traces == 1
+
+
+def test_a_tensor_that_is_an_attribute_of_an_op():
+    w, axes = dense(3, 3), np.array([0])
+    compiled = skerry.jit(lambda x: x * skerry.reduce_sum(w, axes) + skerry.scale(w, factor))
+    for axes[0], factor in (0, np.float32(2)), (1, np.float32(2)), (1, np.float32(3)):
+        assert_close(compiled(X), X * w.sum(axes[0]) + w * factor)
+
+
+def test_an_object_that_cannot_be_examined():
+    class Shy:
+        def __getattribute__(self, name):
+            if name != "w":
+                raise RuntimeError(name)
+            return w
+
+    shy = Shy()
+    compiled = skerry.jit(lambda x: x * shy.w)
+    for seed in range(2):
+        w = dense(3, seed=seed)
+        assert_close(compiled(X), X * w)
 
 
 def test_one_tensor_under_two_names():
@@ -251,13 +277,15 @@ def test_a_weight_that_the_first_call_makes():
 
     def forward(x):
         if "w" not in state:
-            state["w"] = np.ones(3)
-        return x * state["w"]
+            state.update(w=np.ones(3), shift=0)
+        return x * state["w"].T + state["shift"]
 
     compiled = skerry.jit(forward)
     compiled(X)
     state["w"] = dense(3)
     assert_close(compiled(X), X * dense(3))
+    state["shift"] = 1
+    assert_close(compiled(X), X * dense(3) + 1)
 
 
 def test_a_closed_over_buffer_that_the_function_refills():

@@ -85,6 +85,7 @@ def test_operators():
         x.reshape(2, -1); x.reshape(x.shape[::-1]); x.transpose(1, 0); x.astype(np.int32)
         x.sum(); x.sum(0); x.sum(axis=()); x.mean(); x.mean(-1, keepdims=True); (x > 0).mean(0)
         x.astype(complex) * 1j; sum(x); x.size; x.shape == (3, 4)
+        (3 * x).astype(int) ** 5; (3 * x).astype(int) / 2
     """
     check_against_numpy(re.split(r"\s*[;\n]\s*", expressions.strip()), dense(3, 4), dense(4))
 

@@ -216,6 +216,14 @@ def test_the_backward_pass_sees_what_the_forward_pass_saw():
         y.backward()
 
 
+def test_a_sparse_tensor_whose_values_were_changed_through_an_alias():
+    values = torch.ones(2, dtype=torch.float64)
+    y = skerry.matmul(torch.sparse_coo_tensor([[0, 1], [0, 1]], values, (2, 2)), leaf(2)).sum()
+    values *= 2
+    with pytest.raises(skerry.Error, match="changed in place"):
+        y.backward()
+
+
 def test_both_passes_come_from_one_trace():
     rng, x = np.random.default_rng(0), torch.ones(64, requires_grad=True)
     y = skerry.torch.wrap(lambda x: x * rng.random(64, np.float32))(x)

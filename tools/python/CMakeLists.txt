@@ -61,8 +61,11 @@ nanobind_add_module(SkerryPython NOMINSIZE NB_SUPPRESS_WARNINGS
   core/Tensors.cpp
   core/Tracing.cpp
   ${package}/_ops.py)
-target_link_libraries(SkerryPython PRIVATE
-  Skerry SkerryPythonIR Python::NumPy)
+# Not linked as a target, which would turn on assertions: nanobind's take a
+# sixth of a small call's time.
+target_sources(SkerryPython PRIVATE $<TARGET_OBJECTS:SkerryPythonIR>)
+target_include_directories(SkerryPython SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(SkerryPython PRIVATE Skerry MLIR LLVM Python::NumPy)
 set_target_properties(SkerryPython PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 

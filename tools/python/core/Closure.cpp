@@ -1,6 +1,9 @@
 #include "skerry/tools/python/core/Closure.h"
 
 #include "skerry/tools/python/core/Sameness.h"
+#include "skerry/tools/python/core/Tensors.h"
+
+#include <cstring>
 
 using namespace skerry::python;
 
@@ -14,6 +17,8 @@ Closure::Closure(nb::handle given, std::vector<size_t> inputs)
 }
 
 nb::object Closure::Link::follow(const Leaves &values) const {
+  if (access == Access::Self)
+    return values[parent];
   PyObject *owner = values[parent].ptr();
   PyObject *value =
       access == Access::Attribute ? PyObject_GetAttr(owner, key.ptr())
@@ -37,6 +42,9 @@ bool Closure::Link::holds(nb::handle value, const Leaves &values) const {
     return isSame(value, expected);
   case Check::Type:
     return value.type().is(expected);
+  case Check::Digest:
+    return std::memcmp(digest(value).data(), PyBytes_AS_STRING(expected.ptr()),
+                       sizeof(Digest)) == 0;
   case Check::Alias:
     return value.is(values[nb::cast<size_t>(expected)]);
   }
@@ -58,6 +66,7 @@ bool Closure::read(Leaves &leaves) const {
       return false;
     values.push_back(std::move(value));
   }
+  leaves.reserve(leaves.size() + inputs.size());
   for (size_t input : inputs)
     leaves.push_back(values[input]);
   return true;

@@ -9,10 +9,10 @@ namespace skerry::python {
 class Closure {
 public:
   /// How a link gets its value from its parent's and its key.
-  enum class Access { Root, Attribute, Item, Call };
+  enum class Access { Root, Attribute, Item, Call, Self };
   /// What that value must have in common with the expected one. An alias
   /// expects the position of another link, whose value it shares.
-  enum class Check { Nothing, Identity, Sameness, Type, Alias };
+  enum class Check { Nothing, Identity, Sameness, Type, Digest, Alias };
 
   Closure() = default;
   /// From a sequence of the Python class Link, each after its parent, and the

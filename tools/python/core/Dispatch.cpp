@@ -230,12 +230,14 @@ void defineVariant(nb::module_ &module) {
       .value("ROOT", Closure::Access::Root)
       .value("ATTRIBUTE", Closure::Access::Attribute)
       .value("ITEM", Closure::Access::Item)
-      .value("CALL", Closure::Access::Call);
+      .value("CALL", Closure::Access::Call)
+      .value("SELF", Closure::Access::Self);
   nb::enum_<Closure::Check>(module, "Check")
       .value("NOTHING", Closure::Check::Nothing)
       .value("IDENTITY", Closure::Check::Identity)
       .value("SAMENESS", Closure::Check::Sameness)
       .value("TYPE", Closure::Check::Type)
+      .value("DIGEST", Closure::Check::Digest)
       .value("ALIAS", Closure::Check::Alias);
 
   auto create = [](Variant *self, const Structure &arguments,

@@ -14,7 +14,8 @@ Inputs::Inputs(const Leaves &leaves) {
 }
 
 bool Inputs::append(const Leaves &leaves) {
-  tensors.reserve(tensors.size() + leaves.size());
+  // With room for the hidden inputs that may follow.
+  tensors.reserve(std::max<size_t>(tensors.size() + leaves.size(), 8));
   owners.reserve(tensors.capacity());
   for (nb::handle leaf : leaves) {
     std::optional<HeldTensor> held = importTensor(leaf);

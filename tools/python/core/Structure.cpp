@@ -14,6 +14,7 @@ static bool isHuge(PyObject *integer) {
 
 Structure::Structure(nb::handle tree, Leaves &leaves, bool fixIntegers) {
   nodes.reserve(16);
+  leaves.reserve(8);
   add(tree, leaves, fixIntegers);
 }
 

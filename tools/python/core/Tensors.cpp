@@ -163,18 +163,15 @@ int python::getNumberMark(nb::handle object) {
   return fitsF32(value.real) && fitsF32(value.imag) ? number : number | extreme;
 }
 
-/// Changes whenever the array's type, shape or elements do.
-static nb::bytes digest(nb::handle source) {
+Digest python::digest(nb::handle source) {
   Array array(source);
   llvm::XXH128_hash_t hash =
       llvm::xxh3_128bits({static_cast<const uint8_t *>(array.data()),
                           static_cast<size_t>(PyArray_NBYTES(array.get()))});
-  std::array<uint64_t, 3 + NPY_MAXDIMS> words;
-  words[0] = hash.low64;
-  words[1] = hash.high64;
-  words[2] = PyArray_TYPE(array.get());
-  std::ranges::copy(array.shape(), &words[3]);
-  return nb::bytes(words.data(), (3 + array.shape().size()) * sizeof words[0]);
+  uint64_t type = PyArray_TYPE(array.get());
+  for (int64_t extent : array.shape())
+    type = (type + 1) * 0x9e3779b97f4a7c15 + extent;
+  return {hash.low64, hash.high64, type};
 }
 
 std::optional<HeldTensor> python::importTensor(nb::handle object) {
@@ -293,7 +290,10 @@ void python::defineTensors(nb::module_ &module) {
   module.def("set_sparse_class",
              [](nb::handle type) { package.sparseTensor = type.inc_ref(); });
   module.def("number_mark", getNumberMark, nb::arg().none());
-  module.def("digest", digest);
+  module.def("digest", [](nb::handle array) {
+    Digest words = digest(array);
+    return nb::bytes(words.data(), sizeof words);
+  });
   module.def("view_memory", [](nb::handle dtype,
                                const std::vector<int64_t> &shape,
                                uintptr_t address, nb::object owner) {

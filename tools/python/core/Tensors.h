@@ -4,6 +4,7 @@
 
 #include "skerry/tools/python/core/Errors.h"
 
+#include <array>
 #include <optional>
 
 namespace skerry::python {
@@ -19,6 +20,10 @@ int getNumberMark(nb::handle object);
 /// Empty unless `object` is native and has one of Skerry's element types.
 std::optional<HeldTensor> importTensor(nb::handle object);
 nb::object exportTensor(Tensor tensor);
+
+using Digest = std::array<uint64_t, 3>;
+/// Changes whenever the array's type, shape or elements do.
+Digest digest(nb::handle array);
 
 /// From a dtype, and from a format's name.
 int64_t importElement(nb::handle dtype);

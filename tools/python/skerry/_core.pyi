@@ -93,13 +93,15 @@ class Access(enum.Enum):
     ATTRIBUTE = 1
     ITEM = 2
     CALL = 3
+    SELF = 4
 
 class Check(enum.Enum):
     NOTHING = 0
     IDENTITY = 1
     SAMENESS = 2
     TYPE = 3
-    ALIAS = 4
+    DIGEST = 4
+    ALIAS = 5
 
 class Variant:
     def __init__(

@@ -16,9 +16,9 @@ Variable = str | tuple[CodeType, str]
 Site = tuple[CodeType, int]
 
 _LIBRARIES = sys.stdlib_module_names | {"ml_dtypes", "numpy", "paddle", "scipy", "skerry", "torch"}
-#: With one of these, code can read a variable whose name it does not spell.
+#: With one of these, code can read an attribute whose name it does not spell.
 _REFLECTION = frozenset(
-    {"__dict__", "__getattribute__", "eval", "getattr", "globals", "hasattr", "vars"}
+    {"__dict__", "__getattribute__", "eval", "getattr", "hasattr", "vars"}
     | {"asdict", "astuple", "attrgetter", "methodcaller"}
 )
 _LOADS_OF_ATTRIBUTES = ("IMPORT_FROM", "LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR")
@@ -47,7 +47,10 @@ class Activity:
         self.attributes: dict[str, None] = {"__wrapped__": None}
         #: Namespaces, each with a name that may have been read from it.
         self.globals: list[tuple[dict[str, Any], str]] = []
-        self.is_reflective = False
+        #: Those of code that uses reflection. Any attribute of their values may have been read.
+        self.reflected: set[Variable] = set()
+        #: Whether something was read by a name that no code spells.
+        self.is_opaque = False
         #: By an object's id, the local variables that were seen to hold it.
         self.holders: defaultdict[int, set[Variable]] = defaultdict(set)
         #: For a call of one function of the user's by another, the ids of the arguments.
@@ -68,7 +71,11 @@ class Activity:
             self.codes.add(code)
         if not is_library(module):
             self._notice_locals(frame, entering)
-            return self._notice_user(code, frame.f_globals)
+            is_reflective = not _REFLECTION.isdisjoint(code.co_names)
+            if is_reflective:
+                self.reflected.update(code.co_names, code.co_cellvars, code.co_freevars)
+                self.reflected.update((code, name) for name in code.co_varnames)
+            return self._notice_user(code, frame.f_globals) or is_reflective
         if not entering or module.startswith("skerry"):
             return False
         if code.co_name == "_find_and_load":
@@ -91,10 +98,10 @@ class Activity:
         self._namespaces.add((code, id(namespace)))
         self.user_codes.add(code)
         self.attributes |= dict.fromkeys([code.co_name, *_find_names(code, *_LOADS_OF_ATTRIBUTES)])
-        self.is_reflective |= not _REFLECTION.isdisjoint(code.co_names)
         names = _find_names(code, "LOAD_GLOBAL", "LOAD_NAME")
         if "globals" in names or "eval" in names:
-            names = [name for name in namespace if not name.startswith("_")]
+            names = [name for name in namespace if not name.startswith("__")]
+            self.is_opaque = True
         self.globals += [(namespace, name) for name in names]
         for name in _find_names(code, "IMPORT_NAME"):
             self.globals += [

@@ -23,10 +23,7 @@ def link_to_native(matrix: Any, argument: Argument) -> list[Link] | None:
     ]
 
     def watch(parent: int, access: Access, key: Any, array: Any) -> None:
-        links.append(Link(parent, access, key))
-        links.append(
-            Link(len(links) - 1, Access.CALL, _core.digest, Check.SAMENESS, _core.digest(array))
-        )
+        links.append(Link(parent, access, key, Check.DIGEST, _core.digest(array)))
 
     if matrix.format == "coo":
         links.append(Link(0, Access.ATTRIBUTE, "coords"))

@@ -13,8 +13,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from .._core import Access, Check
 from .._tensors.fingerprints import is_tensor
+from .._tensors.sparse import SparseTensor
+from .._tensors.types import Operand
 from .activity import Activity, is_library
 
 _ATOMS = (type(None), int, float, complex, str, bytes, range)
@@ -43,7 +47,11 @@ _CONTENTS: dict[type, Callable[[Any], Any]] = {
     array.array: bytes,
     bytearray: bytes,
     contextvars.ContextVar: contextvars.ContextVar.get,
+    frozenset: tuple,
+    np.ndarray: np.ndarray.tolist,  # of objects
     set: tuple,
+    type({}.items()): tuple,
+    type({}.values()): tuple,
     weakref.ref: _dereference,
 }
 
@@ -84,6 +92,7 @@ class Walk:
         self._links: set[tuple[int, Access, Any]] = set()
         #: For each object that has attributes, how many of the activity's it has been asked for.
         self._asked: dict[Node, int] = {}
+        self._reflected: set[Node] = set()
         self._dormant: list[Node] = []
         self._namespaces: dict[int, Node] = {}
         self._globals_seen = 0
@@ -148,7 +157,11 @@ class Walk:
             node.check, node.original = Check.ALIAS, first
             first.aliases.append(node)
         elif id(value) in self.objects:
-            pass
+            self.objects[id(value)].aliases.append(node)
+        elif issubclass(type(value), Operand) and type(value) is not SparseTensor:
+            pass  # a traced value that the function has left behind
+        elif type(value) is np.ndarray and value.dtype.hasobject:
+            self._visit_object(node)
         elif is_tensor(value):
             node.check, self.tensors[id(value)] = Check.TYPE, node
         elif type(value) in (bool, *_ATOMS):
@@ -181,7 +194,9 @@ class Walk:
         if kind is types.FunctionType:
             self._dormant.append(node)
         elif kind in (operator.attrgetter, operator.methodcaller):
-            self._activity.is_reflective = True
+            for path in value.__reduce__()[1][: 1 if kind is operator.methodcaller else None]:
+                self._activity.attributes |= dict.fromkeys(path.split("."))
+            self._activity.is_opaque = True
         elif kind in _CONTENTS and (
             kind is not contextvars.ContextVar or value.get(node) is not node
         ):
@@ -209,21 +224,37 @@ class Walk:
                     self._add_attribute(node, name)
 
     def _add_attributes(self) -> None:
-        names, is_reflective = list(self._activity.attributes), self._activity.is_reflective
+        names = list(self._activity.attributes)
         for node, asked in self._asked.items():
-            if asked == len(names) and not is_reflective:
+            is_reflected = node not in self._reflected and self._is_reflected(node)
+            if asked == len(names) and not is_reflected:
                 continue
             self._asked[node] = len(names)
             own, classes = _find_namespaces(node.value)
             wanted = names[asked:]
-            if is_reflective and not isinstance(node.value, types.FunctionType | types.ModuleType):
+            if is_reflected:
+                self._reflected.add(node)
+                self._activity.is_opaque = True
                 wanted += [x for scope in (own, *classes) for x in scope if not x.startswith("__")]
-            elif is_reflective:
-                wanted += [x for x in own if not x.startswith("_")]
             for name in wanted:
-                self._add_member(
-                    node, name, own, [scope[name] for scope in classes if name in scope]
-                )
+                inherited = [scope[name] for scope in classes if name in scope]
+                self._add_member(node, name, own, inherited)
+
+    def _is_reflected(self, node: Node) -> bool:
+        """Whether reflection may have reached it, directly or through data that holds it."""
+        reflected = self._activity.reflected
+        if not reflected or type(node.value) is types.FunctionType:
+            return False
+        is_data = not issubclass(type(node.value), type | types.ModuleType)
+        holder: Node | None = node
+        while holder:
+            variables = {each.name for each in (holder, *holder.aliases)}
+            if not reflected.isdisjoint(
+                variables | self._activity.holders.get(id(holder.value), set())
+            ):
+                return True
+            holder = holder.parent if is_data and holder.access != Access.ROOT else None
+        return False
 
     def _add_member(self, node: Node, name: str, own: Any, inherited: list[Any]) -> None:
         """Runs no property: the code of one that matters names what it reads."""

@@ -38,8 +38,6 @@ class Closure:
         self.links: list[Link] = []
         #: By the id of each tensor that it can reach, the tensor's link and the tensor.
         self.tensors: dict[int, tuple[int, Any]] = {}
-        #: False if it is not known what the function read.
-        self.is_complete = True
 
     def add(self, link: Link) -> int:
         self.links.append(link)
@@ -58,61 +56,55 @@ class Watcher:
         self._roots, self._activity = roots, Activity()
         #: It sees each object just before the code that names it runs.
         self._before = Walk(roots, self._activity)
-        self._saw_all = True
+        self._has_failed = False
 
     def run(self, function: Callable[[], T]) -> T:
-        self._before.extend()
-        result, self._saw_all = _core.observe(self._notice, function)
+        result, saw_all = _core.observe(self._notice, function)
+        # At a debugger's prompt, Python reports no frames at all.
+        self._has_failed |= not saw_all or not self._activity.codes
         return result
 
     def _notice(self, frame: FrameType, entering: bool) -> None:
-        if self._activity.notice(frame, entering, self._before.objects):
-            self._before.extend()
+        try:
+            if not self._activity.codes:
+                self._before.extend()
+            if self._activity.notice(frame, entering, self._before.objects):
+                self._before.extend()
+        except Exception:  # from an odd object of the user's, and not to be raised in their code
+            self._has_failed = True
 
-    def conclude(self, captured: Collection[int], sites: Iterable[Site]) -> Closure:
-        """`captured` has the ids of the tensors that `sites` handed to Skerry."""
-        walk = Walk(self._roots, self._activity)
-        nodes = self._walk_after(walk, captured)
-        closure = Closure()
-        closure.is_complete = self._saw_all
-        positions: dict[Node | None, int] = {None: 0}
-        for node in nodes:
-            expected = node.value
-            if node.check in (Check.TYPE, Check.ALIAS):
-                expected = positions[node.original] if node.original else type(node.value)
-            parent = 0 if node.access == Access.ROOT else positions[node.parent]
-            positions[node] = closure.add(Link(parent, node.access, node.key, node.check, expected))
+    def conclude(self, captured: Collection[int], sites: Iterable[Site]) -> Closure | None:
+        """`captured` has the ids of the tensors that `sites` handed to Skerry.
+
+        None if it is not known what the function read, so that each call must trace it.
+        """
+        if self._has_failed:
+            return None
+        walk, closure = Walk(self._roots, self._activity), Closure()
+        positions = _add_links(closure, self._walk_after(walk))
 
         # A tensor that was found nowhere may have been computed from any that was.
-        is_opaque = self._activity.is_reflective or any(x not in walk.tensors for x in captured)
+        is_opaque = self._activity.is_opaque or any(x not in walk.tensors for x in captured)
         known = walk.tensors.keys() | walk.containers.keys()
-        calls = [
-            site for site, given in self._activity.calls.items() if not known.isdisjoint(given)
-        ]
+        calls = [site for site, ids in self._activity.calls.items() if not known.isdisjoint(ids)]
         uses = Uses(self._activity, [*sites, *calls])
         for key, node in walk.tensors.items():
-            if node not in positions:
-                continue
-            closure.tensors[key] = positions[node], node.value
-            if is_opaque or not uses.only_hands_on(self._find_variables(node, (), set())):
-                is_plain = type(node.value) is np.ndarray
-                closure.add(
-                    _summarize(
-                        positions[node], node.value, _core.digest if is_plain else _get_contents
-                    )
-                )
+            tensor, position = node.value, positions[node]
+            closure.tensors[key] = position, tensor
+            variables = self._find_variables(node, (), set())
+            if is_opaque or _may_be_attribute(tensor) or not uses.only_hands_on(variables):
+                _check_contents(closure, position, tensor)
             elif key not in captured:
-                closure.add(_summarize(positions[node], node.value, _describe))
+                closure.add(_summarize(position, tensor, _describe))
         return closure
 
-    def _walk_after(self, walk: Walk, captured: Collection[int]) -> list[Node]:
+    def _walk_after(self, walk: Walk) -> list[Node]:
         """The nodes to check.
 
         What the function itself changed, such as a count of its calls, is not among them, unless
-        it leads to a tensor that the function used.
+        it leads to a tensor. What the function set for the first time is.
         """
         before = {node.link: node for node in self._before.nodes}
-        owners = {id(node.value) for node in self._before.nodes}
 
         def has_changed(node: Node) -> bool:
             if node.parent is None or node.access == Access.ROOT:
@@ -121,16 +113,16 @@ class Watcher:
             length = before.get((id(owner), Access.CALL, len))
             if length and length.value != len(owner):
                 return True
-            if old is None:
-                return id(owner) in owners
+            if old is None or old.value is None:
+                return False
             by_value = old.check == Check.SAMENESS or node.access == Access.CALL
             return not (_core.is_same if by_value else operator.is_)(old.value, node.value)
 
         postponed = walk.extend(has_changed)
         kept = {node for node in walk.nodes if not has_changed(node)}
         walk.resume(postponed)
-        for key in captured:
-            node = walk.tensors.get(key)
+        for tensor in walk.tensors.values():
+            node: Node | None = tensor
             while node and node not in kept:
                 kept.add(node)
                 node = node.parent
@@ -146,24 +138,46 @@ class Watcher:
             if each.name:
                 yield each.name, path
             parent = each.parent
-            if (
-                parent
-                and parent.check == Check.TYPE
-                and each.access == Access.ITEM
-                and parent not in outer
-            ):
+            is_held = each.access == Access.CALL or (parent and parent.check == Check.TYPE)
+            if parent and is_held and parent not in outer:
                 yield from self._find_variables(parent, (each.key, *path), outer | {parent})
+
+
+def _add_links(closure: Closure, nodes: Sequence[Node]) -> dict[Node | None, int]:
+    """Gives each node's position."""
+    positions: dict[Node | None, int] = {}
+    parents = {node.parent for node in nodes if node.access != Access.ROOT}
+    for node in nodes:
+        is_root = node.access == Access.ROOT
+        if is_root and node not in parents and node.check != Check.TYPE:
+            continue  # it checks nothing
+        expected = node.value
+        if node.check in (Check.TYPE, Check.ALIAS):
+            expected = positions[node.original] if node.original else type(node.value)
+        parent = 0 if is_root else positions[node.parent]
+        positions[node] = closure.add(Link(parent, node.access, node.key, node.check, expected))
+    return positions
+
+
+def _may_be_attribute(tensor: Any) -> bool:
+    """Whether an op that it is handed to may take it for a number, a shape or some axes."""
+    shape = tuple(getattr(tensor, "shape", ()))
+    is_whole = "float" not in str(getattr(tensor, "dtype", ""))
+    return isinstance(tensor, np.generic) or (is_whole and len(shape) < 2 and sum(shape) < 10)
+
+
+def _check_contents(closure: Closure, position: int, tensor: Any) -> None:
+    if type(tensor) is np.ndarray:
+        closure.add(Link(position, Access.SELF, None, Check.DIGEST, _core.digest(tensor)))
+    else:
+        closure.add(_summarize(position, tensor, _get_contents))
 
 
 def _summarize(position: int, tensor: Any, summarize: Callable[[Any], Any]) -> Link:
     try:
         return Link(position, Access.CALL, summarize, Check.SAMENESS, summarize(tensor))
     except (AttributeError, TypeError, ValueError):  # Skerry cannot read such a tensor
-        return Link(position, Access.CALL, _identity, Check.IDENTITY, tensor)
-
-
-def _identity(value: Any) -> Any:
-    return value
+        return Link(position, Access.SELF, None, Check.IDENTITY, tensor)
 
 
 def _get_contents(tensor: Any) -> object:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .. import _ops as ops
-from .._tensors.types import FLOAT, Tensor, TensorLike, kind_of
+from .._tensors.types import FLOAT, INTEGER, Tensor, TensorLike, kind_of
 from .._tracing.promotion import result_type
 from .._tracing.tracer import Tracer
 from .._transforms.eager import spelling
@@ -67,6 +67,9 @@ def _power(x: Tracer, *, exponent: Any) -> Tensor:
         x, exponent = ops.mul(x, ops.constant(1, (), exponent.dtype)), exponent.item()
     elif isinstance(exponent, float):
         x = _to_inexact(x)
+    if kind_of(x.dtype) == INTEGER and isinstance(exponent, int) and exponent > 0:
+        half = x if exponent == 1 else ops.square(_power(x, exponent=exponent // 2))
+        return ops.mul(half, x) if exponent % 2 and exponent > 1 else half
     return (
         ops.square(x)
         if isinstance(exponent, int | float) and exponent == 2

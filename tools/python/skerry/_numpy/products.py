@@ -64,7 +64,9 @@ def _add_products(a: Tracer, b: Tracer) -> Tensor:
         raise refuse(f"cannot multiply {a._type} by {b._type}")
     dtype, left, right = result_type(a, b), insert_axis(a, a.ndim), insert_axis(b, b.ndim - 2)
     products = left & right if kind_of(dtype) == BOOLEAN else ops.mul(left, right)
-    return ops.reduce_sum(products, -2, dtype=dtype)
+    total = ops.reduce_sum(products, -2, dtype=dtype)
+    total._traits = total._traits._replace(matrix=a._traits.matrix or b._traits.matrix)
+    return total
 
 
 def _multiply_rows(a: Tracer, b: Tracer) -> Tensor:

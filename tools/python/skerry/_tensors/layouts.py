@@ -18,18 +18,8 @@ class Layout:
     #: With its own copies of the indices, and no values.
     parts: Parts
     pattern: _core.Pattern
+    fingerprint: object
     _order: Array | None = None
-
-    def matches(self, parts: Parts) -> bool:
-        own = self.parts
-        return (own.format, own.shape, len(own.indices)) == (
-            parts.format,
-            parts.shape,
-            len(parts.indices),
-        ) and all(
-            a.dtype == b.dtype and np.array_equal(a, b)
-            for a, b in zip(own.indices, parts.indices, strict=True)
-        )
 
     @property
     def has_repeats(self) -> bool:
@@ -55,9 +45,10 @@ def remember(tensor: Any, layout: Layout) -> None:
 def find_layout(tensor: Any, parts: Parts) -> Layout:
     known = _layouts.get(id(tensor))
     # The indices may have been changed in place since.
-    if known and known[1].matches(parts):
+    fingerprint = parts.format, parts.shape, *map(_core.digest, parts.indices)
+    if known and known[1].fingerprint == fingerprint:
         return known[1]
     own = parts._replace(indices=[np.array(array) for array in parts.indices], values=np.empty(0))
-    layout = Layout(own, make_pattern(own))
+    layout = Layout(own, make_pattern(own), fingerprint)
     remember(tensor, layout)
     return layout

@@ -106,7 +106,7 @@ def _run_vjp(
     executable, inputs = trace_call(forward, structure, [*map(to_argument, leaves)], None)
     # Copies, since the caller may change the inputs before pulling back.
     kept = [_keep(x) for x in inputs]
-    backward = Compiled(functools.partial(pull_back, executable.program, True))
+    backward = _compile_pullback(executable.program)
     wanted = _core.Static(range(len(leaves)))
 
     def pullback(cotangent: Any) -> Any:
@@ -114,6 +114,11 @@ def _run_vjp(
 
     output, aux = invoke(executable, inputs, None)
     return output, pullback, aux
+
+
+@functools.lru_cache(maxsize=64)
+def _compile_pullback(program: bytes) -> Compiled:
+    return Compiled(functools.partial(pull_back, program, True))
 
 
 def _keep(argument: Argument) -> Any:

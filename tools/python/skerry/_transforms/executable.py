@@ -36,10 +36,9 @@ class Executable(_core.Variant):
 
         count = len(trace.parameters)
         captures = [x for x in trace.hidden if isinstance(x, Capture)]
-        closure = Closure()
-        if watcher:
-            sites = [site for capture in captures for site in capture.sites]
-            closure = watcher.conclude({id(capture.source) for capture in captures}, sites)
+        sites = [site for capture in captures for site in capture.sites]
+        found = watcher.conclude({id(x.source) for x in captures}, sites) if watcher else Closure()
+        closure = found or Closure()
         positions = [closure.find(x) for x in hidden]
         super().__init__(
             arguments,
@@ -64,7 +63,7 @@ class Executable(_core.Variant):
         }
         self._gradients = [parameters.get(x._gradient_of) for x in tracers]
         #: A tracked tensor that nothing leads to was made for this call's backward pass alone.
-        self.is_reusable = closure.is_complete and all(
+        self.is_reusable = found is not None and all(
             id(x.source) in closure.tensors or not x.used.is_tracked for x in captures
         )
         #: By its id, the size of each tensor that it may keep alive.

@@ -47,6 +47,12 @@ class FrameworkCall:
             None if host.guards_inputs and position in tensors else x.copy()
             for position, x in enumerate(inputs)
         ]
+        # A sparse tensor shares its arrays with others, whose changes its framework does not see.
+        self._fingerprints = {
+            position: fingerprint(inputs[position].native)
+            for position in tensors
+            if host.guards_inputs and inputs[position].is_sparse
+        }
         self._converted = None if host.hides_values() else inputs
         return host.record(self, list(tensors.values()))
 
@@ -54,7 +60,8 @@ class FrameworkCall:
         inputs = list(self._copies)
         for position, tensor in zip(self._positions, tensors or (), strict=tensors is not None):
             copy, inputs[position] = inputs[position], tensor
-            if copy and fingerprint(copy.native) != fingerprint(to_argument(tensor).native):
+            old = fingerprint(copy.native) if copy else self._fingerprints.get(position)
+            if old and old != fingerprint(to_argument(tensor).native):
                 raise _core.Error("an input was changed in place after the forward pass")
         return inputs
 
