@@ -20,6 +20,7 @@ skerry_component(SkerryPasses
     emit/Caches.cpp
     emit/Cells.cpp
     emit/Chunks.cpp
+    emit/ControlFlow.cpp
     emit/Emitter.cpp
     emit/Loops.cpp
     emit/LowerToLoops.cpp

@@ -157,7 +157,10 @@ LogicalResult Lives::visit(Operation *op) {
     return visitKernel(kernel);
   if (isa<LoopOp, StoreOp, ScratchOp>(op))
     return op->emitOpError("must be in a kernel");
-  if (op->getNumRegions() > 0 && !isControlFlow(op))
+  if (!isControlFlow(op) &&
+      (op->getNumRegions() > 0 ||
+       (!isa_and_present<SkcDialect>(op->getDialect()) &&
+        llvm::any_of(op->getResults(), isOwned))))
     return op->emitOpError("cannot stand between kernels");
 
   for (Value operand : op->getOperands()) {

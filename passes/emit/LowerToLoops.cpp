@@ -1,6 +1,7 @@
 // Turns a function into an entry point, op by op.
 
 #include "skerry/passes/Passes.h"
+#include "skerry/passes/emit/ControlFlow.h"
 #include "skerry/passes/emit/Task.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -176,6 +177,9 @@ LogicalResult EntryBuilder::lowerPatternOp(Operation *op) {
                     {get(op.getCount()), kind(), index(),
                      number(std::ssize(op.getShape())), array(op.getShape())});
       })
+      .Case([&](skc::RetainOp) {
+        return call(SKERRY_RUNTIME(skerryFrameRetain));
+      })
       .Case([&](skc::MapPatternOp) {
         return call(SKERRY_RUNTIME(skerryFrameMapPattern));
       })
@@ -194,6 +198,10 @@ LogicalResult EntryBuilder::lowerPatternOp(Operation *op) {
 }
 
 LogicalResult EntryBuilder::lowerOp(Operation *op) {
+  b.setLoc(op->getLoc());
+  if (skc::isControlFlow(op))
+    return emitControlFlow(op, runtime, e,
+                           [&](Operation *nested) { return lowerOp(nested); });
   Symbols &symbols = runtime.getSymbols();
   auto getPosition = [](Value argument) {
     return cast<BlockArgument>(argument).getArgNumber();
@@ -244,7 +252,7 @@ LogicalResult EntryBuilder::lowerOp(Operation *op) {
         }
       })
       .Default([&](Operation *op) {
-        if (isa<skc::LoadOp>(op) || isa<arith::ArithDialect>(op->getDialect()))
+        if (isa<skc::LoadOp>(op) || isa<arith::ArithDialect, math::MathDialect>(op->getDialect()))
           e.emit(op);
         else
           result = lowerPatternOp(op);
@@ -255,11 +263,9 @@ LogicalResult EntryBuilder::lowerOp(Operation *op) {
 LogicalResult EntryBuilder::build(Block &body) {
   for (BlockArgument argument : body.getArguments())
     takeArgument(argument);
-  for (Operation &op : body) {
-    b.setLoc(op.getLoc());
+  for (Operation &op : body)
     if (failed(lowerOp(&op)))
       return failure();
-  }
   runtime.finish();
   return success();
 }

@@ -6,6 +6,7 @@ target_compile_options(CApiTest PRIVATE -pedantic-errors)
 target_link_libraries(CApiTest PRIVATE Skerry)
 add_test(NAME CApiTest COMMAND CApiTest)
 
+skerry_unit_test(ControlFlowTest SOURCES ControlFlowTest.cpp LIBRARIES Skerry)
 skerry_unit_test(FunctionTest SOURCES FunctionTest.cpp LIBRARIES Skerry)
 
 # test/tools/test_install.py builds the downstream examples. This target is

@@ -1,0 +1,365 @@
+// Loops and branches between kernels, written in the internal dialect: their
+// values, their memory, and the ways out of them.
+#include "skerry/codegen/Function.h"
+
+#include <gmock/gmock.h>
+
+#include <numeric>
+
+using namespace skerry;
+using ::testing::ElementsAre;
+using ::testing::ElementsAreArray;
+using ::testing::HasSubstr;
+
+namespace {
+
+template <typename T>
+T expect(Result<T> result) {
+  if (!result.ok())
+    throw std::runtime_error(std::string(result.status().message()));
+  return *std::move(result);
+}
+
+/// A function of a vector and a `%count`. `body` starts from `%first`, a copy of
+/// the `%n` elements `%in`, and ends with `%last`, of `%length` elements.
+Function compileOnVector(const std::string &body) {
+  return expect(Function::compile(R"(
+!B = memref<?xf32>
+func.func @main(%x: tensor<?xf32>, %k: tensor<i64>) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : i64
+  %c1 = arith.constant 1 : i64
+  %c2 = arith.constant 2 : i64
+  %n = skc.extent_of %x, 0 : tensor<?xf32>
+  %in = skc.values_of %x : tensor<?xf32> as [%n] : !B
+  %cell = skc.values_of %k : tensor<i64> as [] : memref<i64>
+  %count = skc.load %cell[] : memref<i64>
+  %first = skc.alloc [%n] : !B
+  skc.kernel {
+    skc.loop %i < %n {
+      %v = skc.load %in[%i] : !B
+      skc.store %v : f32 into %first[%i] : !B
+    }
+  })" + body + R"(
+  %y = skc.pack %last : !B as [%length] : tensor<?xf32>
+  return %y : tensor<?xf32>
+})"));
+}
+
+struct Outcome {
+  std::vector<float> values;
+  std::string error;
+  int64_t peakBytes = 0;
+};
+
+/// Calls in a context of its own, and checks that nothing stays behind.
+Outcome call(const Function &function, const Tensor &x, int64_t count) {
+  Context context = expect(Context::create({}));
+  Outcome outcome;
+  {
+    Result<std::vector<Tensor>> results = function.call(
+        {x, expect(Tensor::create({}, SKERRY_I64, {}, &count))}, context);
+    if (results.ok())
+      for (float value : results->front().values<float>())
+        outcome.values.push_back(value);
+    else
+      outcome.error = results.status().message();
+  }
+  EXPECT_EQ(context.statistic(SKERRY_CURRENT_BYTES), 0);
+  outcome.peakBytes = context.statistic(SKERRY_PEAK_BYTES);
+  return outcome;
+}
+
+Outcome call(const Function &function, const std::vector<float> &x,
+             int64_t count) {
+  int64_t shape[] = {std::ssize(x)};
+  return call(function, expect(Tensor::create({}, SKERRY_F32, shape, x.data())),
+              count);
+}
+
+std::vector<float> countUp(size_t size) {
+  std::vector<float> x(size);
+  std::iota(x.begin(), x.end(), 0);
+  return x;
+}
+
+/// Each trip adds its number to what `source` picks for element `%i`.
+std::string addTripNumber(const std::string &source) {
+  return R"(
+  %length = arith.addi %n, %c0 : i64
+  %last = scf.for %t = %c0 to %count step %c1 iter_args(%carry = %first) -> !B : i64 {
+    %old = skc.view %carry : !B as [%n] : !B
+    %new = skc.alloc [%n] : !B
+    skc.kernel {
+      skc.loop %i < %n {
+        %rest = arith.subi %n, %i : i64
+        %mirror = arith.subi %rest, %c1 : i64
+        %v = skc.load %old[)" +
+         source + R"(] : !B
+        %number = arith.sitofp %t : i64 to f32
+        %sum = arith.addf %v, %number : f32
+        skc.store %sum : f32 into %new[%i] : !B
+      }
+    }
+    scf.yield %new : !B
+  })";
+}
+
+TEST(ControlFlow, UpdatesACarryInPlace) {
+  Function function = compileOnVector(addTripNumber("%i"));
+  EXPECT_THAT(call(function, {1, 2}, 0).values, ElementsAre(1, 2));
+  EXPECT_THAT(call(function, {1, 2}, -3).values, ElementsAre(1, 2));
+  EXPECT_THAT(call(function, {1, 2}, 5).values, ElementsAre(11, 12));
+  EXPECT_EQ(call(function, countUp(1000), 100).peakBytes, 4000);
+}
+
+TEST(ControlFlow, AlternatesBetweenTwoBuffersWhereItMust) {
+  std::vector<float> x = countUp(1000), wanted(x.rbegin(), x.rend());
+  for (float &value : wanted)
+    value += 100 * 101 / 2;
+  Outcome outcome = call(compileOnVector(addTripNumber("%mirror")), x, 101);
+  EXPECT_THAT(outcome.values, ElementsAreArray(wanted));
+  EXPECT_EQ(outcome.peakBytes, 8000);
+}
+
+TEST(ControlFlow, SwapsCarriesAndDropsAnUnusedOne) {
+  Function function = compileOnVector(R"(
+  %length = arith.addi %n, %c0 : i64
+  %zero = arith.constant 0.0 : f32
+  %second = skc.alloc [%n] : !B
+  skc.kernel {
+    skc.loop %i < %n {
+      skc.store %zero : f32 into %second[%i] : !B
+    }
+  }
+  %last, %other = scf.for %t = %c0 to %count step %c1
+      iter_args(%a = %first, %b = %second) -> (!B, !B) : i64 {
+    %fresh = skc.alloc [%n] : !B
+    skc.kernel {
+      skc.loop %i < %n {
+        %number = arith.sitofp %t : i64 to f32
+        skc.store %number : f32 into %fresh[%i] : !B
+      }
+    }
+    scf.yield %b, %fresh : !B, !B
+  })");
+  EXPECT_THAT(call(function, {7, 7}, 1).values, ElementsAre(0, 0));
+  Outcome outcome = call(function, {7, 7}, 50);
+  EXPECT_THAT(outcome.values, ElementsAre(48, 48));
+  EXPECT_EQ(outcome.peakBytes, 16);
+}
+
+/// While the sum is below `%count`, appends it: negated, if the length is odd.
+TEST(ControlFlow, NestsABranchInALoopWhoseCarryGrows) {
+  Function function = compileOnVector(R"(
+  %last, %length, %unused = scf.while (%carry = %first, %m = %n) : (!B, i64) -> (!B, i64, f32) {
+    %all = skc.view %carry : !B as [%m] : !B
+    %total = skc.alloc [] : memref<f32>
+    skc.kernel {
+      %sum = skc.loop %i < %m -> (sum f32) {
+        %v = skc.load %all[%i] : !B
+        %size = math.absf %v : f32
+        skc.yield %size : f32
+      }
+      skc.store %sum : f32 into %total[] : memref<f32>
+    }
+    %sum = skc.load %total[] : memref<f32>
+    %limit = arith.sitofp %count : i64 to f32
+    %below = arith.cmpf olt, %sum, %limit : f32
+    scf.condition(%below) %all, %m, %sum : !B, i64, f32
+  } do {
+  ^bb0(%carry: !B, %m: i64, %sum: f32):
+    %old = skc.view %carry : !B as [%m] : !B
+    %isOdd = arith.trunci %m : i64 to i1
+    %picked = scf.if %isOdd -> memref<f32> {
+      %box = skc.alloc [] : memref<f32>
+      skc.kernel {
+        %negated = arith.negf %sum : f32
+        skc.store %negated : f32 into %box[] : memref<f32>
+      }
+      scf.yield %box : memref<f32>
+    } else {
+      %box = skc.alloc [] : memref<f32>
+      skc.kernel {
+        skc.store %sum : f32 into %box[] : memref<f32>
+      }
+      scf.yield %box : memref<f32>
+    }
+    %tail = skc.view %picked : memref<f32> as [] : memref<f32>
+    %longer = arith.addi %m, %c1 : i64
+    %new = skc.alloc [%longer] : !B
+    skc.kernel {
+      skc.loop %i < %longer {
+        %isOld = arith.cmpi ult, %i, %m : i64
+        %v = skc.load %old[%i] if %isOld : !B
+        %w = skc.load %tail[] : memref<f32>
+        %either = arith.select %isOld, %v, %w : f32
+        skc.store %either : f32 into %new[%i] : !B
+      }
+    }
+    scf.yield %new, %longer : !B, i64
+  })");
+  EXPECT_THAT(call(function, {1}, 0).values, ElementsAre(1));
+  EXPECT_THAT(call(function, {1}, 10).values, ElementsAre(1, -1, 2, -4, 8));
+  // The last two vectors and a number.
+  EXPECT_EQ(call(function, {1}, 1 << 20).peakBytes, 4 * (20 + 21 + 1));
+}
+
+/// Each trip sums the carry and checks that its number is not `%count`, in a
+/// branch of an inner loop.
+Function compileChecking(const std::string &trips) {
+  return compileOnVector(R"(
+  %length = arith.addi %n, %c0 : i64
+  %trips = arith.constant )" +
+                         trips + R"( : i64
+  %last = scf.for %t = %c0 to %trips step %c1 iter_args(%carry = %first) -> !B : i64 {
+    %old = skc.view %carry : !B as [%n] : !B
+    %total = skc.alloc [] : memref<f32>
+    skc.kernel {
+      %sum = skc.loop %i < %n -> (sum f32) {
+        %v = skc.load %old[%i] : !B
+        skc.yield %v : f32
+      }
+      skc.store %sum : f32 into %total[] : memref<f32>
+    }
+    scf.for %inner = %c0 to %c2 step %c1 : i64 {
+      %isSecond = arith.cmpi eq, %inner, %c1 : i64
+      scf.if %isSecond {
+        %sum = skc.load %total[] : memref<f32>
+        %whole = arith.fptosi %sum : f32 to i64
+        %fine = arith.cmpi ne, %t, %count : i64
+        skc.require %fine, "trip {} has the sum {}" (%t, %whole)
+      }
+    }
+    scf.yield %old : !B
+  })");
+}
+
+TEST(ControlFlow, EndsTheCallAtAFailingCheck) {
+  Function function = compileChecking("10");
+  EXPECT_THAT(call(function, {1, 2}, 7).error,
+              HasSubstr("trip 7 has the sum 3"));
+  EXPECT_THAT(call(function, {1, 2}, 10).values, ElementsAre(1, 2));
+}
+
+TEST(ControlFlow, TakesNoMoreStackForMoreTrips) {
+  EXPECT_THAT(call(compileChecking("1000000"), {1, 2}, -1).values,
+              ElementsAre(1, 2));
+}
+
+TEST(ControlFlow, CanBeCancelledInATripThatRunsNoKernel) {
+  Function function = compileOnVector(R"(
+  %length = arith.addi %n, %c0 : i64
+  %always = arith.cmpi eq, %count, %c0 : i64
+  %last = scf.while (%carry = %first) : (!B) -> !B {
+    scf.condition(%always) %carry : !B
+  } do {
+  ^bb0(%carry: !B):
+    scf.yield %carry : !B
+  })");
+  SkerryCancellation cancellation = {0, [](void *) { return 1; }, nullptr};
+  CancellationScope scope(cancellation);
+  EXPECT_THAT(call(function, {1, 2}, 0).error, HasSubstr("cancelled"));
+}
+
+TEST(ControlFlow, StepsUpToTheLargestIndex) {
+  Function function = compileOnVector(R"(
+  %from = arith.constant 9223372036854775800 : i64
+  %to = arith.constant 9223372036854775807 : i64
+  %length = scf.for %t = %from to %to step %count iter_args(%m = %c0) -> i64 : i64 {
+    %more = arith.addi %m, %c1 : i64
+    scf.yield %more : i64
+  }
+  %last = skc.view %first : !B as [%n] : !B)");
+  EXPECT_EQ(call(function, countUp(7), 1).values.size(), 7u);
+  EXPECT_EQ(call(function, countUp(3), 3).values.size(), 3u);
+  EXPECT_EQ(call(function, countUp(1), 100).values.size(), 1u);
+  EXPECT_THAT(call(function, countUp(1), 0).error,
+              HasSubstr("the step must be positive"));
+}
+
+TEST(ControlFlow, ScattersIntoACarryInPlace) {
+  Function function = compileOnVector(R"(
+  %length = arith.addi %n, %c0 : i64
+  %last = scf.for %t = %c0 to %count step %c1 iter_args(%carry = %first) -> !B : i64 {
+    %old = skc.view %carry : !B as [%n, %c1] : memref<?x?xf32>
+    %new = skc.alloc [%n, %c1] : memref<?x?xf32>
+    skc.kernel {
+      skc.scatter sum %c2 into %new : memref<?x?xf32> init {
+      ^bb0(%row: i64, %column: i64):
+        %v = skc.load %old[%row, %column] : memref<?x?xf32>
+        skc.yield %v : f32
+      } target {
+      ^bb0(%write: i64):
+        %row = arith.addi %t, %write : i64
+        skc.yield %row : i64
+      } update {
+      ^bb0(%write: i64, %column: i64):
+        %ten = arith.constant 10.0 : f32
+        skc.yield %ten : f32
+      }
+    }
+    %flat = skc.view %new : memref<?x?xf32> as [%n] : !B
+    scf.yield %flat : !B
+  })");
+  EXPECT_THAT(call(function, countUp(5), 3).values,
+              ElementsAre(10, 21, 22, 13, 4));
+  EXPECT_LT(call(function, countUp(1000), 500).peakBytes, 2 * 4000);
+}
+
+/// Each trip makes the pattern of every `t + 2`nd cell, and hands on the one
+/// before. The first two are both the argument's.
+TEST(ControlFlow, ReleasesThePatternsOfEachTrip) {
+  Function function = expect(Function::compile(R"(
+!A = tensor<?xf32, #skerry.coo<i64>>
+!P = !skc.pattern<#skerry.coo<i64>>
+func.func @main(%x: !A, %k: tensor<i64>) -> !A {
+  %c0 = arith.constant 0 : i64
+  %c1 = arith.constant 1 : i64
+  %c2 = arith.constant 2 : i64
+  %n = skc.extent_of %x, 0 : !A
+  %given = skc.pattern_of %x : !A -> !P
+  %cell = skc.values_of %k : tensor<i64> as [] : memref<i64>
+  %count = skc.load %cell[] : memref<i64>
+  %last:2 = scf.for %t = %c0 to %count step %c1
+      iter_args(%older = %given, %newer = %given) -> (!P, !P) : i64 {
+    %period = arith.addi %t, %c2 : i64
+    %mask = skc.alloc [%n] : memref<?xi1>
+    skc.kernel {
+      skc.loop %i < %n {
+        %phase = arith.remui %i, %period : i64
+        %stored = arith.cmpi eq, %phase, %c0 : i64
+        skc.store %stored : i1 into %mask[%i] : memref<?xi1>
+      }
+    }
+    %made = skc.nonzeros %mask, %n : (memref<?xi1>, i64) -> !P
+    %map = skc.window %made, %c0, %n : (!P, i64, i64) -> !skc.map<#skerry.coo<i64>>
+    %derived = skc.map_pattern %map : (!skc.map<#skerry.coo<i64>>) -> !P
+    scf.yield %newer, %derived : !P, !P
+  }
+  %nnz = skc.nnz %last#0 : (!P) -> i64
+  %cells = skc.coordinates %last#0 {axis = 0} : (!P) -> memref<?xi64>
+  %out = skc.alloc [%nnz] : memref<?xf32>
+  skc.kernel {
+    skc.loop %e < %nnz {
+      %at = skc.load %cells[%e] : memref<?xi64>
+      %v = arith.sitofp %at : i64 to f32
+      skc.store %v : f32 into %out[%e] : memref<?xf32>
+    }
+  }
+  %y = skc.pack %out : memref<?xf32> on %last#0 : !P as [%n] : !A
+  return %y : !A
+})"));
+  int64_t cells[] = {3, 5};
+  float values[] = {1, 1};
+  Tensor x = expect(Tensor::create(
+      expect(Pattern::create(
+          {SKERRY_COO, SKERRY_I64, 1, {1000}, 2, nullptr, {cells}})),
+      SKERRY_F32, {}, values));
+  EXPECT_THAT(call(function, x, 0).values, ElementsAre(3, 5));
+  EXPECT_THAT(call(function, x, 1).values, ElementsAre(3, 5));
+  Outcome outcome = call(function, x, 400);
+  EXPECT_THAT(outcome.values, ElementsAre(0, 400, 800));
+  EXPECT_EQ(outcome.peakBytes, call(function, x, 5).peakBytes);
+}
+
+} // namespace
