@@ -8,6 +8,7 @@ skerry_component(SkerryPasses
     LaneAnalysis.cpp
     Registry.cpp
     cost/CostModel.cpp
+    cost/Fusion.cpp
     cost/Tuning.cpp
     decompose/Decompose.cpp
     differentiate/Backward.cpp
@@ -32,9 +33,12 @@ skerry_component(SkerryPasses
     emit/Tiles.cpp
     encodings/ConvertSparseEncodings.cpp
     fuse/DemoteToScratch.cpp
+    fuse/Dependences.cpp
     fuse/Fuse.cpp
     fuse/InlineProducers.cpp
+    fuse/MergeKernels.cpp
     fuse/MergeLoops.cpp
+    fuse/ReshapeLoops.cpp
     plan/PlanBuffers.cpp
     schedule/Accesses.cpp
     schedule/Nests.cpp

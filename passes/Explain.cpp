@@ -160,7 +160,10 @@ namespace {
 /// A function's kernels, and names for the buffers that they use.
 struct Plan {
   explicit Plan(func::FuncOp function) {
-    function.walk([&](skc::KernelOp kernel) { kernels.push_back(kernel); });
+    function.walk([&](skc::KernelOp kernel) {
+      kernels.push_back(kernel);
+      byBlock[kernel->getBlock()].push_back(kernel);
+    });
     for (OpOperand &result : function.front().getTerminator()->getOpOperands())
       if (auto pack = result.get().getDefiningOp<skc::PackOp>())
         names[skc::getMemory(pack.getValues())] =
@@ -187,7 +190,16 @@ struct Plan {
     return list;
   }
 
+  skc::KernelOp findNeighbour(skc::KernelOp kernel) const {
+    auto position = kernel->getAttrOfType<IntegerAttr>(neighbourAttrName);
+    ArrayRef<skc::KernelOp> all = byBlock.at(kernel->getBlock());
+    return position && position.getValue().ult(all.size())
+               ? all[position.getValue().getZExtValue()]
+               : nullptr;
+  }
+
   SmallVector<skc::KernelOp> kernels;
+  DenseMap<Block *, SmallVector<skc::KernelOp>> byBlock;
   Values temporaries;
   DenseMap<Value, std::string> names;
 };
@@ -213,8 +225,12 @@ void skerry::explainAsText(ModuleOp module, raw_ostream &os) {
            op = op->getParentOp())
         os << ", in " << op->getName();
       os << '\n';
-      if (std::optional<StringRef> reason = kernel.getApart())
-        os << "  apart: " << *reason << '\n';
+      if (std::optional<StringRef> reason = kernel.getApart()) {
+        os << "  apart";
+        if (skc::KernelOp neighbour = plan.findNeighbour(kernel))
+          os << " from " << getName(neighbour);
+        os << ": " << *reason << '\n';
+      }
       if (auto reads = plan.getNames(getReads(kernel)); !reads.empty())
         os << "  reads " << llvm::join(reads, ", ") << '\n';
       os << "  writes " << llvm::join(plan.getNames(getWrites(kernel)), ", ")

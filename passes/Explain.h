@@ -6,6 +6,10 @@
 
 namespace skerry {
 
+/// On a kernel that says why it is `apart`: the position of the other one among
+/// the kernels of their block.
+constexpr llvm::StringLiteral neighbourAttrName = "skc.neighbour";
+
 /// Lists the buffers and the kernels, each with its source lines, its schedule,
 /// and why it stayed apart.
 void explainAsText(mlir::ModuleOp module, llvm::raw_ostream &os);

@@ -61,13 +61,17 @@ def Fuse : Skerry_Pass<"fuse"> {
   let summary = "Combine kernels, and remove the buffers between them";
   let description = [{
     First a load is replaced by the code that computed the element, if that is
-    cheap or if the element is read only once. This is how pad, slice, reverse,
-    tile and transpose become index arithmetic. Then kernels over the same space
-    are merged, loop by loop, as far as each iteration reads only what that same
-    iteration wrote. What is then read only there becomes a value, or scratch.
+    cheap or if the element is read only once, and if few buffers then stay alive
+    for it. This is how pad, slice, reverse, tile and transpose become index
+    arithmetic. Across a view, one side's loops are split or joined to match the
+    other's. Then kernels over the same space are merged, loop by loop, as far as
+    each iteration reads only what that same iteration wrote. What is then read
+    only there becomes a value, or scratch.
 
-    It does not fuse across a reshape, a scatter or a check of data, and it
-    bounds the size of a kernel.
+    Each block of a function or of an `scf` op is ordered so that its buffers,
+    patterns and maps live briefly, and no op goes before a check that it came
+    after. Each kernel but a block's first says why it stayed `apart`. A function
+    that has been scheduled or planned is left as it is.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }

@@ -157,10 +157,9 @@ LogicalResult Lives::visit(Operation *op) {
     return visitKernel(kernel);
   if (isa<LoopOp, StoreOp, ScratchOp>(op))
     return op->emitOpError("must be in a kernel");
-  if (!isControlFlow(op) &&
-      (op->getNumRegions() > 0 ||
-       (!isa_and_present<SkcDialect>(op->getDialect()) &&
-        llvm::any_of(op->getResults(), isOwned))))
+  if (!isControlFlow(op) && (op->getNumRegions() > 0 ||
+                             (!isa_and_present<SkcDialect>(op->getDialect()) &&
+                              llvm::any_of(op->getResults(), isOwned))))
     return op->emitOpError("cannot stand between kernels");
 
   for (Value operand : op->getOperands()) {

@@ -13,7 +13,7 @@ using namespace mlir;
 using namespace skerry;
 using namespace skerry::skc;
 
-static LogicalResult verifyCoverage(StoreOp store) {
+static LogicalResult verifyCoverage(StoreOp store, bool isScheduled) {
   Value buffer = store.getBuffer();
   bool isScratch = buffer.getDefiningOp<ScratchOp>() != nullptr;
   // The loops that run the store again during one life of the buffer.
@@ -23,12 +23,12 @@ static LogicalResult verifyCoverage(StoreOp store) {
        loop = loop->getParentOfType<LoopOp>())
     repeating.insert(loop);
 
-  // An index may run on through the axes before it, whose own indices are 0.
+  // A schedule may let an index run on through the axes before it, at index 0.
   SmallVector<Value> spanned;
   for (auto [axis, index, extent] :
        llvm::enumerate(store.getIndices(), getExtents(buffer))) {
     spanned.push_back(extent);
-    if (getConstantIntValue(index) == 0)
+    if (getConstantIntValue(index) == 0 && (isScheduled || isUnit(extent)))
       continue;
     SmallVector<Value> extents = std::exchange(spanned, {});
     LoopOp loop = getLoopAlong(store, axis);
@@ -107,7 +107,7 @@ static LogicalResult verifyInKernel(Operation *op, KernelOp kernel) {
     return op->emitOpError("writes a buffer of another block");
   if (auto scatter = dyn_cast<ScatterOp>(op))
     return verifyRegions(scatter);
-  return verifyCoverage(cast<StoreOp>(op));
+  return verifyCoverage(cast<StoreOp>(op), kernel.getName().has_value());
 }
 
 LogicalResult KernelOp::verifyRegions() {

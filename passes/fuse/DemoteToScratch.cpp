@@ -43,10 +43,10 @@ static void demote(skc::AllocOp alloc) {
   Values extents(alloc.getExtents());
   Block *home = kernel.getBody();
   while (skc::LoopOp loop = findCommonLoop(*home, accesses)) {
-    std::optional<skc::PrivateAxis> owned = findCommonAxis(loop, accesses);
-    if (!owned)
+    std::optional<skc::PrivateAxis> common = findCommonAxis(loop, accesses);
+    if (!common)
       break;
-    auto [axis, offsets] = *owned;
+    auto [axis, offsets] = *common;
     home = loop.getBody();
     b.setInsertionPoint(alloc);
     extents[axis] = offsets ? skc::getLongest(offsets) : b.index(1);
@@ -67,13 +67,15 @@ static void demote(skc::AllocOp alloc) {
   }
   if (home == kernel.getBody())
     return;
+  LDBG() << "the buffer of " << describeLocation(alloc.getLoc())
+         << " becomes scratch";
   b.setInsertionPointToStart(home);
   alloc->replaceAllUsesWith(
       skc::ScratchOp::create(b, alloc.getType(), extents));
   alloc.erase();
 }
 
-void skerry::demoteToScratch(func::FuncOp function) {
-  for (skc::AllocOp alloc : llvm::to_vector(function.getOps<skc::AllocOp>()))
+void skerry::demoteToScratch(Block &block) {
+  for (skc::AllocOp alloc : llvm::to_vector(block.getOps<skc::AllocOp>()))
     demote(alloc);
 }

@@ -1,4 +1,4 @@
-// Decides which kernels become one, and orders the function around them.
+// Runs the steps of fusion on each block between kernels.
 
 #include "skerry/passes/fuse/Fuse.h"
 
@@ -14,156 +14,62 @@ namespace skerry {
 using namespace mlir;
 using namespace skerry;
 
-namespace {
-/// Puts each kernel, in program order, into a group that is already there or
-/// else into a new one. Time is counted in groups: something is "ready" at n if
-/// only the first n of them must have run before it.
-class Grouping {
-public:
-  void add(Operation *op);
-  /// Moves every op to its time, before `end`.
-  void reorder(Operation *end);
+void skerry::mergeLocations(skc::KernelOp into, skc::KernelOp from) {
+  // Copies add no ops, so a long chain of them would gather lines without end.
+  Location added = from.getLoc();
+  if (auto fused = dyn_cast<FusedLoc>(added);
+      fused && std::ssize(fused.getLocations()) > maxMergedSize)
+    added = fused.getLocations().front();
+  into->setLoc(FusedLoc::get(into.getContext(), {into.getLoc(), added}));
+}
 
-private:
-  struct Group {
-    skc::KernelOp kernel;
-    /// The arrays that it streams through.
-    BufferSet inputs;
-    int64_t size = 0;
-  };
-
-  void addKernel(skc::KernelOp kernel);
-  LogicalResult merge(Group &group, skc::KernelOp kernel);
-
-  /// How far back a kernel looks for one that reads the same memory.
-  static constexpr size_t lookBack = 32;
-  /// More than this gains no speed, and takes long to compile.
-  static constexpr int64_t maxSize = 512;
-
-  SmallVector<Group> groups;
-  /// The other ops, by when they are ready.
-  SmallVector<SmallVector<Operation *>> others = {{}};
-  /// When a value is there, and when a buffer has been written.
-  DenseMap<Value, size_t> defined, written;
-  /// When the last check has passed. It may guard anything after it.
-  size_t checked = 0;
-};
-} // namespace
-
-static BufferSet getInputs(skc::KernelOp kernel) {
-  BufferSet inputs = getReads(kernel);
-  inputs.remove_if([](Value buffer) {
-    return cast<MemRefType>(buffer.getType()).getRank() == 0;
+/// The function's body and the blocks of its control flow, innermost first.
+static SmallVector<Block *> getBlocks(func::FuncOp function) {
+  SmallVector<Block *> blocks;
+  function->walk([&](Block *block) {
+    Operation *parent = block->getParentOp();
+    if (parent == function || skc::isControlFlow(parent))
+      blocks.push_back(block);
   });
-  kernel.walk([&](skc::LoopOp loop) {
-    if (loop.isRagged())
-      inputs.insert(loop.getOffsets());
-  });
-  return inputs;
+  return blocks;
 }
 
-static skc::LoopOp getLoop(skc::KernelOp kernel) {
-  auto loops = kernel.getOps<skc::LoopOp>();
-  return loops.empty() ? nullptr : *loops.begin();
-}
+static void fuse(func::FuncOp function) {
+  bypassViews(function);
+  removeDeadWrites(function);
+  inlineProducers(function);
+  removeDeadWrites(function);
 
-void Grouping::add(Operation *op) {
-  if (auto kernel = dyn_cast<skc::KernelOp>(op))
-    return addKernel(kernel);
-  size_t ready = checked;
-  for (Value operand : op->getOperands())
-    ready = std::max({ready, defined.lookup(operand), written.lookup(operand)});
-  for (Value result : op->getResults())
-    defined[result] = ready;
-  if (isa<skc::RequireOp, skc::RequireEqualOp>(op))
-    checked = ready;
-  others[ready].push_back(op);
-}
-
-LogicalResult Grouping::merge(Group &group, skc::KernelOp kernel) {
-  skc::LoopOp first = getLoop(group.kernel), second = getLoop(kernel);
-  if (!kernel.getOps<skc::ScatterOp>().empty() || (second && !first) ||
-      !group.kernel.getOps<skc::ScatterOp>().empty() ||
-      group.size + getSize(kernel) > maxSize)
-    return failure();
-
-  auto &into = group.kernel.getBody()->getOperations();
-  auto &from = kernel.getBody()->getOperations();
-  Operation *start = &from.front();
-  into.splice(into.end(), from);
-  if (second && failed(mergeLoops(first, second))) {
-    from.splice(from.end(), into, start->getIterator(), into.end());
-    return failure();
-  }
-  group.kernel->setLoc(FusedLoc::get(kernel.getContext(),
-                                     {group.kernel.getLoc(), kernel.getLoc()}));
-  kernel.erase();
-  simplifyKernel(group.kernel);
-  return success();
-}
-
-void Grouping::addKernel(skc::KernelOp kernel) {
-  size_t ready = checked, fed = 0;
-  kernel.walk([&](Operation *op) {
-    for (Value operand : op->getOperands()) {
-      ready = std::max(ready, defined.lookup(operand));
-      fed = std::max(fed, written.lookup(operand));
-    }
-  });
-  BufferSet inputs = getInputs(kernel), writes = getWrites(kernel);
-
-  // Best is to join the last group that feeds it, and next one that reads the
-  // same memory.
-  size_t chosen = groups.size();
-  if (fed > ready && succeeded(merge(groups[fed - 1], kernel)))
-    chosen = fed - 1;
-  size_t oldest =
-      std::max({ready, fed, std::max(groups.size(), lookBack) - lookBack});
-  for (size_t i = oldest; i < chosen; ++i)
-    if (llvm::any_of(
-            inputs,
-            [&](Value input) { return groups[i].inputs.contains(input); }) &&
-        succeeded(merge(groups[i], kernel)))
-      chosen = i;
-  if (chosen == groups.size()) {
-    groups.push_back({kernel, {}});
-    others.emplace_back();
+  // Only now is it known which axes each kernel tells apart.
+  bool reshaped = false;
+  for (Block *block : getBlocks(function))
+    reshaped = reshapeLoops(*block) || reshaped;
+  if (reshaped) {
+    removeDeadWrites(function);
+    inlineProducers(function);
+    removeDeadWrites(function);
   }
 
-  Group &group = groups[chosen];
-  group.inputs.insert_range(inputs);
-  group.size = getSize(group.kernel);
-  for (Value buffer : writes)
-    written[buffer] = chosen + 1;
+  for (Block *block : getBlocks(function)) {
+    mergeKernels(*block);
+    demoteToScratch(*block);
+  }
 }
 
-void Grouping::reorder(Operation *end) {
-  for (auto [time, ops] : llvm::enumerate(others)) {
-    for (Operation *op : ops)
-      op->moveBefore(end);
-    if (time < groups.size())
-      groups[time].kernel->moveBefore(end);
-  }
+/// A schedule would no longer fit its kernel.
+static bool isScheduled(func::FuncOp function) {
+  WalkResult result = function.walk([](skc::KernelOp kernel) {
+    return kernel.getName() ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return result.wasInterrupted();
 }
 
 namespace {
 struct FusePass : skerry::impl::FuseBase<FusePass> {
   void runOnOperation() override {
-    for (auto function : getOperation().getOps<func::FuncOp>()) {
-      if (function.isExternal())
-        continue;
-      inlineProducers(function);
-      removeDeadWrites(function);
-
-      Grouping grouping;
-      Block &body = function.front();
-      for (Operation &op :
-           llvm::make_early_inc_range(body.without_terminator()))
-        grouping.add(&op);
-      grouping.reorder(body.getTerminator());
-      removeDeadWrites(function);
-      demoteToScratch(function);
-    }
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      if (isUnplanned(function) && !isScheduled(function))
+        fuse(function);
   }
 };
 } // namespace

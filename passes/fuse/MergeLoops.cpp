@@ -63,42 +63,12 @@ static FailureOr<SmallVector<Operation *>> findWaiting(LoopOp first,
 }
 
 //===----------------------------------------------------------------------===//
-// Profit
-//===----------------------------------------------------------------------===//
-
-/// Whether `second` can be applied to each tile of the product `first`.
-static bool isEpilogue(LoopOp first, LoopOp second) {
-  auto inner = second.getOps<LoopOp>();
-  if (second.getNumResults() > 0 || !llvm::hasSingleElement(inner) ||
-      first.isLeaf() || !second.getOps<skc::StoreOp>().empty())
-    return false;
-  LoopOp columns = *first.getOps<LoopOp>().begin(), leaf = *inner.begin();
-  return leaf.isLeaf() && leaf.getNumResults() == 0 &&
-         llvm::equal(leaf->getOperands(), columns->getOperands()) &&
-         isLocal(columns, leaf);
-}
-
-/// Whether merging would cost neither loop its vectors, its sweep or its tiles.
-static bool keepsTraversals(LoopOp first, LoopOp second, bool dependent) {
-  Traversal one = chooseTraversal(first), other = chooseTraversal(second);
-  if (one == Traversal::Tiled || other == Traversal::Tiled)
-    return dependent && one == Traversal::Tiled && isEpilogue(first, second);
-  if (one == Traversal::Swept || other == Traversal::Swept)
-    return one == Traversal::Swept && second.isLeaf() && prefersLanes(first);
-  if (one == other)
-    return true;
-  // A few scalar ops are lost in the time that a whole inner loop takes.
-  LoopOp vector = one == Traversal::Vector ? first : second;
-  return dependent && vector.isLeaf() && getCost(vector) <= 16;
-}
-
-//===----------------------------------------------------------------------===//
 // Rewriting
 //===----------------------------------------------------------------------===//
 
 /// The offsets by which the loop `rows` goes through all that `flat` does.
 static Value findSegments(LoopOp rows, LoopOp flat) {
-  if (flat.isRagged() || chooseTraversal(flat) >= Traversal::Swept)
+  if (flat.isRagged() || rows.isRagged())
     return {};
   for (LoopOp inner : rows.getOps<LoopOp>())
     if (inner.getRow() == rows.getIndex() &&
@@ -142,22 +112,31 @@ static LoopOp concatenate(LoopOp first, LoopOp second) {
 static void mergeInto(Block &body, ArrayRef<LoopOp> added) {
   for (LoopOp second : added)
     for (LoopOp first : body.getOps<LoopOp>())
-      if (first == second || succeeded(mergeLoops(first, second)))
+      if (first == second || mergeLoops(first, second).empty())
         break;
 }
 
-LogicalResult skerry::mergeLoops(LoopOp first, LoopOp second) {
+Obstacle skerry::mergeLoops(LoopOp first, LoopOp second) {
   bool dependent = readsAny(second, getWrites(first));
-  Value firstRows, secondRows;
-  bool pays = llvm::equal(first->getOperands(), second->getOperands())
-                  ? keepsTraversals(first, second, dependent)
-                  : dependent && ((firstRows = findSegments(second, first)) ||
-                                  (secondRows = findSegments(first, second)));
-  if (!pays || !isLocal(first, second, firstRows, secondRows))
-    return failure();
   FailureOr<SmallVector<Operation *>> waiting = findWaiting(first, second);
   if (failed(waiting))
-    return failure();
+    return "needs a sum or an extremum over the whole of it";
+  Value firstRows, secondRows;
+  if (!llvm::equal(first->getOperands(), second->getOperands()) &&
+      !(dependent && ((firstRows = findSegments(second, first)) ||
+                      (secondRows = findSegments(first, second)))))
+    return "loops over another extent";
+  if (!isLocal(first, second, firstRows, secondRows))
+    return "reads elements that other iterations write";
+  Obstacle loss = firstRows    ? findLossInRows(first)
+                  : secondRows ? findLossInRows(second)
+                               : findLossInMerging(first, second, dependent);
+  if (!loss.empty())
+    return loss;
+  // A tile is finished as a whole, so its epilogue must merge at both levels.
+  if (chooseTraversal(first) == Traversal::Tiled &&
+      !isLocal(first.getOnlyLoop(), second.getOnlyLoop()))
+    return "reads other columns of a product's row";
 
   if (firstRows)
     first = splitIntoRows(first, second.getExtent(), firstRows);
@@ -167,5 +146,5 @@ LogicalResult skerry::mergeLoops(LoopOp first, LoopOp second) {
     op->moveAfter(second);
   SmallVector<LoopOp> added = llvm::to_vector(second.getOps<LoopOp>());
   mergeInto(*concatenate(first, second).getBody(), added);
-  return success();
+  return "";
 }

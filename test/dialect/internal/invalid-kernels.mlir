@@ -54,7 +54,7 @@ func.func @first_element(%x: tensor<?xf32>) {
   %one = arith.constant 1.0 : f32
   %c0 = arith.constant 0 : i64
   %a = skc.alloc [%n] : memref<?xf32>
-  skc.kernel {
+  skc.kernel "scheduled" {
     // expected-error @below {{leaves some elements unwritten}}
     skc.store %one : f32 into %a[%c0] : memref<?xf32>
   }

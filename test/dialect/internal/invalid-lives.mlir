@@ -247,3 +247,14 @@ func.func @store_between_kernels(%x: tensor<?xf32>) {
   skc.store %one : f32 into %a[%c0] : memref<?xf32>
   return
 }
+
+// -----
+
+func.func @buffer_of_no_owner(%x: tensor<?xf32>, %either: i1) {
+  %n = skc.extent_of %x, 0 : tensor<?xf32>
+  %in = skc.values_of %x : tensor<?xf32> as [%n] : memref<?xf32>
+  // expected-error @below {{cannot stand between kernels}}
+  %chosen = arith.select %either, %in, %in : memref<?xf32>
+  skc.kernel {}
+  return
+}

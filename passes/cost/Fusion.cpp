@@ -1,0 +1,231 @@
+#include "skerry/passes/cost/Fusion.h"
+
+#include "skerry/passes/Kernels.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace skerry;
+
+using skc::LoopOp;
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+static double guessElements(ValueRange extents) {
+  constexpr double anyExtent = 1 << 12, anyEntries = 16 * anyExtent, few = 256;
+  double elements = 1;
+  for (Value extent : extents)
+    if (std::optional<int64_t> number = getConstantIntValue(extent))
+      elements *= static_cast<double>(*number);
+    else
+      elements *= extent.getDefiningOp<skc::NnzOp>() ? anyEntries : anyExtent;
+  return elements > few ? elements : 0;
+}
+
+double skerry::guessBytes(Value buffer) {
+  Type element = getElementTypeOrSelf(buffer);
+  return guessElements(skc::getExtents(buffer)) *
+         llvm::divideCeil(getRealType(element).getIntOrFloatBitWidth(), 8) *
+         (isa<ComplexType>(element) ? 2 : 1);
+}
+
+bool skerry::canAffordEarly(ArrayRef<Value> early, ArrayRef<Value> arrays) {
+  // Enough for the heads of an attention layer to share one pass.
+  constexpr double timesLargest = 8;
+  double total = 0, largest = 0;
+  for (Value buffer : early)
+    total += guessBytes(buffer);
+  for (Value buffer : llvm::concat<const Value>(early, arrays))
+    largest = std::max(largest, guessBytes(buffer));
+  return total <= timesLargest * largest;
+}
+
+//===----------------------------------------------------------------------===//
+// Inlining
+//===----------------------------------------------------------------------===//
+
+static bool readsAlongRows(skc::StoreOp store) {
+  auto innermost = dyn_cast<LoopOp>(store->getParentOp());
+  if (!innermost)
+    return true;
+  DenseSet<Value> varying = {innermost.getIndex()};
+  auto varies = [&](Value value) { return varying.contains(value); };
+  for (Operation &op : *innermost.getBody()) {
+    if (llvm::none_of(op.getOperands(), varies))
+      continue;
+    varying.insert_range(op.getResults());
+    auto load = dyn_cast<skc::LoadOp>(op);
+    if (load && load.getIndices().size() > 1 &&
+        llvm::any_of(load.getIndices().drop_back(), varies))
+      return false;
+  }
+  return true;
+}
+
+Recomputation::Recomputation(skc::KernelOp kernel, skc::StoreOp store)
+    : block(kernel->getBlock()), cost(getCost(kernel) - getOwnCost(store)),
+      size(skerry::getSize(kernel)), keepsRows(readsAlongRows(store)) {
+  double own = guessElements(skc::getExtents(store.getBuffer()));
+  for (Value input : getReads(kernel))
+    kept += skc::isExclusive(skc::getViewed(input)) &&
+            2 * guessElements(skc::getExtents(input)) > own;
+}
+
+/// Adds the loop indices that `index` is a linear function of.
+static void collectLinear(Value index, DenseSet<Value> &found) {
+  if (!found.insert(index).second)
+    return;
+  // An entry's position tells its row.
+  if (LoopOp loop = skc::getLoopOf(index); loop && loop.isRagged())
+    found.insert(loop.getRow());
+  Operation *op = index.getDefiningOp();
+  if (isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op) &&
+      isa<LoopOp>(op->getParentOp()))
+    for (Value operand : op->getOperands())
+      collectLinear(operand, found);
+}
+
+namespace {
+/// How often a load reads each element.
+enum class Use { Once, OnceAsScalar, Repeatedly, InProduct };
+} // namespace
+
+/// The buffer is written in the block `home`.
+static Use classify(skc::LoadOp load, Block *home) {
+  bool inEachTrip = load->getParentOfType<skc::KernelOp>()->getBlock() != home;
+  if (auto scatter = load->getParentOfType<skc::ScatterOp>())
+    return scatter.getAscending() && !inEachTrip ? Use::OnceAsScalar
+                                                 : Use::Repeatedly;
+  DenseSet<Value> linear;
+  for (Value index : load.getIndices())
+    collectLinear(index, linear);
+  Use use = inEachTrip ? Use::Repeatedly : Use::Once;
+  for (auto loop = load->getParentOfType<LoopOp>(); loop;
+       loop = loop.getOuterLoop())
+    if (!linear.contains(loop.getIndex()))
+      use = Use::Repeatedly;
+  for (auto loop = load->getParentOfType<LoopOp>(); loop;
+       loop = loop.getOuterLoop())
+    if (chooseTraversal(loop) == Traversal::Tiled)
+      return Use::InProduct;
+  return use;
+}
+
+/// Only so small a producer is copied to several loads.
+constexpr int64_t maxCopiedSize = maxInlinedSize / 3;
+
+bool Recomputation::isFree() const {
+  return cost == 0 && size <= maxCopiedSize;
+}
+
+bool Recomputation::isCheapAt(skc::LoadOp load) const {
+  if (size > maxCopiedSize)
+    return false;
+  switch (classify(load, block)) {
+  case Use::Once:
+    return cost <= 10;
+  case Use::OnceAsScalar:
+    return cost <= 16;
+  case Use::Repeatedly:
+    return cost <= 8 && keepsRows;
+  case Use::InProduct:
+    return cost <= 5;
+  }
+  llvm_unreachable("unknown use");
+}
+
+bool Recomputation::isReadOnceBy(skc::LoadOp load) const {
+  return classify(load, block) == Use::Once;
+}
+
+bool Recomputation::fitsInto(int64_t kernelSize) const {
+  // Past the bound, only a producer that is no more than a load goes in.
+  constexpr int64_t loadCost = 4;
+  return kernelSize + size <= (cost <= loadCost ? 2 : 1) * maxInlinedSize;
+}
+
+//===----------------------------------------------------------------------===//
+// Loops
+//===----------------------------------------------------------------------===//
+
+/// What is lost in the time that a whole inner loop takes.
+constexpr int64_t slightCost = 16;
+
+/// Whether a later loop goes through a whole row for each of the elements.
+static bool isSpreadOverRows(Value buffer) {
+  // The first few tell, and a buffer may have very many.
+  constexpr int64_t maxUsers = 16;
+  int64_t seen = 0;
+  for (Operation *user : buffer.getUsers()) {
+    auto load = dyn_cast<skc::LoadOp>(user);
+    auto inner = user->getParentOfType<LoopOp>();
+    if (load && inner && inner.getOuterLoop() &&
+        llvm::is_contained(load.getIndices(), inner.getOuterLoop().getIndex()))
+      return true;
+    if (++seen == maxUsers)
+      break;
+  }
+  return false;
+}
+
+/// Whether `leaf` may join a loop over rows, and so run one element at a time.
+static bool canSpareVectors(LoopOp leaf) {
+  // Between two stages of a row, it saves a whole pass over memory.
+  constexpr int64_t costOfPass = 64;
+  int64_t cost = getCost(leaf);
+  return cost <= slightCost ||
+         (cost <= costOfPass &&
+          llvm::any_of(getWrites(leaf), isSpreadOverRows));
+}
+
+/// Whether `second` can be applied to each tile of the product `first`.
+static bool isEpilogue(LoopOp first, LoopOp second) {
+  LoopOp leaf = second.getOnlyLoop();
+  return leaf && leaf.isLeaf() && second.getNumResults() == 0 &&
+         leaf.getNumResults() == 0 && second.getOps<skc::StoreOp>().empty() &&
+         llvm::equal(leaf->getOperands(), first.getOnlyLoop()->getOperands());
+}
+
+Obstacle skerry::findLossInMerging(LoopOp first, LoopOp second,
+                                   bool dependent) {
+  Traversal one = chooseTraversal(first), other = chooseTraversal(second);
+  if (other == Traversal::Tiled)
+    return "would lose its tiles";
+  if (other == Traversal::Swept)
+    return "would lose the order in which it sweeps through memory";
+  if (one == Traversal::Tiled)
+    return dependent && isEpilogue(first, second)
+               ? ""
+               : "would cost that product its tiles";
+  if (one == Traversal::Swept)
+    return second.isLeaf() && prefersLanes(first)
+               ? ""
+               : "would cost that sum the order in which it sweeps memory";
+  LoopOp vector = one == Traversal::Vector ? first : second;
+  if (one == other || (dependent && vector.isLeaf() && canSpareVectors(vector)))
+    return "";
+  return vector == second ? "would lose its vectors"
+                          : "would cost that one its vectors";
+}
+
+Obstacle skerry::findLossInRows(LoopOp flat) {
+  Traversal traversal = chooseTraversal(flat);
+  return traversal == Traversal::Tiled || traversal == Traversal::Swept
+             ? "would cut a product or a sum into short rows"
+             : "";
+}
+
+bool skerry::canBeNested(LoopOp loop, ValueRange extents) {
+  constexpr int64_t fewLanes = 8;
+  for (LoopOp outer = loop.getOuterLoop(); outer; outer = outer.getOuterLoop())
+    if (chooseTraversal(outer) != Traversal::Serial)
+      return false;
+  if (!loop.isLeaf())
+    return chooseTraversal(loop) == Traversal::Serial;
+  return getConstantIntValue(extents.back()).value_or(fewLanes) >= fewLanes ||
+         getCost(loop) <= slightCost || guessElements(extents) == 0;
+}
