@@ -90,19 +90,27 @@ Value Cells::begin(Task &task, Index copy, Interval owned) {
   if (allCopies)
     memory = task.import(isAlone).select(
         memory, getArray(task, task.import(allCopies), copy * parts));
-  Index cells = (b.index(owned.end) - owned.begin) * e.getUniform(columns);
-  e.forVectors({b.index(0), cells}, op.getLanesAttr(), [&](Lanes cell) {
-    bool isPair = isa<ComplexType>(entry);
-    Value identity =
-        e.getIdentity(*op.getCombiner(), isPair ? b.getF64Type() : entry);
-    // Adding -0 changes nothing, not even the sign of a zero.
-    if (op.getCombiner() == skc::Combiner::Sum && isInexact(entry))
-      identity = -Real(b, identity);
-    for (int64_t part = 0; part < parts; ++part)
-      e.write(getArray(task, memory, part), entry, cell,
-              Values(isPair ? 2 : 1, identity));
-  });
   return memory;
+}
+
+void Cells::clear(Task &task, Value memory, Interval rows, Value origin) {
+  Emitter &e = task.getEmitter();
+  IndexBuilder &b = e.getBuilder();
+  auto getCell = [&](Value row) {
+    return (b.index(row) - origin) * e.getUniform(columns);
+  };
+  e.forVectors({getCell(rows.begin), getCell(rows.end)}, op.getLanesAttr(),
+               [&](Lanes cell) {
+                 bool isPair = isa<ComplexType>(entry);
+                 Value identity = e.getIdentity(
+                     *op.getCombiner(), isPair ? b.getF64Type() : entry);
+                 // Adding -0 changes nothing, not even the sign of a zero.
+                 if (op.getCombiner() == skc::Combiner::Sum && isInexact(entry))
+                   identity = -Real(b, identity);
+                 for (int64_t part = 0; part < parts; ++part)
+                   e.write(getArray(task, memory, part), entry, cell,
+                           Values(isPair ? 2 : 1, identity));
+               });
 }
 
 /// `value` in the precision of `other`.

@@ -22,8 +22,11 @@ public:
   /// The caller's memory for the tables, if there are several copies.
   mlir::Value getCopies() const { return allCopies; }
 
-  /// Prepares the `owned` rows, and gives the memory in which the first is 0.
+  /// Gives the memory in which the first `owned` row is 0. Without a combiner,
+  /// it holds their initial values.
   mlir::Value begin(Task &task, Index copy, Interval owned);
+  /// Empties `rows` of the table at `memory`, which starts at the row `origin`.
+  void clear(Task &task, mlir::Value memory, Interval rows, mlir::Value origin);
   void write(Task &task, mlir::Value memory, Lanes cell,
              mlir::ValueRange parts);
   /// Makes the write with this `number`.

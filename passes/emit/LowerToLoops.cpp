@@ -252,7 +252,8 @@ LogicalResult EntryBuilder::lowerOp(Operation *op) {
         }
       })
       .Default([&](Operation *op) {
-        if (isa<skc::LoadOp>(op) || isa<arith::ArithDialect, math::MathDialect>(op->getDialect()))
+        if (isa<skc::LoadOp>(op) ||
+            isa<arith::ArithDialect, math::MathDialect>(op->getDialect()))
           e.emit(op);
         else
           result = lowerPatternOp(op);

@@ -55,6 +55,8 @@ public:
 
   /// Makes the writes to the bucket of the task's chunk.
   void apply(Task &task, Cells &cells, Value memory);
+  /// Visits the row of each of them, counted from the bucket's first.
+  void forRows(Task &task, function_ref<void(Index)> body);
   void release() { kernel.getRuntime().release(records); }
 
 private:
@@ -68,6 +70,11 @@ private:
     IndexBuilder &b = task.getEmitter().getBuilder();
     return getAddress(b, task.import(starts), b.getI32Type(),
                       batch * task.import(listSize));
+  }
+  /// The number of the first record that a batch has for a bucket.
+  Index getStart(Task &task, Index batch, Index bucket) {
+    return loadPosition(task.getEmitter(), getStarts(task, batch), bucket) +
+           batch * plan.getBatch();
   }
   void prefetchUpdate(Emitter &e, Index number);
 
@@ -167,14 +174,12 @@ void SortedWrites::prefetchUpdate(Emitter &e, Index number) {
 void SortedWrites::apply(Task &task, Cells &cells, Value memory) {
   Emitter &e = task.getEmitter();
   IndexBuilder &b = e.getBuilder();
-  auto getStart = [&](Index batch, Index bucket) {
-    return loadPosition(e, getStarts(task, batch), bucket) +
-           batch * plan.getBatch();
-  };
   Index bucket = task.getChunk(), end = task.import(batches);
   e.forEach({b.index(0), end}, 1, [&](Index batch) {
-    Index first = getStart(batch, bucket), stop = getStart(batch, bucket + 1);
-    Index toNextBatch = getStart((batch + 1).min(end - 1), bucket) - first;
+    Index first = getStart(task, batch, bucket);
+    Index stop = getStart(task, batch, bucket + 1);
+    Index toNextBatch =
+        getStart(task, (batch + 1).min(end - 1), bucket) - first;
     auto getNumber = [&](Index n) {
       return loadPosition(e, getRecord(task, n), 0) + batch * plan.getBatch();
     };
@@ -196,6 +201,19 @@ void SortedWrites::apply(Task &task, Cells &cells, Value memory) {
       cells.write(task, memory, {row}, parts);
     });
   });
+}
+
+void SortedWrites::forRows(Task &task, function_ref<void(Index)> body) {
+  Emitter &e = task.getEmitter();
+  Index bucket = task.getChunk();
+  e.forEach({e.getBuilder().index(0), task.import(batches)}, 1,
+            [&](Index batch) {
+              e.forEach({getStart(task, batch, bucket),
+                         getStart(task, batch, bucket + 1)},
+                        1, [&](Index n) {
+                          body(loadPosition(e, getRecord(task, n), rowPlace));
+                        });
+            });
 }
 
 /// Of the ascending writes, the first that goes to `row` or beyond.
@@ -227,6 +245,8 @@ struct Strategy {
   Index sorts;
   /// How many runs the writes are cut into, each with its own copy of the rows.
   Index copies;
+  /// Whether only the rows that are written go through the table.
+  Index isSparse;
 };
 } // namespace
 
@@ -242,6 +262,10 @@ static Strategy applyThresholds(Emitter &caller, skc::ScatterOp op,
               asReal(b, columns);
   Index wanted = (rows > 0).select(countChunks(b, op.getChunksAttr(), work), 0);
 
+  // That visits each write three times: to clear, to combine and to finish.
+  Index isSparse =
+      op.getCombiner() && skc::isInPlace(op) ? count < rows / 3 : one.equals(0);
+
   skc::BucketsAttr buckets = op.getBucketsAttr();
   Index rowBytes = columns.max(1) * cellBytes;
   Index bucketRows = (b.index(buckets.getBytes()) / rowBytes)
@@ -250,7 +274,7 @@ static Strategy applyThresholds(Emitter &caller, skc::ScatterOp op,
                          .max(1);
   if (op.getAscending())
     return {(wanted > 0).select(rows.ceilDiv(bucketRows), 0), bucketRows,
-            one.equals(0), one};
+            one.equals(0), one, isSparse};
 
   // Powers of two: a shift finds a bucket, and threads get equally many copies.
   bucketRows = shiftLeft(b, one, countBits(b, bucketRows - 1));
@@ -263,16 +287,17 @@ static Strategy applyThresholds(Emitter &caller, skc::ScatterOp op,
                  .min(wanted.max(1));
     copies = shiftLeft(b, one, countBits(b, copies) - 1);
   }
-  Index sorts = cached.select(one.equals(0), copies.equals(1) & (wanted > 1));
+  Index sorts =
+      cached.select(one.equals(0), copies.equals(1) & (wanted > 1)) | isSparse;
   return {sorts.select(rows.ceilDiv(bucketRows), copies.min(wanted)),
-          sorts.select(bucketRows, rows), sorts, copies};
+          sorts.select(bucketRows, rows), sorts, copies, isSparse};
 }
 
 void emit::emitParallel(Kernel &kernel, skc::ScatterOp op) {
   assert(op.getChunks() && "a scatter has no schedule");
   Emitter &caller = kernel.getCaller();
   IndexBuilder &outer = caller.getBuilder();
-  auto [chunks, bucketRows, sorts, copies] =
+  auto [chunks, bucketRows, sorts, copies, isSparse] =
       applyThresholds(caller, op, Cells::getCellBytes(op));
   Index rows = caller.getUniform(skc::getExtents(op.getBuffer())[0]);
   Index count = caller.getUniform(op.getCount());
@@ -287,7 +312,29 @@ void emit::emitParallel(Kernel &kernel, skc::ScatterOp op) {
   Index copy = (task.import(copies) > 1).select(task.getChunk(), 0);
   Interval owned = getPiece(task.getChunk() - copy, task.import(bucketRows),
                             task.import(rows));
+  Interval writes = {};
+  if (!sorted)
+    writes = {findFirstWrite(e, op, owned.begin),
+              findFirstWrite(e, op, owned.end)};
   Value memory = cells.begin(task, copy, owned);
+  // In place, a row that gets no write is right as it is.
+  auto forChangedRows = [&](function_ref<void(Interval, bool)> body) {
+    auto forAll = [&] { body(owned, /*mayRepeat=*/false); };
+    if (!skc::isInPlace(op))
+      return forAll();
+    auto forOne = [&](Index row) { body({row, row + 1}, /*mayRepeat=*/true); };
+    auto forWritten = [&] {
+      if (sorted)
+        sorted->forRows(task, [&](Index row) { forOne(row + owned.begin); });
+      else
+        e.forEach(writes, 1, [&](Index n) { forOne(getTarget(e, op, n)); });
+    };
+    e.emitIf(task.import(isSparse), forWritten, forAll);
+  };
+  if (op.getCombiner())
+    forChangedRows([&](Interval rows, bool) {
+      cells.clear(task, memory, rows, owned.begin);
+    });
   if (sorted) {
     // Where the writes are sorted, this run is empty.
     Index run = task.import(sorts.select(0, count.ceilDiv(copies)));
@@ -298,16 +345,19 @@ void emit::emitParallel(Kernel &kernel, skc::ScatterOp op) {
     });
     sorted->apply(task, cells, memory);
   } else {
-    e.forEach(
-        {findFirstWrite(e, op, owned.begin), findFirstWrite(e, op, owned.end)},
-        1, [&](Index number) {
-          cells.writeRow(task, memory, getTarget(e, op, number) - owned.begin,
-                         number);
-        });
+    e.forEach(writes, 1, [&](Index number) {
+      cells.writeRow(task, memory, getTarget(e, op, number) - owned.begin,
+                     number);
+    });
   }
   if (op.getCombiner())
-    e.emitIf(task.import(copies).equals(1),
-             [&] { cells.finish(task, memory, owned, owned.begin); });
+    e.emitIf(task.import(copies).equals(1), [&] {
+      forChangedRows([&](Interval rows, bool mayRepeat) {
+        cells.finish(task, memory, rows, owned.begin);
+        if (mayRepeat)
+          cells.clear(task, memory, rows, owned.begin);
+      });
+    });
   task.run(chunks);
   if (!sorted)
     return;

@@ -20,8 +20,8 @@ T expect(Result<T> result) {
   return *std::move(result);
 }
 
-/// A function of a vector and a `%count`. `body` starts from `%first`, a copy of
-/// the `%n` elements `%in`, and ends with `%last`, of `%length` elements.
+/// A function of a vector and a `%count`. `body` starts from `%first`, a copy
+/// of the `%n` elements `%in`, and ends with `%last`, of `%length` elements.
 Function compileOnVector(const std::string &body) {
   return expect(Function::compile(R"(
 !B = memref<?xf32>
@@ -277,20 +277,24 @@ TEST(ControlFlow, StepsUpToTheLargestIndex) {
               HasSubstr("the step must be positive"));
 }
 
-TEST(ControlFlow, ScattersIntoACarryInPlace) {
-  Function function = compileOnVector(R"(
+/// Trip `t` writes 10 twice to element `t`, and twice to the next.
+Function compileScattering(const std::string &how) {
+  return compileOnVector(R"(
+  %c4 = arith.constant 4 : i64
   %length = arith.addi %n, %c0 : i64
   %last = scf.for %t = %c0 to %count step %c1 iter_args(%carry = %first) -> !B : i64 {
     %old = skc.view %carry : !B as [%n, %c1] : memref<?x?xf32>
     %new = skc.alloc [%n, %c1] : memref<?x?xf32>
     skc.kernel {
-      skc.scatter sum %c2 into %new : memref<?x?xf32> init {
+      skc.scatter )" + how +
+                         R"( into %new : memref<?x?xf32> init {
       ^bb0(%row: i64, %column: i64):
         %v = skc.load %old[%row, %column] : memref<?x?xf32>
         skc.yield %v : f32
       } target {
       ^bb0(%write: i64):
-        %row = arith.addi %t, %write : i64
+        %half = arith.divui %write, %c2 : i64
+        %row = arith.addi %t, %half : i64
         skc.yield %row : i64
       } update {
       ^bb0(%write: i64, %column: i64):
@@ -301,9 +305,23 @@ TEST(ControlFlow, ScattersIntoACarryInPlace) {
     %flat = skc.view %new : memref<?x?xf32> as [%n] : !B
     scf.yield %flat : !B
   })");
-  EXPECT_THAT(call(function, countUp(5), 3).values,
-              ElementsAre(10, 21, 22, 13, 4));
-  EXPECT_LT(call(function, countUp(1000), 500).peakBytes, 2 * 4000);
+}
+
+TEST(ControlFlow, ScattersIntoACarryInPlace) {
+  for (std::string how :
+       {"%c4", "%c4 ascending", "sum %c4", "sum %c4 ascending"}) {
+    Function function = compileScattering(how);
+    // In the larger, only the rows that are written are visited.
+    for (size_t size : {5, 1'000'000}) {
+      std::vector<float> x = countUp(size), wanted = x;
+      for (size_t t = 0; t < 3; ++t)
+        for (size_t row : {t, t, t + 1, t + 1})
+          wanted[row] = 10 + (how.starts_with("sum") ? wanted[row] : 0);
+      Outcome outcome = call(function, x, 3);
+      EXPECT_TRUE(outcome.values == wanted) << how << " of " << size;
+      EXPECT_LT(outcome.peakBytes, 8'000'000);
+    }
+  }
 }
 
 /// Each trip makes the pattern of every `t + 2`nd cell, and hands on the one
