@@ -160,14 +160,24 @@ CutAttr Tuning::getCut(LoopOp loop) const {
 }
 
 PartsAttr Tuning::getParts(LoopOp terms) const {
-  // Partial sums are written and read once more, so each takes many panels.
+  // Partial sums are written and read once more, so each takes many terms,
+  // or a few whole loops.
   int64_t depth = terms.getPanelsAttr().getDepth();
-  return PartsAttr::get(context, /*terms=*/16 * depth, /*sums=*/1 << 20);
+  return PartsAttr::get(context, /*terms=*/terms.isLeaf() ? 16 * depth : 2,
+                        /*sums=*/1 << 20);
 }
 
 //===----------------------------------------------------------------------===//
 // Scatters
 //===----------------------------------------------------------------------===//
+
+ChunksAttr Tuning::getScatterChunks(ScatterOp scatter) const {
+  // Sorting into fewer buckets is faster.
+  ChunksAttr usual = getChunks(/*byEntries=*/false);
+  return scatter.getAscending()
+             ? usual
+             : ChunksAttr::get(context, usual.getWork(), /*most=*/64, false);
+}
 
 int64_t Tuning::getFillWork(ScatterOp scatter) {
   // Ascending writes stream, and each chunk starts with two searches.
@@ -195,7 +205,7 @@ BucketsAttr Tuning::getBuckets(ScatterOp scatter) const {
   bool streams = scatter.getAscending() && !scatter.getCombiner();
   return BucketsAttr::get(
       context, streams ? target.uncachedBytes : target.ownCacheBytes / 4,
-      /*most=*/1024, /*batch=*/1 << 16, /*ahead=*/32, /*columns=*/64,
+      /*most=*/1024, /*batch=*/1 << 15, /*ahead=*/32, /*columns=*/64,
       /*values=*/hasOneColumn(scatter));
 }
 

@@ -34,6 +34,7 @@ public:
   skc::CutAttr getCut(skc::LoopOp loop) const;
   skc::PartsAttr getParts(skc::LoopOp terms) const;
 
+  skc::ChunksAttr getScatterChunks(skc::ScatterOp scatter) const;
   static int64_t getFillWork(skc::ScatterOp scatter);
   static int64_t getWriteWork(skc::ScatterOp scatter);
   skc::CopiesAttr getCopies(skc::ScatterOp scatter) const;

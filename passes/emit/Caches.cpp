@@ -40,8 +40,8 @@ void Emitter::prefetchAt(Operation *access, const Bindings &bindings,
            locate(buffer, evaluate(indices, bindings, scope)).value, count);
 }
 
-/// Whether finding the place of `load` in `loop` reads what `kernel`
-/// overwrites.
+/// Whether finding the place of `load` in `loop` takes several loads, of which
+/// one reads what `kernel` overwrites. Another might then follow a wild index.
 static bool looksUpOverwritten(skc::LoadOp load, skc::LoopOp loop,
                                const Kernel &kernel) {
   llvm::SetVector<Value> slice(llvm::from_range, load.getIndices());
@@ -49,8 +49,12 @@ static bool looksUpOverwritten(skc::LoadOp load, skc::LoopOp loop,
     if (Operation *op = slice[i].getDefiningOp();
         op && loop->isProperAncestor(op))
       slice.insert_range(op->getOperands());
-  return llvm::any_of(slice,
-                      [&](Value value) { return kernel.overwrites(value); });
+  auto isOverwritten = [&](Value value) { return kernel.overwrites(value); };
+  auto isLoaded = [&](Value value) {
+    return value.getDefiningOp<skc::LoadOp>() && !loop.isOutside(value);
+  };
+  return llvm::count_if(slice, isLoaded) > 1 &&
+         llvm::any_of(slice, isOverwritten);
 }
 
 void Emitter::prefetchAhead(skc::LoadOp load) {

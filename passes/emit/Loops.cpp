@@ -176,10 +176,10 @@ Values Emitter::combineParts(skc::LoopOp loop, Interval range, int64_t step,
     start.push_back(Value(start[1 + n]));
 
   auto addPart = [&](OpBuilder &, Location, ValueRange carried) {
-    Index next = b.index(carried[0]) + step;
+    Index next = (b.index(carried[0]) + step).min(range.end);
     Values state = {next};
-    llvm::append_range(state, part({carried[0], next.min(range.end)},
-                                   carried.slice(1, count)));
+    llvm::append_range(state,
+                       part({carried[0], next}, carried.slice(1, count)));
     llvm::append_range(state, carried.drop_front(1 + count));
     scf::ConditionOp::create(b, next < range.end, state);
   };

@@ -93,7 +93,7 @@ SortedWrites::SortedWrites(Kernel &kernel, skc::ScatterOp op, Index count,
                            Index shift, Index buckets)
     : kernel(kernel), op(op), plan(op.getBucketsAttr()), count(count),
       shift(shift), buckets(buckets), batches(count.ceilDiv(plan.getBatch())),
-      listSize(buckets + 3),
+      listSize(buckets + 1),
       types(op.getUpdate().front().getTerminator()->getOperands()) {
   if (plan.getValues()) {
     int64_t partBytes = getElementBytes(types.front());
@@ -113,43 +113,55 @@ void SortedWrites::sortBatch(Task &task) {
   Emitter &e = task.getEmitter();
   IndexBuilder &b = e.getBuilder();
   Index first = task.getChunk() * plan.getBatch();
-  Interval batch = {first, (first + plan.getBatch()).min(task.import(count))};
-  // Writes to no row go to one more bucket, which no chunk owns.
-  auto getBucket = [&](Index row) {
-    return row.within(e.getUniform(skc::getExtents(op.getBuffer())[0]))
-        .select(b.fold<arith::ShRUIOp>(Value(row), Value(task.import(shift))),
-                task.import(buckets));
+  Interval batch = {b.index(0),
+                    (task.import(count) - first).min(plan.getBatch())};
+  Index bits = task.import(shift);
+  auto getBucket = [&](Value row) {
+    return b.index(b.fold<arith::ShRUIOp>(row, Value(bits)));
   };
 
-  // A counting sort. Bucket n is counted at n + 2, so that its cursor is at
-  // n + 1, and is left where the next bucket starts.
+  // Writes to no row go to one more bucket, which no chunk owns.
+  Type i64 = b.getI64Type();
+  Value keys = task.reserve(plan.getBatch() * 8);
+  Value rows = e.getUniform(skc::getExtents(op.getBuffer())[0]);
+  Value nowhere = shiftLeft(b, task.import(buckets), bits);
+  e.forVectors(batch, op.getLanesAttr(), [&](Lanes n) {
+    Index row =
+        b.index(callRegion(e, op.getTarget(), e.add(n, {first})).front());
+    e.write(keys, i64, n,
+            Value(row.within(e.widen(Lanes{rows}))
+                      .select(row, e.widen(Lanes{nowhere}))));
+    e.prefetch(getRecord(task, first + n.value), b.getI8Type(), b.index(0),
+               e.getWidth() * recordBytes);
+  });
+
+  // A counting sort. Each key gains its rank in its bucket, so that placing it
+  // waits for no other.
   Value list = getStarts(task, task.getChunk());
-  auto advance = [&](Index place) {
-    Index before = loadPosition(e, list, place);
-    storePosition(e, list, place, before + 1);
-    return before;
-  };
   Interval places = {b.index(0), task.import(listSize)};
   e.forEach(places, 1, [&](Index n) { storePosition(e, list, n, b.index(0)); });
-  e.forEach(batch, 1, [&](Index number) {
-    advance(getBucket(getTarget(e, op, number)) + 2);
-    e.prefetch(getRecord(task, number), b.getI8Type(), b.index(0), 1);
+  e.forEach(batch, 1, [&](Index n) {
+    Index row = b.index(loadAs(e, keys, i64, n));
+    Index rank = loadPosition(e, list, getBucket(row));
+    storePosition(e, list, getBucket(row), rank + 1);
+    e.write(keys, i64, {n}, Value(row * plan.getBatch() + rank));
   });
   e.forEach(places, 1, Value(b.index(0)), [&](Index n, ValueRange before) {
-    Value total = loadPosition(e, list, n) + before[0];
-    storePosition(e, list, n, total);
-    return Values{total};
+    Value after = loadPosition(e, list, n) + before[0];
+    storePosition(e, list, n, before[0]);
+    return Values{after};
   });
-  Index rowMask = shiftLeft(b, b.index(1), task.import(shift)) - 1;
-  e.forEach(batch, 1, [&](Index number) {
-    Index row = getTarget(e, op, number);
-    Value record = getRecord(task, advance(getBucket(row) + 1) + first);
+  Index rowMask = shiftLeft(b, b.index(1), bits) - 1;
+  e.forEach(batch, 1, [&](Index n) {
+    Index key = b.index(loadAs(e, keys, i64, n)), row = key / plan.getBatch();
+    Value record = getRecord(task, loadPosition(e, list, getBucket(row)) +
+                                       key % plan.getBatch() + first);
     storePosition(e, record, rowPlace, row & rowMask);
     if (!plan.getValues())
-      return storePosition(e, record, 0, number - first);
-    for (auto [n, part] : llvm::enumerate(
-             callRegion(e, op.getUpdate(), {{number}, {b.index(0)}})))
-      e.write(record, part.getType(), {b.index(n)}, part);
+      return storePosition(e, record, 0, n);
+    for (auto [place, part] : llvm::enumerate(
+             callRegion(e, op.getUpdate(), {{n + first}, {b.index(0)}})))
+      e.write(record, part.getType(), {b.index(place)}, part);
   });
 }
 

@@ -98,7 +98,7 @@ static void scheduleScatter(skc::ScatterOp scatter, const Tuning &tuning) {
   scatter.setLanesAttr(tuning.getScatterLanes(scatter));
   scatter.setFillWork(Tuning::getFillWork(scatter));
   scatter.setWriteWork(Tuning::getWriteWork(scatter));
-  scatter.setChunksAttr(tuning.getChunks(/*byEntries=*/false));
+  scatter.setChunksAttr(tuning.getScatterChunks(scatter));
   scatter.setBucketsAttr(tuning.getBuckets(scatter));
   if (!scatter.getAscending())
     scatter.setCopiesAttr(tuning.getCopies(scatter));
