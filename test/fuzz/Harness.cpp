@@ -61,7 +61,7 @@ void checkReadsBack(const Tensor &tensor, StringRef file) {
   Tensor copy = require(parseTensor({file, "copy"}, tensor.type(), roomy));
   require(listCoordinates(copy) == listCoordinates(tensor),
           "the entries changed");
-  Element element = Element::of(tensor.type().element);
+  NumberType element = NumberType::of(tensor.type().element);
   int64_t size = element.scalarBytes();
   auto bytesOf = [&](const Tensor &of, int64_t i) {
     return StringRef(static_cast<const char *>(of.data()) + i * size, size);
@@ -81,7 +81,7 @@ void checkTensor(const Tensor &tensor, const SkerryType &wanted) {
   printTensor(llvm::nulls(), tensor);
 
   if (type.format == SKERRY_DENSE) {
-    Array values(Element::of(type.element),
+    Array values(NumberType::of(type.element),
                  llvm::ArrayRef(type.shape, type.rank), tensor.data());
     return checkReadsBack(tensor, makeNpyHeader(values.element, values.shape) +
                                       values.text().str());

@@ -28,7 +28,7 @@ int64_t formats::product(ArrayRef<int64_t> shape) {
   return llvm::product_of(shape);
 }
 
-Expected<int64_t> formats::countBytes(Element element,
+Expected<int64_t> formats::countBytes(NumberType element,
                                       ArrayRef<int64_t> shape) {
   int64_t bytes = element.bytes();
   for (int64_t extent : shape)
@@ -45,7 +45,7 @@ llvm::Error formats::toError(const Status &status) {
   return llvm::createStringError(status.message());
 }
 
-Expected<Array> Array::allocate(Element element, ArrayRef<int64_t> shape,
+Expected<Array> Array::allocate(NumberType element, ArrayRef<int64_t> shape,
                                 const Context &context) {
   Expected<int64_t> bytes = countBytes(element, shape);
   if (!bytes)
@@ -60,9 +60,9 @@ Expected<Array> Array::allocate(Element element, ArrayRef<int64_t> shape,
 }
 
 Expected<Array> Array::convert(int64_t to, const Context &context) const {
-  if (element == Element::of(to) && to != SKERRY_I1)
+  if (element == NumberType::of(to) && to != SKERRY_I1)
     return *this;
-  Expected<Array> result = allocate(Element::of(to), shape, context);
+  Expected<Array> result = allocate(NumberType::of(to), shape, context);
   if (!result)
     return result;
   if (llvm::Error error =

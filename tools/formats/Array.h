@@ -2,7 +2,7 @@
 #pragma once
 
 #include "skerry/runtime/Handles.h"
-#include "skerry/tools/formats/Element.h"
+#include "skerry/tools/formats/NumberType.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
@@ -18,7 +18,7 @@ bool fits(llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<int64_t> wanted);
 /// The product of extents that have passed `countBytes`.
 int64_t product(llvm::ArrayRef<int64_t> shape);
 /// Fails if a product of any of the extents is negative or overflows.
-llvm::Expected<int64_t> countBytes(Element element,
+llvm::Expected<int64_t> countBytes(NumberType element,
                                    llvm::ArrayRef<int64_t> shape);
 
 llvm::Error toError(const Status &status);
@@ -34,18 +34,18 @@ class Array {
 public:
   Array() = default;
   /// Borrows `data`, which need not be aligned.
-  Array(Element element, llvm::ArrayRef<int64_t> shape, const void *data)
+  Array(NumberType element, llvm::ArrayRef<int64_t> shape, const void *data)
       : element(element), shape(shape), start(static_cast<const char *>(data)) {
   }
 
   /// Uninitialized, and aligned for 64-bit numbers. Everything whose size a
   /// file decides is allocated here, where running out of memory is an error.
-  static llvm::Expected<Array> allocate(Element element,
+  static llvm::Expected<Array> allocate(NumberType element,
                                         llvm::ArrayRef<int64_t> shape,
                                         const Context &context);
   static llvm::Expected<Array> allocateBytes(int64_t size,
                                              const Context &context) {
-    return allocate({Scalar::U8}, size, context);
+    return allocate({PartType::U8}, size, context);
   }
 
   int64_t count() const { return product(shape); }
@@ -66,7 +66,7 @@ public:
   /// Whether `length` elements from `first` on are all zero.
   bool isZero(int64_t first, int64_t length) const;
 
-  Element element;
+  NumberType element;
   Shape shape = {0};
 
 private:

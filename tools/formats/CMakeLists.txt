@@ -9,7 +9,7 @@ add_library(SkerryFormats STATIC
   Array.cpp
   Compression.cpp
   Contents.cpp
-  Element.cpp
+  NumberType.cpp
   MatrixMarket.cpp
   MatrixMarketText.cpp
   Npy.cpp

@@ -14,7 +14,8 @@ SkerryIndices formats::describeIndices(SkerryFormat format,
                                        const Array &like) {
   SkerryIndices indices = {};
   indices.format = format;
-  indices.index = like.element.scalar == Scalar::I32 ? SKERRY_I32 : SKERRY_I64;
+  indices.index =
+      like.element.scalar == PartType::I32 ? SKERRY_I32 : SKERRY_I64;
   indices.rank = std::ssize(shape);
   llvm::copy(shape, indices.shape);
   indices.count = count;
@@ -65,8 +66,9 @@ Expected<Contents> splitBlocks(const Contents &source, int64_t sparseRank,
     count += isKept(piece);
 
   Array coordinates, values;
-  if (Error error = Array::allocate({Scalar::I64}, {sparseRank, count}, context)
-                        .moveInto(coordinates))
+  if (Error error =
+          Array::allocate({PartType::I64}, {sparseRank, count}, context)
+              .moveInto(coordinates))
     return error;
   if (Error error =
           Array::allocate(source.values.element, prepend(count, block), context)
@@ -100,7 +102,7 @@ Expected<Array> findPlaces(const Pattern &pattern, const Context &context) {
   std::span<int64_t> numbers = numbered->values<int64_t>();
   std::iota(numbers.begin(), numbers.end(), int64_t{0});
   Expected<Array> places =
-      Array::allocate({Scalar::I64}, pattern.givenCount(), context);
+      Array::allocate({PartType::I64}, pattern.givenCount(), context);
   if (!places)
     return places;
   if (Error error = toError(
@@ -140,9 +142,9 @@ Expected<Array> addRepeats(const Array &values, const Pattern &pattern,
   Expected<Array> places = findPlaces(pattern, context);
   if (!places)
     return places;
-  Element wide = values.element;
-  if (wide.scalar != Scalar::LongDouble)
-    wide.scalar = wide.isFloat() ? Scalar::F64 : Scalar::I128;
+  NumberType wide = values.element;
+  if (wide.scalar != PartType::LongDouble)
+    wide.scalar = wide.isFloat() ? PartType::F64 : PartType::I128;
   Expected<Array> sums = Array::allocate(
       wide, prepend(pattern.nnz(), ArrayRef(values.shape).drop_front()),
       context);

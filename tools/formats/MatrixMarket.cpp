@@ -119,10 +119,10 @@ private:
                    std::numeric_limits<int32_t>::max();
     index = isSmall ? SKERRY_I32 : SKERRY_I64;
     if (Error error =
-            Array::allocate(Element::of(index), {axes, capacity}, context)
+            Array::allocate(NumberType::of(index), {axes, capacity}, context)
                 .moveInto(coordinates))
       return error;
-    Element element = {Element::of(elementOf<Number>).scalar, parts == 2};
+    NumberType element = {NumberType::of(elementOf<Number>).scalar, parts == 2};
     if (Error error =
             Array::allocate(element, capacity, context).moveInto(values))
       return error;
@@ -260,7 +260,7 @@ private:
   /// have meant the value once or twice.
   Error checkTriangles(int64_t above) const {
     Expected<Array> memory =
-        Array::allocate({Scalar::I64}, {above, 2}, context);
+        Array::allocate({PartType::I64}, {above, 2}, context);
     if (!memory)
       return memory.takeError();
     Cell *first = memory->mutableData<Cell>(), *last = first;
@@ -386,13 +386,13 @@ Expected<Contents> formats::readMatrixMarket(StringRef text,
   if (!header)
     return header.takeError();
   // Complex values are refused for integers later, as they are from any file.
-  if (Element::of(request.wanted.element).isFloat() || header->parts == 2)
+  if (NumberType::of(request.wanted.element).isFloat() || header->parts == 2)
     return BodyReader<double>(text, *header, request).read();
   return BodyReader<int64_t>(text, *header, request).read();
 }
 
 void formats::writeMatrixMarket(llvm::raw_ostream &os, const Tensor &tensor) {
-  Element element = Element::of(tensor.type().element);
+  NumberType element = NumberType::of(tensor.type().element);
   SkerryIndices indices = tensor.pattern().indices();
   os << "%%MatrixMarket matrix coordinate "
      << (element.isComplex   ? "complex"

@@ -202,7 +202,7 @@ Error parseSizes(ArrayRef<StringRef> words, MatrixMarketHeader &header) {
   if (header.isSparse)
     return Error::success();
 
-  if (Error error = countBytes({Scalar::F64}, shape).takeError())
+  if (Error error = countBytes({PartType::F64}, shape).takeError())
     return error;
   int64_t cells = product(shape);
   if (isGeneral)

@@ -18,24 +18,24 @@ namespace {
 /// NumPy's names without the byte order. ml_dtypes saves bf16 as two raw bytes.
 constexpr struct {
   llvm::StringLiteral name;
-  Element element;
-} numpyTypes[] = {{"b1", {Scalar::Bool}},
-                  {"i1", {Scalar::I8}},
-                  {"i2", {Scalar::I16}},
-                  {"i4", {Scalar::I32}},
-                  {"i8", {Scalar::I64}},
-                  {"u1", {Scalar::U8}},
-                  {"u2", {Scalar::U16}},
-                  {"u4", {Scalar::U32}},
-                  {"u8", {Scalar::U64}},
-                  {"f2", {Scalar::F16}},
-                  {"V2", {Scalar::BF16}},
-                  {"f4", {Scalar::F32}},
-                  {"f8", {Scalar::F64}},
-                  {"f16", {Scalar::LongDouble}},
-                  {"c8", {Scalar::F32, true}},
-                  {"c16", {Scalar::F64, true}},
-                  {"c32", {Scalar::LongDouble, true}}};
+  NumberType element;
+} numpyTypes[] = {{"b1", {PartType::Bool}},
+                  {"i1", {PartType::I8}},
+                  {"i2", {PartType::I16}},
+                  {"i4", {PartType::I32}},
+                  {"i8", {PartType::I64}},
+                  {"u1", {PartType::U8}},
+                  {"u2", {PartType::U16}},
+                  {"u4", {PartType::U32}},
+                  {"u8", {PartType::U64}},
+                  {"f2", {PartType::F16}},
+                  {"V2", {PartType::BF16}},
+                  {"f4", {PartType::F32}},
+                  {"f8", {PartType::F64}},
+                  {"f16", {PartType::LongDouble}},
+                  {"c8", {PartType::F32, true}},
+                  {"c16", {PartType::F64, true}},
+                  {"c32", {PartType::LongDouble, true}}};
 
 /// Parses the Python dictionary in a header. Each method is false on failure.
 class DictionaryParser {
@@ -108,7 +108,7 @@ private:
   StringRef rest;
 };
 
-Expected<Element> parseDescr(StringRef descr) {
+Expected<NumberType> parseDescr(StringRef descr) {
   StringRef name = descr.ltrim("<>|=");
   for (const auto &type : numpyTypes)
     if (type.name == name)
@@ -157,8 +157,8 @@ Expected<NpyHeader> NpyHeader::parse(StringRef start) {
   return header;
 }
 
-Expected<Element> NpyHeader::check(int64_t fileSize) const {
-  Expected<Element> element = parseDescr(descr);
+Expected<NumberType> NpyHeader::check(int64_t fileSize) const {
+  Expected<NumberType> element = parseDescr(descr);
   if (!element)
     return element;
   Expected<int64_t> bytes = countBytes(*element, shape);
@@ -185,7 +185,7 @@ Expected<Array> formats::readNpy(StringRef file, const Context &context) {
   Expected<NpyHeader> header = NpyHeader::parse(file);
   if (!header)
     return header.takeError();
-  Expected<Element> element = header->check(std::ssize(file));
+  Expected<NumberType> element = header->check(std::ssize(file));
   if (!element)
     return element.takeError();
   return header->normalize(
@@ -207,7 +207,7 @@ std::string formats::makeNpyHeader(StringRef descr,
          text;
 }
 
-std::string formats::makeNpyHeader(Element element,
+std::string formats::makeNpyHeader(NumberType element,
                                    llvm::ArrayRef<int64_t> shape) {
   const auto *type = llvm::find_if(
       numpyTypes, [&](const auto &type) { return type.element == element; });

@@ -20,7 +20,7 @@ struct NpyHeader {
   /// `start` is the file, or at least its first `npyHeaderLimit` bytes.
   static llvm::Expected<NpyHeader> parse(llvm::StringRef start);
   /// Fails unless the elements are numbers, and fill a file of `fileSize`.
-  llvm::Expected<Element> check(int64_t fileSize) const;
+  llvm::Expected<NumberType> check(int64_t fileSize) const;
   /// Brings the file's data into row-major and native byte order.
   llvm::Expected<Array> normalize(Array data, const Context &context) const;
 };
@@ -30,6 +30,6 @@ llvm::Expected<Array> readNpy(llvm::StringRef file, const Context &context);
 
 /// What precedes row-major data, in native byte order.
 std::string makeNpyHeader(llvm::StringRef descr, llvm::ArrayRef<int64_t> shape);
-std::string makeNpyHeader(Element element, llvm::ArrayRef<int64_t> shape);
+std::string makeNpyHeader(NumberType element, llvm::ArrayRef<int64_t> shape);
 
 } // namespace skerry::formats

@@ -42,7 +42,7 @@ public:
         key,
         [&](const Member &member, const NpyHeader &header) -> Expected<Array> {
           Expected<Array> array = readNumbers(member, header, shape);
-          if (!array || (!index && array->element == Element{Scalar::I32}))
+          if (!array || (!index && array->element == NumberType{PartType::I32}))
             return array;
           return array->convert(index ? index : SKERRY_I64, context);
         });
@@ -99,7 +99,7 @@ private:
   /// Checks all that the header says before it unpacks anything.
   Expected<Array> readNumbers(const Member &member, const NpyHeader &header,
                               std::optional<ArrayRef<int64_t>> shape) {
-    Expected<Element> element = header.check(member.size);
+    Expected<NumberType> element = header.check(member.size);
     if (!element)
       return element.takeError();
     if (shape && !fits(header.shape, *shape))
@@ -216,7 +216,7 @@ private:
   /// `indptr` and `indices` as CSR of `csrShape`, with an entry per item of
   /// `data`. Both may have spare room after the last row, as in SciPy.
   Expected<Contents> readCompressed(ArrayRef<int64_t> csrShape, Array data) {
-    Expected<int64_t> rows = countBytes({Scalar::U8}, csrShape.drop_back());
+    Expected<int64_t> rows = countBytes({PartType::U8}, csrShape.drop_back());
     if (!rows)
       return rows.takeError();
     int64_t count = data.shape[0];
@@ -254,7 +254,7 @@ private:
     int64_t count = values.count(), items = product(csr->denseShape());
     values.shape = {count};
     Expected<Array> coordinates =
-        Array::allocate({Scalar::I64}, {std::ssize(shape), count}, context);
+        Array::allocate({PartType::I64}, {std::ssize(shape), count}, context);
     if (!coordinates)
       return coordinates.takeError();
     auto *target = coordinates->mutableData<int64_t>();
@@ -336,7 +336,7 @@ private:
     forEachCell([&](auto...) { ++count; });
 
     Array coordinates, values;
-    if (Error error = Array::allocate({Scalar::I64}, {2, count}, context)
+    if (Error error = Array::allocate({PartType::I64}, {2, count}, context)
                           .moveInto(coordinates))
       return error;
     if (Error error =
@@ -361,7 +361,7 @@ private:
 /// A member of `shape` whose data are `pieces`, all equally long.
 ZipEntry makeMember(StringRef key, int64_t skerryElement,
                     ArrayRef<int64_t> shape, ArrayRef<const void *> pieces) {
-  Element element = Element::of(skerryElement);
+  NumberType element = NumberType::of(skerryElement);
   ZipEntry entry{(key + ".npy").str(), makeNpyHeader(element, shape), {}};
   for (const void *piece : pieces)
     entry.body.emplace_back(static_cast<const char *>(piece),

@@ -16,12 +16,12 @@ constexpr int64_t valuesAtEachEnd = 3, entriesAtEachEnd = 5;
 constexpr size_t lineWidth = 80;
 
 std::string formatValue(const Tensor &tensor, int64_t position) {
-  Element element = Element::of(tensor.type().element);
+  NumberType element = NumberType::of(tensor.type().element);
   auto part = [&](int64_t which) {
     return formatScalar(element.scalar, tensor.data(),
                         position * element.parts() + which);
   };
-  if (element.scalar == Scalar::Bool)
+  if (element.scalar == PartType::Bool)
     return part(0) == "0" ? "false" : "true";
   if (!element.isComplex)
     return part(0);

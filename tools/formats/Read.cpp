@@ -48,7 +48,7 @@ Expected<Array> decodeUtf16(StringRef file, const Context &context) {
   int64_t count = std::ssize(file) / 2;
   Array units, text;
   if (Error error =
-          Array::allocate({Scalar::U16}, count, context).moveInto(units))
+          Array::allocate({PartType::U16}, count, context).moveInto(units))
     return error;
   std::memcpy(units.mutableData(), file.data(), units.bytes());
   if (file.front() == '\xFE')

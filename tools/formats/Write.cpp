@@ -34,7 +34,7 @@ Error writeTensor(llvm::raw_fd_ostream &os, const Tensor &tensor,
     writeMatrixMarket(os, tensor);
   } else {
     const SkerryType &type = tensor.type();
-    Array values(Element::of(type.element),
+    Array values(NumberType::of(type.element),
                  llvm::ArrayRef(type.shape, type.rank), tensor.data());
     os << makeNpyHeader(values.element, values.shape) << values.text();
   }

@@ -22,7 +22,7 @@ llvm::Error fail(const char *format, Arguments &&...arguments) {
 std::string quote(llvm::StringRef text);
 
 /// I128 is in no file: it holds sums of repeated entries.
-enum class Scalar {
+enum class PartType {
   // clang-format off
   Bool, I8, I16, I32, I64, I128, U8, U16, U32, U64,
   F16, BF16, F32, F64, LongDouble
@@ -40,27 +40,27 @@ using Int128 = __int128_t;
 
 /// Calls `function` with a value of the C++ type that stores `scalar`.
 template <typename Function>
-auto visit(Scalar scalar, Function function) {
+auto visit(PartType scalar, Function function) {
   switch (scalar) {
     // clang-format off
-  case Scalar::Bool:       return function(Bool{});
-  case Scalar::I8:         return function(int8_t{});
-  case Scalar::I16:        return function(int16_t{});
-  case Scalar::I32:        return function(int32_t{});
-  case Scalar::I64:        return function(int64_t{});
-  case Scalar::I128:       return function(Int128{});
-  case Scalar::U8:         return function(uint8_t{});
-  case Scalar::U16:        return function(uint16_t{});
-  case Scalar::U32:        return function(uint32_t{});
-  case Scalar::U64:        return function(uint64_t{});
-  case Scalar::F16:        return function(_Float16{});
-  case Scalar::BF16:       return function(BFloat16{});
-  case Scalar::F32:        return function(float{});
-  case Scalar::F64:        return function(double{});
-  case Scalar::LongDouble: return function(0.0L);
+  case PartType::Bool:       return function(Bool{});
+  case PartType::I8:         return function(int8_t{});
+  case PartType::I16:        return function(int16_t{});
+  case PartType::I32:        return function(int32_t{});
+  case PartType::I64:        return function(int64_t{});
+  case PartType::I128:       return function(Int128{});
+  case PartType::U8:         return function(uint8_t{});
+  case PartType::U16:        return function(uint16_t{});
+  case PartType::U32:        return function(uint32_t{});
+  case PartType::U64:        return function(uint64_t{});
+  case PartType::F16:        return function(_Float16{});
+  case PartType::BF16:       return function(BFloat16{});
+  case PartType::F32:        return function(float{});
+  case PartType::F64:        return function(double{});
+  case PartType::LongDouble: return function(0.0L);
     // clang-format on
   }
-  llvm_unreachable("not a Scalar");
+  llvm_unreachable("not a PartType");
 }
 
 /// Item `position` of an unaligned array of T, in a type that C++ computes in.
@@ -86,14 +86,14 @@ void store(void *data, int64_t position, T value) {
 }
 
 /// A scalar, or a pair of them.
-struct Element {
-  Scalar scalar = Scalar::U8;
+struct NumberType {
+  PartType scalar = PartType::U8;
   bool isComplex = false;
 
-  static Element of(int64_t skerryElement);
+  static NumberType of(int64_t skerryElement);
 
-  bool operator==(const Element &) const = default;
-  bool isFloat() const { return scalar >= Scalar::F16; }
+  bool operator==(const NumberType &) const = default;
+  bool isFloat() const { return scalar >= PartType::F16; }
   int64_t parts() const { return isComplex ? 2 : 1; }
   int64_t scalarBytes() const {
     return visit(scalar, [](auto value) -> int64_t { return sizeof value; });
@@ -103,10 +103,10 @@ struct Element {
 
 /// Converts `count` elements to a SkerryElement, rounding each once. Fails if
 /// that would lose anything else.
-llvm::Error convertElements(Element from, const void *source, int64_t to,
+llvm::Error convertElements(NumberType from, const void *source, int64_t to,
                             void *target, int64_t count);
 
 /// The shortest text that reads back as the scalar at `position`.
-std::string formatScalar(Scalar scalar, const void *data, int64_t position);
+std::string formatScalar(PartType scalar, const void *data, int64_t position);
 
 } // namespace skerry::formats

@@ -1,4 +1,4 @@
-#include "skerry/tools/formats/Element.h"
+#include "skerry/tools/formats/NumberType.h"
 
 #include "skerry/tools/formats/Formats.h"
 
@@ -17,20 +17,20 @@ namespace {
 
 /// In the order of SkerryElement.
 constexpr struct {
-  Element element;
+  NumberType element;
   const char *name;
-} tensorElements[] = {{{Scalar::Bool}, "i1"},
-                      {{Scalar::I8}, "i8"},
-                      {{Scalar::U8}, "ui8"},
-                      {{Scalar::I16}, "i16"},
-                      {{Scalar::I32}, "i32"},
-                      {{Scalar::I64}, "i64"},
-                      {{Scalar::F16}, "f16"},
-                      {{Scalar::BF16}, "bf16"},
-                      {{Scalar::F32}, "f32"},
-                      {{Scalar::F64}, "f64"},
-                      {{Scalar::F32, true}, "complex<f32>"},
-                      {{Scalar::F64, true}, "complex<f64>"}};
+} tensorElements[] = {{{PartType::Bool}, "i1"},
+                      {{PartType::I8}, "i8"},
+                      {{PartType::U8}, "ui8"},
+                      {{PartType::I16}, "i16"},
+                      {{PartType::I32}, "i32"},
+                      {{PartType::I64}, "i64"},
+                      {{PartType::F16}, "f16"},
+                      {{PartType::BF16}, "bf16"},
+                      {{PartType::F32}, "f32"},
+                      {{PartType::F64}, "f64"},
+                      {{PartType::F32, true}, "complex<f32>"},
+                      {{PartType::F64, true}, "complex<f64>"}};
 
 template <typename T>
 constexpr bool isHalf = llvm::is_one_of<T, _Float16, BFloat16>::value;
@@ -40,7 +40,7 @@ constexpr bool isFloat = isHalf<T> || std::is_floating_point_v<T>;
 /// Like `visit`, but compiles `function` only for the scalars of tensors.
 template <typename Function>
 void visitTensorScalar(int64_t element, Function function) {
-  visit(Element::of(element).scalar, [&]<typename T>(T value) {
+  visit(NumberType::of(element).scalar, [&]<typename T>(T value) {
     if constexpr (!llvm::is_one_of<T, Int128, uint16_t, uint32_t, uint64_t,
                                    long double>::value)
       function(value);
@@ -160,18 +160,18 @@ std::string formats::quote(llvm::StringRef text) {
   return quoted;
 }
 
-Element Element::of(int64_t skerryElement) {
+NumberType NumberType::of(int64_t skerryElement) {
   return tensorElements[skerryElement].element;
 }
 
-llvm::Error formats::convertElements(Element from, const void *source,
+llvm::Error formats::convertElements(NumberType from, const void *source,
                                      int64_t to, void *target, int64_t count) {
   auto [element, name] = tensorElements[to];
   if (from.isComplex && !element.isComplex)
     return fail("its values are complex, and {0} would lose their imaginary "
                 "parts",
                 name);
-  if (from == element && from.scalar != Scalar::Bool) {
+  if (from == element && from.scalar != PartType::Bool) {
     std::memcpy(target, source, count * from.bytes());
     return llvm::Error::success();
   }
@@ -191,7 +191,7 @@ llvm::Error formats::convertElements(Element from, const void *source,
               formatScalar(from.scalar, source, done), name);
 }
 
-std::string formats::formatScalar(Scalar scalar, const void *data,
+std::string formats::formatScalar(PartType scalar, const void *data,
                                   int64_t position) {
   return visit(scalar, [&]<typename T>(T) -> std::string {
     auto value = load<T>(data, position);
@@ -212,7 +212,7 @@ std::string formats::formatScalar(Scalar scalar, const void *data,
 }
 
 std::complex<double> skerry::loadValue(const Tensor &tensor, int64_t position) {
-  Element element = Element::of(tensor.type().element);
+  NumberType element = NumberType::of(tensor.type().element);
   return visit(element.scalar, [&]<typename T>(T) {
     auto part = [&](int64_t which) {
       return static_cast<double>(
@@ -224,7 +224,7 @@ std::complex<double> skerry::loadValue(const Tensor &tensor, int64_t position) {
 
 void skerry::storeValue(const Tensor &tensor, int64_t position,
                         std::complex<double> value) {
-  int64_t parts = Element::of(tensor.type().element).parts();
+  int64_t parts = NumberType::of(tensor.type().element).parts();
   double real = value.real();
   visitTensorScalar(tensor.type().element, [&]<typename T>(T) {
     if constexpr (isFloat<T>) {
