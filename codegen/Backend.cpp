@@ -1,7 +1,6 @@
 #include "skerry/codegen/Backend.h"
 
 #include "skerry/codegen/Cancellable.h"
-#include "skerry/codegen/Targets.h"
 
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
@@ -9,6 +8,8 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+
+#include <mutex>
 
 using namespace skerry;
 
@@ -22,18 +23,21 @@ static constexpr llvm::StringLiteral passes =
     "early-cse,simplifycfg,adce)";
 
 Backend::Backend(const Target &target) {
-  static const llvm::Triple triple("x86_64-unknown-linux-gnu");
-  static const llvm::Target *x86 = [] {
+  static std::once_flag initialized;
+  std::call_once(initialized, [] {
     llvm::InitializeNativeTarget();
     llvm::InitializeNativeTargetAsmPrinter();
-    std::string error;
-    return llvm::TargetRegistry::lookupTarget(triple, error);
-  }();
+  });
+  llvm::Triple triple(target.triple);
+  std::string error;
+  const llvm::Target *architecture =
+      llvm::TargetRegistry::lookupTarget(triple, error);
+  assert(architecture && "a target is for the host's architecture");
   // By default, a multiplication and an addition are fused only if told to.
   llvm::TargetOptions options;
   options.MCOptions.AsmVerbose = true;
-  machine.reset(x86->createTargetMachine(triple, baselineCpu, target.features,
-                                         options, llvm::Reloc::PIC_));
+  machine.reset(architecture->createTargetMachine(
+      triple, target.baseCpu, target.features, options, llvm::Reloc::PIC_));
 }
 
 Backend::~Backend() = default;

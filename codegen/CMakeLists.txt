@@ -12,7 +12,7 @@ skerry_component(SkerryCodegen
     Cancellable.cpp
     Compiler.cpp
     Driver.cpp
-    Entries.cpp
+    EntryFunctions.cpp
     ForkGuard.cpp
     Image.cpp
     Jit.cpp
@@ -21,7 +21,7 @@ skerry_component(SkerryCodegen
     Pipeline.cpp
     Source.cpp
     Standalone.cpp
-    Targets.cpp
+    x86/Targets.cpp
   DEPENDS SkerryCodegenPasses SkerryPasses)
 
 add_library(Skerry SHARED)

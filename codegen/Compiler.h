@@ -42,7 +42,7 @@ typedef struct SkerryCompileOptions {
   const char *name;
   /* The function to compile. The default is the only public one, or `main`. */
   const char *entry;
-  /* LLVM's name of an x86-64 CPU that this one can stand in for, or "native".
+  /* LLVM's name of a CPU that this one can stand in for, or "native".
    */
   const char *cpu;
   /* Positions of arguments whose gradients follow the function's results. */

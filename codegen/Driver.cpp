@@ -2,7 +2,7 @@
 
 #include "skerry/codegen/Backend.h"
 #include "skerry/codegen/Cancellable.h"
-#include "skerry/codegen/Entries.h"
+#include "skerry/codegen/EntryFunctions.h"
 #include "skerry/codegen/Image.h"
 #include "skerry/codegen/Pipeline.h"
 #include "skerry/codegen/Source.h"

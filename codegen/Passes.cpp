@@ -118,9 +118,9 @@ struct ConvertToLLVM : skerry::impl::ConvertToLLVMBase<ConvertToLLVM> {
       // LLVM aligns spilled vectors only in a function with a frame pointer.
       function.setFramePointerAttr(LLVM::FramePointerKindAttr::get(
           &getContext(), LLVM::framePointerKind::FramePointerKind::All));
-      function.setTargetCpu(baselineCpu);
+      function.setTargetCpu(target->baseCpu);
       function.setTargetFeaturesAttr(features);
-      function.setTuneCpu(getTuning(*target));
+      function.setTuneCpu(target->tuneCpu);
       function.setPreferVectorWidth(std::to_string(target->vectorBits));
     }
   }

@@ -31,7 +31,7 @@ struct PipelineOptions {
   Stage last = Stage::ConvertToLLVM;
   /// Otherwise each op gets its own kernel.
   bool fuse = true;
-  /// LLVM's name of an x86-64 CPU, or "native".
+  /// LLVM's name of a CPU, or "native".
   std::string cpu = "native";
 };
 

@@ -8,7 +8,6 @@
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
-using skerry::CpuFeature;
 using skerry::Export;
 
 namespace {
@@ -77,11 +76,12 @@ extern "C" {{
 #endif
 )";
 
-/// Builds functions that hold only the instructions of every x86-64 CPU.
+/// Builds functions that hold only the instructions of every CPU of the
+/// architecture.
 class GuardBuilder : IRBuilder<> {
 public:
   GuardBuilder(Module &module, const skerry::Target &target)
-      : IRBuilder(module.getContext()), module(module) {
+      : IRBuilder(module.getContext()), module(module), target(target) {
     check = begin(FunctionType::get(getPtrTy(), /*isVarArg=*/false),
                   GlobalValue::InternalLinkage, "skerry.check");
     Value *version = call("skerryRuntimeVersion", getInt64Ty(), {});
@@ -89,9 +89,10 @@ public:
             formatv("this library needs version {0} of Skerry's runtime, but "
                     "an older one is loaded",
                     SKERRY_RUNTIME_VERSION));
-    for (CpuFeature feature : skerry::getFeatures(target))
-      require(isActive(feature),
-              skerry::describeMissingFeature(target, feature));
+    skerry::emitCpuCheck(*this, target,
+                         [&](Value *holds, const std::string &message) {
+                           require(holds, message);
+                         });
     CreateRet(ConstantPointerNull::get(getPtrTy()));
   }
 
@@ -114,8 +115,8 @@ private:
   Function *begin(FunctionType *type, GlobalValue::LinkageTypes linkage,
                   StringRef name) {
     Function *function = Function::Create(type, linkage, name, module);
-    function->addFnAttr("target-cpu", skerry::baselineCpu);
-    function->addFnAttr("target-features", "+sse2");
+    function->addFnAttr("target-cpu", target.baseCpu);
+    function->addFnAttr("target-features", target.baseFeatures);
     function->setDoesNotThrow();
     SetInsertPoint(BasicBlock::Create(getContext(), "", function));
     return function;
@@ -146,22 +147,9 @@ private:
     SetInsertPoint(fine);
   }
 
-  /// x86_cpu_active of <sys/platform/x86.h>, which is inline. A leaf has four
-  /// words of features that are present, and then four that can be used.
-  Value *isActive(CpuFeature feature) {
-    unsigned word = feature.index / 32;
-    Value *&leaf = leaves[word / 4];
-    if (!leaf)
-      leaf = call("__x86_get_cpuid_feature_leaf", getPtrTy(),
-                  {getInt32(word / 4)});
-    Value *bits = CreateLoad(
-        getInt32Ty(), CreateConstGEP1_32(getInt32Ty(), leaf, 4 + word % 4));
-    return CreateIsNotNull(CreateAnd(bits, uint64_t{1} << feature.index % 32));
-  }
-
   Module &module;
+  const skerry::Target &target;
   Function *check;
-  DenseMap<unsigned, Value *> leaves;
 };
 
 } // namespace

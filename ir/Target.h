@@ -22,6 +22,13 @@ struct Target {
   /// The LLVM intrinsic that orders stores which bypass the caches. Empty if
   /// there are no such stores.
   std::string streamingFence = {};
+
+  std::string triple = {};
+  /// Code is generated for this CPU plus `features`, and only tuned for
+  /// `tuneCpu`. So it holds no instruction that was not checked for.
+  std::string baseCpu = {}, tuneCpu = {};
+  /// The features that every CPU of the architecture has.
+  std::string baseFeatures = {};
 };
 
 } // namespace skerry

@@ -1,2 +1,3 @@
 skerry_component(SkerryMath
-  SOURCES ExpandMath.cpp HalfConversions.cpp InlineMath.cpp Machine.cpp)
+  SOURCES ExpandMath.cpp HalfConversions.cpp InlineMath.cpp Machine.cpp
+          ../x86/Instructions.cpp)

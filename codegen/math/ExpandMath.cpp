@@ -3,6 +3,7 @@
 #include "skerry/codegen/math/HalfConversions.h"
 #include "skerry/codegen/math/InlineMath.h"
 #include "skerry/codegen/math/Machine.h"
+#include "skerry/passes/cost/Budgets.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -12,10 +13,6 @@ using namespace mlir;
 
 namespace skerry {
 namespace {
-
-/// A module with more uses of inline functions than this calls one copy of
-/// each instead, as LLVM's time grows faster than the code's length.
-constexpr int64_t inlineBudget = 256;
 
 bool isCFunction(Operation *op) {
   using namespace math;
@@ -111,7 +108,7 @@ LogicalResult expandMath(ModuleOp module, const Target &target) {
   int64_t inlinable = llvm::count_if(
       functions, [&](Operation *op) { return inlineFunctionFor(machine, op); });
   for (Operation *op : functions)
-    expandFunction(machine, op, /*outline=*/inlinable > inlineBudget);
+    expandFunction(machine, op, /*outline=*/inlinable > maxInlineFunctions);
   for (Operation *op : conversions)
     expandConversion(machine, op);
   module.walk([&](math::FmaOp op) { resolveMulAdd(machine, op); });

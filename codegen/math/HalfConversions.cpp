@@ -85,7 +85,7 @@ Real roundToHalf(const Machine &machine, Real x, FloatType half) {
     x = roundToOdd(x);
   if (half.isF16() && machine.hasF16Conversions())
     return x.to(half);
-  // AVX-512's instruction for bf16 is no use: it flushes denormals.
+  // An instruction for bf16 would be no use: it flushes denormals.
   Value bits = (half.isF16() ? f16Bits(x) : bf16Bits(x)).to(16);
   auto vector = dyn_cast<VectorType>(x.getType());
   Type type = vector ? Type(vector.clone(half)) : half;

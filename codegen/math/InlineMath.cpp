@@ -66,7 +66,7 @@ struct Exponential {
 
   /// y·2^n, where 2^n itself may be out of range.
   Real scale(Machine &machine, Real y) const {
-    if (machine.hasAvx512())
+    if (machine.hasExponentOps())
       return machine.scale(y, n.value);
     Bits both = toBits(n.sum), half = both >> 1;
     return y * fromBits(half << fractionBits) *
@@ -135,10 +135,10 @@ struct Normalized {
   }
 };
 
-/// With AVX-512, the parts of any x give the right logarithm. Without, x must
-/// be positive and normal.
+/// With exponent ops, the parts of any x give the right logarithm. Without, x
+/// must be positive and normal.
 Normalized normalize(Machine &machine, Real x) {
-  if (machine.hasAvx512()) {
+  if (machine.hasExponentOps()) {
     Real mantissa = machine.mantissa(x);
     return {mantissa, machine.exponent(mantissa) - machine.exponent(x)};
   }
@@ -157,7 +157,7 @@ Condition isAbnormal(Real x) {
 Real inlineLog(Machine &machine, Real x) {
   Normalized parts = normalize(machine, x);
   Real result = parts.log(parts.mantissa - 1);
-  if (machine.hasAvx512())
+  if (machine.hasExponentOps())
     return result;
   return machine.callLibraryWhere(isAbnormal(x), "log", x, result);
 }
@@ -167,7 +167,7 @@ Real inlineLog1p(Machine &machine, Real x) {
   Normalized parts = normalize(machine, sum);
   // Where the sum needs scaling, the result is large beside its rounding error.
   Real result = parts.log(select(parts.mantissa == sum, x, parts.mantissa - 1));
-  if (machine.hasAvx512())
+  if (machine.hasExponentOps())
     return result;
   return machine.callLibraryWhere(isAbnormal(sum), "log1p", x, result);
 }
@@ -249,7 +249,7 @@ InlineFunction findInlineFunction(const Machine &machine, StringRef name) {
       .Case("exp", unary<inlineExp>)
       .Case("expm1", unary<inlineExpm1>)
       .Case("tanh", unary<inlineTanh>)
-      .Case("erf", machine.hasAvx512() ? unary<inlineErf> : nullptr)
+      .Case("erf", machine.hasExponentOps() ? unary<inlineErf> : nullptr)
       .Case("log", unary<inlineLog>)
       .Case("log1p", unary<inlineLog1p>)
       .Case("asinh", unary<inlineAsinh>)

@@ -1,19 +1,13 @@
 #include "skerry/codegen/math/Machine.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
 namespace skerry {
 namespace {
-
-bool hasFeature(const Target &target, StringRef feature) {
-  return llvm::is_contained(llvm::split(target.features, ','), feature);
-}
 
 /// 1 for a scalar.
 int64_t lanesOf(Type type) {
@@ -37,8 +31,15 @@ Real takeLanes(Real x, int64_t first, int64_t count) {
   return {b, vector::ShuffleOp::create(b, value, value, mask)};
 }
 
-/// Applies `formula`, which needs vectors of `width` lanes, to any operands.
-Real atWidth(int64_t width, ArrayRef<Real> operands, Machine::Formula formula) {
+Real call(LLVM::LLVMFuncOp callee, ArrayRef<Real> operands) {
+  ImplicitLocOpBuilder &b = operands.front().getBuilder();
+  auto values = llvm::to_vector_of<Value>(operands);
+  return {b, LLVM::CallOp::create(b, callee, values).getResult()};
+}
+
+} // namespace
+
+Real Machine::atWidth(int64_t width, ArrayRef<Real> operands, Formula formula) {
   ImplicitLocOpBuilder &b = operands.front().getBuilder();
   Type type = operands.front().getType();
   int64_t lanes = lanesOf(type);
@@ -56,46 +57,6 @@ Real atWidth(int64_t width, ArrayRef<Real> operands, Machine::Formula formula) {
   if (isa<VectorType>(type))
     return takeLanes(result, 0, lanes);
   return {b, vector::ExtractOp::create(b, result, 0)};
-}
-
-Real call(LLVM::LLVMFuncOp callee, ArrayRef<Real> operands) {
-  ImplicitLocOpBuilder &b = operands.front().getBuilder();
-  auto values = llvm::to_vector_of<Value>(operands);
-  return {b, LLVM::CallOp::create(b, callee, values).getResult()};
-}
-
-constexpr int64_t avx512Lanes = 16;
-
-/// An AVX-512 instruction on all lanes, in the current rounding mode.
-Real avx512(StringRef name, ArrayRef<Real> operands,
-            std::optional<int> immediate = std::nullopt) {
-  return atWidth(avx512Lanes, operands, [&](ArrayRef<Real> native) -> Real {
-    ImplicitLocOpBuilder &b = native.front().getBuilder();
-    constexpr int currentRounding = 4;
-    auto arguments = llvm::to_vector_of<Value>(native);
-    if (immediate)
-      arguments.push_back(arith::ConstantIntOp::create(b, *immediate, 32));
-    arguments.append({native.front().constant(0),
-                      arith::ConstantIntOp::create(b, -1, avx512Lanes),
-                      arith::ConstantIntOp::create(b, currentRounding, 32)});
-    auto intrinsic =
-        b.getStringAttr("llvm.x86.avx512.mask." + name + ".ps.512");
-    return {b, LLVM::CallIntrinsicOp::create(b, native.front().getType(),
-                                             intrinsic, arguments)
-                   .getResult(0)};
-  });
-}
-
-} // namespace
-
-Machine::Machine(ModuleOp module, const Target &target)
-    : symbols(module), fma(hasFeature(target, "+fma")),
-      f16Conversions(hasFeature(target, "+f16c")) {
-  // A variant wider than the caller's registers silently returns wrong lanes.
-  unsigned widest = hasFeature(target, "+avx512f") ? 512
-                    : hasFeature(target, "+avx2")  ? 256
-                                                   : 128;
-  libmvecBits = std::clamp(target.vectorBits, 128U, widest);
 }
 
 LLVM::LLVMFuncOp Machine::declare(const Twine &name, Type type,
@@ -121,10 +82,7 @@ Real Machine::callLibrary(StringRef name, ArrayRef<Real> operands) {
   // Variants round differently, so even a scalar goes to the widest.
   FloatType element = operands.front().getElementType();
   int64_t width = libmvecBits / element.getWidth();
-  char isa = libmvecBits == 512 ? 'e' : libmvecBits == 256 ? 'd' : 'b';
-  std::string symbol = llvm::formatv("_ZGV{0}N{1}{2}_{3}{4}", isa, width,
-                                     std::string(operands.size(), 'v'), name,
-                                     element.isF32() ? "f" : "");
+  std::string symbol = getVariantName(name, element, operands.size());
   Real result = atWidth(width, operands, [&](ArrayRef<Real> native) {
     return call(declare(symbol, native.front().getType(), native.size()),
                 native);
@@ -174,32 +132,6 @@ LLVM::LLVMFuncOp Machine::define(const Twine &name, ArrayRef<Real> operands,
 Real Machine::callOutlined(const Twine &name, ArrayRef<Real> operands,
                            Formula formula) {
   return call(define(name, operands, formula), operands);
-}
-
-Real Machine::scale(Real x, Real n) const { return avx512("scalef", {x, n}); }
-
-Real Machine::exponent(Real x) const { return avx512("getexp", x); }
-
-Real Machine::mantissa(Real x) const {
-  constexpr int aroundOne = 0b0011, positiveOrNan = 0b1100;
-  return avx512("getmant", x, aroundOne | positiveOrNan);
-}
-
-Real Machine::lookUp(const float (&table)[32], Real index) const {
-  return atWidth(avx512Lanes, index, [&](ArrayRef<Real> native) -> Real {
-    ImplicitLocOpBuilder &b = index.getBuilder();
-    auto type = cast<VectorType>(native.front().getType());
-    auto half = [&](int64_t first) -> Value {
-      return arith::ConstantOp::create(
-          b, DenseElementsAttr::get(type,
-                                    ArrayRef(table).slice(first, avx512Lanes)));
-    };
-    SmallVector<Value> arguments{half(0), toBits(native.front()),
-                                 half(avx512Lanes)};
-    auto intrinsic = b.getStringAttr("llvm.x86.avx512.vpermi2var.ps.512");
-    return {b, LLVM::CallIntrinsicOp::create(b, type, intrinsic, arguments)
-                   .getResult(0)};
-  });
 }
 
 } // namespace skerry

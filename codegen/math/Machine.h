@@ -10,15 +10,16 @@
 namespace skerry {
 
 /// What a target offers beyond portable ops: its math library and special
-/// instructions, here usable on a scalar or on a vector of any length.
+/// instructions, here usable on a scalar or on a vector of any length. What
+/// names them is defined in the architecture's folder.
 class Machine {
 public:
   Machine(mlir::ModuleOp module, const Target &target);
 
   bool hasFma() const { return fma; }
   bool hasF16Conversions() const { return f16Conversions; }
-  /// Whether the instructions below may be used.
-  bool hasAvx512() const { return libmvecBits == 512; }
+  /// Whether `scale`, `exponent`, `mantissa` and `lookUp` may be used.
+  bool hasExponentOps() const { return exponentOps; }
 
   /// Calls libmvec's form of the C function whose name for f64 is `name`.
   Real callLibrary(llvm::StringRef name, llvm::ArrayRef<Real> operands);
@@ -33,7 +34,11 @@ public:
   Real callOutlined(const llvm::Twine &name, llvm::ArrayRef<Real> operands,
                     Formula formula);
 
-  // AVX-512 instructions on f32.
+  /// Applies `formula`, which needs vectors of `width` lanes, to any operands.
+  static Real atWidth(int64_t width, llvm::ArrayRef<Real> operands,
+                      Formula formula);
+
+  // Single instructions on f32.
 
   /// x·2^n, rounded once.
   Real scale(Real x, Real n) const;
@@ -45,6 +50,9 @@ public:
   Real lookUp(const float (&table)[32], Real index) const;
 
 private:
+  /// The symbol of libmvec's widest form of a function.
+  std::string getVariantName(llvm::StringRef name, mlir::FloatType element,
+                             size_t arity) const;
   /// A function without side effects, from `arity` values of `type` to one.
   mlir::LLVM::LLVMFuncOp declare(const llvm::Twine &name, mlir::Type type,
                                  unsigned arity);
@@ -54,6 +62,7 @@ private:
   mlir::SymbolTable symbols;
   bool fma;
   bool f16Conversions;
+  bool exponentOps;
   /// The width of libmvec's variants for the target.
   unsigned libmvecBits;
 };

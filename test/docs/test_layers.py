@@ -29,3 +29,11 @@ def test_a_folder_includes_only_those_above_it(layer):
 
 def test_the_runtime_needs_no_llvm():
     assert [name for _, name in includes("runtime") if name.startswith(("llvm", "mlir"))] == []
+
+
+@pytest.mark.parametrize("layer", ["ir", "dialect", "passes", "codegen"])
+def test_one_folder_of_the_compiler_names_an_architecture(layer):
+    names = re.compile(r"x86|avx|\bsse\d?\b|haswell", re.IGNORECASE)
+    sources = [path for path in (ROOT / layer).rglob("*") if path.suffix in (".h", ".cpp", ".td")]
+    assert sources
+    assert [p for p in sources if p.parent.name != "x86" and names.search(p.read_text())] == []

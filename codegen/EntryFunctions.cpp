@@ -1,4 +1,4 @@
-#include "skerry/codegen/Entries.h"
+#include "skerry/codegen/EntryFunctions.h"
 
 #include "skerry/dialect/Gradient.h"
 #include "skerry/dialect/Ops.h"

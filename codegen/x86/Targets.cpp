@@ -1,8 +1,12 @@
+// The x86-64 CPUs, and how to tell which of their extensions a machine has.
+
 #include "skerry/codegen/Targets.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/X86TargetParser.h"
@@ -15,6 +19,18 @@
 
 using namespace skerry;
 using llvm::StringRef;
+
+namespace {
+/// An extension of the instruction set that generated code may use.
+struct CpuFeature {
+  /// LLVM's name.
+  llvm::StringLiteral name;
+  /// glibc's, from <sys/platform/x86.h>.
+  unsigned index;
+};
+} // namespace
+
+static constexpr llvm::StringLiteral baselineCpu = "x86-64";
 
 // The newest first, so that a message names the feature that says the most.
 static constexpr CpuFeature knownFeatures[] = {
@@ -52,6 +68,11 @@ static Target makeTarget(StringRef cpu,
       llvm::X86::updateImpliedFeatures(feature.name, false, enabled);
 
   Target target{cpu.str(), "+sse2"};
+  target.triple = "x86_64-unknown-linux-gnu";
+  target.baseCpu = baselineCpu;
+  target.baseFeatures = target.features;
+  // As in Clang: the baseline's own tuning is for CPUs long gone.
+  target.tuneCpu = cpu == baselineCpu ? "generic" : cpu;
   for (CpuFeature feature : llvm::reverse(knownFeatures))
     target.features +=
         ((enabled[feature.name] ? ",+" : ",-") + feature.name).str();
@@ -96,12 +117,8 @@ Result<Target> skerry::getTarget(StringRef cpu) {
       cpu, [&](CpuFeature feature) { return implied.lookup(feature.name); });
 }
 
-StringRef skerry::getTuning(const Target &target) {
-  // As in Clang: the baseline's own tuning is for CPUs long gone.
-  return target.cpu == baselineCpu ? StringRef("generic") : target.cpu;
-}
-
-llvm::SmallVector<CpuFeature> skerry::getFeatures(const Target &target) {
+/// What `target` needs beyond the baseline, the newest first.
+static llvm::SmallVector<CpuFeature> getFeatures(const Target &target) {
   auto names = llvm::split(target.features, ',');
   return llvm::to_vector(
       llvm::make_filter_range(knownFeatures, [&](CpuFeature feature) {
@@ -109,8 +126,8 @@ llvm::SmallVector<CpuFeature> skerry::getFeatures(const Target &target) {
       }));
 }
 
-std::string skerry::describeMissingFeature(const Target &target,
-                                           CpuFeature feature) {
+static std::string describeMissingFeature(const Target &target,
+                                          CpuFeature feature) {
   return llvm::formatv(
       "this CPU cannot run code compiled for {0}: it lacks {1}", target.cpu,
       feature.name);
@@ -121,4 +138,28 @@ Status skerry::checkHostCanRun(const Target &target) {
     if (!hostHas(feature))
       return {SKERRY_UNSUPPORTED, describeMissingFeature(target, feature)};
   return {};
+}
+
+void skerry::emitCpuCheck(
+    llvm::IRBuilderBase &b, const Target &target,
+    llvm::function_ref<void(llvm::Value *, const std::string &)> require) {
+  // This is x86_cpu_active, which is inline. A leaf has four words of features
+  // that are present, and then four that can be used.
+  llvm::Module *module = b.GetInsertBlock()->getModule();
+  llvm::DenseMap<unsigned, llvm::Value *> leaves;
+  for (CpuFeature feature : getFeatures(target)) {
+    unsigned word = feature.index / 32;
+    llvm::Value *&leaf = leaves[word / 4];
+    if (!leaf)
+      leaf = b.CreateCall(
+          module->getOrInsertFunction("__x86_get_cpuid_feature_leaf",
+                                      b.getPtrTy(), b.getInt32Ty()),
+          b.getInt32(word / 4));
+    llvm::Value *bits =
+        b.CreateLoad(b.getInt32Ty(),
+                     b.CreateConstGEP1_32(b.getInt32Ty(), leaf, 4 + word % 4));
+    require(
+        b.CreateIsNotNull(b.CreateAnd(bits, uint64_t{1} << feature.index % 32)),
+        describeMissingFeature(target, feature));
+  }
 }
