@@ -70,12 +70,14 @@ def Skc_LoopOp : Skc_Op<"loop", [SingleBlockImplicitTerminator<"YieldOp">,
     result combines one of the yielded values over all iterations.
 
     The other attributes are the schedule, and without them it runs one iteration
-    at a time. Its sums are compensated after each `run` of iterations.
+    at a time. Its sums are compensated after each `run` of iterations. If it is
+    `mostly_short`, it has a second copy for when there is only one run.
   }];
   let arguments = (ins I64:$extent, Optional<Skc_Array>:$offsets,
                        Optional<I64>:$row,
                        TypedArrayAttrBase<Skc_Combiner, "combiners">:$combiners,
                        OptionalAttr<Skc_Lanes>:$lanes, OptionalAttr<I64Attr>:$run,
+                       UnitAttr:$mostly_short,
                        OptionalAttr<Skc_Tiles>:$tiles, OptionalAttr<Skc_Sweep>:$sweep,
                        OptionalAttr<Skc_Panels>:$panels,
                        OptionalAttr<Skc_Transpose>:$transpose,
@@ -85,7 +87,7 @@ def Skc_LoopOp : Skc_Op<"loop", [SingleBlockImplicitTerminator<"YieldOp">,
                                  "::mlir::Value":$offsets, "::mlir::Value":$row,
                                  "::mlir::ArrayAttr":$combiners), [{
     build($_builder, $_state, types, extent, offsets, row, combiners,
-          {}, {}, {}, {}, {}, {}, {}, {}, {}, {});
+          {}, {}, ::mlir::UnitAttr(), {}, {}, {}, {}, {}, {}, {}, {});
   }]>];
   let results = (outs Variadic<AnyType>:$results);
   let regions = (region SizedRegion<1>:$region);

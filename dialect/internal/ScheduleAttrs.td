@@ -98,11 +98,13 @@ def Skc_Copies : Skc_ScheduleAttr<"Copies",
 
 def Skc_Buckets : Skc_ScheduleAttr<"Buckets",
     (ins Skc_Number:$bytes, Skc_Number:$most, Skc_Number:$batch,
-         Skc_Number:$ahead, Skc_Number:$columns, Skc_Flag:$values), [{
+         Skc_Number:$ahead, Skc_Number:$columns, Skc_Number:$sparse,
+         Skc_Flag:$values), [{
   Otherwise each chunk owns a bucket of rows, of about so many `bytes` unless
   that makes more than `most`. Unless the writes ascend, each `batch` of them is
   first sorted by bucket. Either the `values` are sorted with them, or the first
-  `columns` of each are prefetched `ahead` writes.
+  `columns` of each are prefetched `ahead` writes. A scatter in place visits only
+  the rows that are written, if there are over `sparse` rows for each write.
 }]>;
 
 //===----------------------------------------------------------------------===//
@@ -120,8 +122,8 @@ def Skc_Prefetch : Skc_ScheduleAttr<"Prefetch",
 def Skc_Stream : Skc_ScheduleAttr<"Stream",
     (ins Skc_Number:$above, Skc_Number:$traffic, StringRefParameter<>:$fence), [{
   A store's whole lines bypass the caches if its buffer is `above` so many bytes
-  and not read by the kernel, and all the kernel's buffers are above `traffic`.
-  Each chunk then ends with the intrinsic `fence`.
+  and not read by the kernel, and with all the kernel's buffers, counting itself
+  twice, above `traffic`. Each chunk then ends with the intrinsic `fence`.
 }]>;
 
 #endif // SKERRY_DIALECT_INTERNAL_SCHEDULEATTRS_TD

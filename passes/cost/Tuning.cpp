@@ -2,6 +2,7 @@
 
 #include "skerry/passes/Index.h"
 #include "skerry/passes/Kernels.h"
+#include "skerry/passes/cost/Budgets.h"
 #include "skerry/passes/cost/CostModel.h"
 
 using namespace mlir;
@@ -13,7 +14,7 @@ constexpr int64_t serialPenalty = 8;
 
 Tuning::Tuning(const Target &target, func::FuncOp function)
     : target(target), context(function.getContext()),
-      compact(getSize(function) > 1500) {}
+      compact(getSize(function) > maxUnrolledOps) {}
 
 //===----------------------------------------------------------------------===//
 // Vectors
@@ -94,6 +95,12 @@ int64_t Tuning::getRun(LoopOp loop) {
   LanesAttr lanes = loop.getLanesAttr();
   int64_t width = lanes ? std::max(lanes.getMain(), lanes.getTail()) : 1;
   return width * (!loop.isLeaf() ? 4 : lanes ? 32 : 64);
+}
+
+bool Tuning::isMostlyShort(LoopOp loop) const {
+  // A row's entries or features, where a loop around the runs would show.
+  return loop.isLeaf() && loop.getOuterLoop() && !compact &&
+         getCost(loop) <= 32;
 }
 
 TilesAttr Tuning::getTiles() const {
@@ -202,11 +209,13 @@ CopiesAttr Tuning::getCopies(ScatterOp scatter) const {
 }
 
 BucketsAttr Tuning::getBuckets(ScatterOp scatter) const {
+  // A sparse scatter visits each write three times: to clear, to combine and to
+  // finish.
   bool streams = scatter.getAscending() && !scatter.getCombiner();
   return BucketsAttr::get(
       context, streams ? target.uncachedBytes : target.ownCacheBytes / 4,
       /*most=*/1024, /*batch=*/1 << 15, /*ahead=*/32, /*columns=*/64,
-      /*values=*/hasOneColumn(scatter));
+      /*sparse=*/3, /*values=*/hasOneColumn(scatter));
 }
 
 //===----------------------------------------------------------------------===//

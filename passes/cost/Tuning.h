@@ -21,6 +21,7 @@ public:
   skc::LanesAttr getTransposeLanes(skc::LoopOp inner) const;
   /// How many iterations of a loop, which has its lanes, are added in order.
   static int64_t getRun(skc::LoopOp loop);
+  bool isMostlyShort(skc::LoopOp loop) const;
 
   skc::TilesAttr getTiles() const;
   skc::PanelsAttr getTilePanels() const;
@@ -43,13 +44,6 @@ public:
   skc::PrefetchAttr getPrefetch(bool gathers, bool outer) const;
   /// Null if no store should bypass the caches.
   skc::StreamAttr getStream() const;
-
-  /// An entry point only calls, and optimizing one with more kernels than this
-  /// takes quadratic time.
-  static constexpr int64_t maxOptimizedKernels = 32;
-  /// A module with more uses of inline math functions than this calls one copy
-  /// of each instead, as LLVM's time grows faster than the code's length.
-  static constexpr int64_t maxInlineFunctions = 256;
 
 private:
   int64_t getRegisterLanes(mlir::Operation *body) const;

@@ -112,8 +112,9 @@ Value Emitter::getStreamCondition(skc::StoreOp store) {
       kernel.readsMemoryOf(buffer))
     return {};
   task->endWith(plan.getFence());
-  return task->import((kernel.getTraffic() > plan.getTraffic()) &
-                      (task->getCaller().getBytes(buffer) > plan.getAbove()));
+  Index own = task->getCaller().getBytes(buffer);
+  return task->import((kernel.getTraffic() + own > plan.getTraffic()) &
+                      (own > plan.getAbove()));
 }
 
 //===----------------------------------------------------------------------===//

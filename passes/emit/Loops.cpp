@@ -321,9 +321,21 @@ Values Emitter::runLoop(skc::LoopOp loop, Interval range,
       return iterate(loop, {i}, totals);
     });
   };
-  if (std::optional<uint64_t> step = loop.getRun())
+  std::optional<uint64_t> step = loop.getRun();
+  if (!step)
+    return run(range, getIdentities(loop));
+  if (!loop.getMostlyShort())
     return combineParts(loop, range, *step, run);
-  return run(range, getIdentities(loop));
+  auto runOnce = [&](OpBuilder &, Location) {
+    scf::YieldOp::create(b, loop.getLanes() ? runVectors(loop, range)
+                                            : run(range, getIdentities(loop)));
+  };
+  auto runOften = [&](OpBuilder &, Location) {
+    scf::YieldOp::create(b, combineParts(loop, range, *step, run));
+  };
+  return Values(scf::IfOp::create(b, b.index(range.end) - range.begin <= *step,
+                                  runOnce, runOften)
+                    .getResults());
 }
 
 void Emitter::emitLoop(skc::LoopOp loop) {

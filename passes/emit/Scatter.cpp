@@ -131,8 +131,6 @@ void SortedWrites::sortBatch(Task &task) {
     e.write(keys, i64, n,
             Value(row.within(e.widen(Lanes{rows}))
                       .select(row, e.widen(Lanes{nowhere}))));
-    e.prefetch(getRecord(task, first + n.value), b.getI8Type(), b.index(0),
-               e.getWidth() * recordBytes);
   });
 
   // A counting sort. Each key gains its rank in its bucket, so that placing it
@@ -145,6 +143,7 @@ void SortedWrites::sortBatch(Task &task) {
     Index rank = loadPosition(e, list, getBucket(row));
     storePosition(e, list, getBucket(row), rank + 1);
     e.write(keys, i64, {n}, Value(row * plan.getBatch() + rank));
+    e.prefetch(getRecord(task, first + n), b.getI8Type(), b.index(0), 1);
   });
   e.forEach(places, 1, Value(b.index(0)), [&](Index n, ValueRange before) {
     Value after = loadPosition(e, list, n) + before[0];
@@ -274,11 +273,10 @@ static Strategy applyThresholds(Emitter &caller, skc::ScatterOp op,
               asReal(b, columns);
   Index wanted = (rows > 0).select(countChunks(b, op.getChunksAttr(), work), 0);
 
-  // That visits each write three times: to clear, to combine and to finish.
-  Index isSparse =
-      op.getCombiner() && skc::isInPlace(op) ? count < rows / 3 : one.equals(0);
-
   skc::BucketsAttr buckets = op.getBucketsAttr();
+  Index isSparse = op.getCombiner() && skc::isInPlace(op)
+                       ? (count < rows / buckets.getSparse()) & (wanted > 0)
+                       : one.equals(0);
   Index rowBytes = columns.max(1) * cellBytes;
   Index bucketRows = (b.index(buckets.getBytes()) / rowBytes)
                          .min(rows.ceilDiv(wanted.max(1)))

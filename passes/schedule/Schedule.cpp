@@ -1,6 +1,7 @@
 #include "skerry/passes/schedule/Schedule.h"
 
 #include "skerry/passes/Kernels.h"
+#include "skerry/passes/cost/Budgets.h"
 #include "skerry/passes/cost/CostModel.h"
 #include "skerry/passes/schedule/Steps.h"
 
@@ -55,8 +56,10 @@ static void scheduleLoop(LoopOp loop, const Tuning &tuning, bool inLanes) {
     }
     break;
   }
-  if (llvm::any_of(loop.getResults(), skc::isFloatSum))
+  if (llvm::any_of(loop.getResults(), skc::isFloatSum)) {
     loop.setRun(Tuning::getRun(loop));
+    loop.setMostlyShort(tuning.isMostlyShort(loop));
+  }
   for (LoopOp inner : innermost.getOps<LoopOp>())
     scheduleLoop(inner, tuning, inLanes || loop.getLanes());
 }
@@ -151,7 +154,7 @@ void skerry::scheduleKernels(ModuleOp module, const Target &target) {
       scheduleKernel(kernel, tuning);
       LDBG() << "scheduled " << kernel;
     }
-    if (std::ssize(kernels) > Tuning::maxOptimizedKernels)
+    if (std::ssize(kernels) > maxOptimizedKernels)
       function->setAttr(skc::unoptimizedAttrName,
                         UnitAttr::get(module.getContext()));
   }

@@ -9,11 +9,11 @@ add_library(SkerryFormats STATIC
   Array.cpp
   Compression.cpp
   Contents.cpp
-  NumberType.cpp
   MatrixMarket.cpp
   MatrixMarketText.cpp
   Npy.cpp
   Npz.cpp
+  NumberType.cpp
   Print.cpp
   Read.cpp
   Replacements.cpp

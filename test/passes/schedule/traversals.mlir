@@ -25,7 +25,7 @@ func.func @elementwise(%x: !Matrix) -> !Matrix {
 // CHECK-LABEL: func.func @row_sums(
 // CHECK: skc.kernel "kernel1"
 // CHECK-NOT: lanes
-// CHECK: skc.loop {{.*}}(sum f32) {{.*}}lanes<main = 64, tail = 16>, run = 2048
+// CHECK: skc.loop {{.*}}(sum f32) {{.*}}lanes<main = 64, tail = 16>, mostly_short, run = 2048
 func.func @row_sums(%x: !Matrix) -> !Vector {
   %y = skerry.reduce_sum(%x, axes = [1]) : (!Matrix) -> !Vector
   return %y : !Vector
@@ -84,7 +84,7 @@ func.func @transposed_by_matrix(%x: !Matrix, %g: !Matrix) -> !Matrix {
 // CHECK-LABEL: func.func @sparse_by_dense(
 // CHECK: skc.loop {{.*}}byEntries = true
 // CHECK: skc.loop {{.*}}lanes<main = 64, tail = 16>
-// CHECK-NEXT: skc.loop {{.*}} in {{.*}} attributes {run = 64
+// CHECK-NEXT: skc.loop {{.*}} in {{.*}} attributes {mostly_short, run = 64
 func.func @sparse_by_dense(%a: !Csr, %x: !Matrix) -> !Matrix {
   %y = skerry.matmul(%a, %x) : (!Csr, !Matrix) -> !Matrix
   return %y : !Matrix
