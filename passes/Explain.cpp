@@ -164,9 +164,13 @@ struct Plan {
       kernels.push_back(kernel);
       byBlock[kernel->getBlock()].push_back(kernel);
     });
+    function.walk([&](skc::ReuseOp reuse) {
+      Value memory = getMemory(reuse.getSource());
+      reused[reuse] = memory;
+    });
     for (OpOperand &result : function.front().getTerminator()->getOpOperands())
       if (auto pack = result.get().getDefiningOp<skc::PackOp>())
-        names[skc::getMemory(pack.getValues())] =
+        names[getMemory(pack.getValues())] =
             "result" + std::to_string(result.getOperandNumber());
     function.walk([&](skc::AllocOp buffer) {
       if (names.try_emplace(buffer, "temp" + std::to_string(temporaries.size()))
@@ -175,10 +179,16 @@ struct Plan {
     });
   }
 
+  /// The buffer that first had the memory of `buffer`.
+  Value getMemory(Value buffer) const {
+    buffer = skc::getViewed(buffer);
+    return reused.lookup_or(buffer, buffer);
+  }
+
   SmallVector<std::string> getNames(const BufferSet &buffers) const {
     SmallVector<std::string> list;
     for (Value buffer : buffers) {
-      Value memory = skc::getMemory(buffer);
+      Value memory = getMemory(buffer);
       if (memory.getDefiningOp<skc::ScratchOp>())
         continue;
       std::string name = memory.getDefiningOp<skc::LiteralOp>() ? "a constant"
@@ -201,6 +211,7 @@ struct Plan {
   SmallVector<skc::KernelOp> kernels;
   DenseMap<Block *, SmallVector<skc::KernelOp>> byBlock;
   Values temporaries;
+  DenseMap<Value, Value> reused;
   DenseMap<Value, std::string> names;
 };
 } // namespace

@@ -48,12 +48,6 @@ bool skc::isPlanned(Operation *function) {
       .wasInterrupted();
 }
 
-Value skc::getMemory(Value buffer) {
-  while (isa_and_present<ViewOp, ReuseOp>(buffer.getDefiningOp()))
-    buffer = buffer.getDefiningOp()->getOperand(0);
-  return buffer;
-}
-
 //===----------------------------------------------------------------------===//
 // Extents
 //===----------------------------------------------------------------------===//

@@ -19,8 +19,6 @@ bool isControlFlow(mlir::Operation *op);
 bool carriesOperands(mlir::Operation *op);
 /// Whether the buffers of `function` have been planned.
 bool isPlanned(mlir::Operation *function);
-/// The buffer that first had the memory of `buffer`, past views and reuses.
-mlir::Value getMemory(mlir::Value buffer);
 
 bool isUnit(mlir::Value extent);
 bool isSameExtent(mlir::Value a, mlir::Value b);

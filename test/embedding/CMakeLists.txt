@@ -8,6 +8,7 @@ add_test(NAME CApiTest COMMAND CApiTest)
 
 skerry_unit_test(ControlFlowTest SOURCES ControlFlowTest.cpp LIBRARIES Skerry)
 skerry_unit_test(FunctionTest SOURCES FunctionTest.cpp LIBRARIES Skerry)
+skerry_unit_test(MemoryTest SOURCES MemoryTest.cpp LIBRARIES Skerry)
 
 # test/tools/test_install.py builds the downstream examples. This target is
 # never built: it tells the linter and editors how to read them.

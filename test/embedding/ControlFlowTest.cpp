@@ -1,24 +1,19 @@
 // Loops and branches between kernels, written in the internal dialect: their
 // values, their memory, and the ways out of them.
 #include "skerry/codegen/Function.h"
+#include "skerry/test/support/Expect.h"
 
 #include <gmock/gmock.h>
 
 #include <numeric>
 
 using namespace skerry;
+using skerry::testing::expect;
 using ::testing::ElementsAre;
 using ::testing::ElementsAreArray;
 using ::testing::HasSubstr;
 
 namespace {
-
-template <typename T>
-T expect(Result<T> result) {
-  if (!result.ok())
-    throw std::runtime_error(std::string(result.status().message()));
-  return *std::move(result);
-}
 
 /// A function of a vector and a `%count`. `body` starts from `%first`, a copy
 /// of the `%n` elements `%in`, and ends with `%last`, of `%length` elements.

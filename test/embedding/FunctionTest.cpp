@@ -2,6 +2,7 @@
 #include "skerry/codegen/Function.h"
 
 #include "skerry/test/support/Allocators.h"
+#include "skerry/test/support/Expect.h"
 
 #include <gmock/gmock.h>
 
@@ -13,6 +14,7 @@
 
 using namespace skerry;
 using skerry::testing::CountingAllocator;
+using skerry::testing::expect;
 using ::testing::ElementsAreArray;
 using ::testing::HasSubstr;
 
@@ -36,13 +38,6 @@ func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
   %y = skerry.neg(%x) : tensor<?xf32>
   return %y : tensor<?xf32>
 })";
-
-template <typename T>
-T expect(Result<T> result) {
-  if (!result.ok())
-    throw std::runtime_error(std::string(result.status().message()));
-  return *std::move(result);
-}
 
 const Function &getColumnEnergy() {
   static const Function function =
