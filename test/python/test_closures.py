@@ -203,6 +203,14 @@ def test_an_object_that_cannot_be_examined():
         assert_close(compiled(X), X * w)
 
 
+def test_a_long_table_of_numbers():
+    table = {str(i): [i, 0.0] for i in range(1000)}
+    compiled = Counted(lambda x: x / table["7"][1])
+    for table["7"][1] in 0.0, 0.0, -0.0:
+        assert compiled(np.ones(1)) == np.copysign(np.inf, table["7"][1])
+    assert compiled.traces == 2
+
+
 def test_one_tensor_under_two_names():
     first = second = dense(3)
     compiled = skerry.jit(lambda x: x * first + second)

@@ -135,7 +135,9 @@ def test_results_outlive_all_else():
 
 def test_any_producer_of_dlpack():
     class Producer:
-        __dlpack__ = staticmethod(dense(2, 3).__dlpack__)
+        def __dlpack__(self, **options):
+            return dense(2, 3).__dlpack__(**options)
+
         __dlpack_device__ = staticmethod(dense(2, 3).__dlpack_device__)
 
     assert_close(identity(Producer()), dense(2, 3))

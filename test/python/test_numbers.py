@@ -133,7 +133,7 @@ def test_types_promote_as_in_numpy():
                 assert_allclose(a, b, rtol=1e-6, strict=True)
 
 
-@pytest.mark.parametrize("scalar", [np.float32(2), np.float64(2), np.int8(2)], ids=repr)
+@pytest.mark.parametrize("scalar", [np.float32(3), np.float64(3), np.int8(3)], ids=repr)
 def test_a_numpy_scalar_keeps_its_type(scalar):
     x = np.ones(2, np.float32)
     assert skerry.jit(operator.mul)(x, scalar).dtype == (x * scalar).dtype

@@ -129,6 +129,7 @@ def test_numpys_functions():
     expressions = """
         np.tanh(x); np.exp(x); np.add(y, x); np.where(x > 0, x, y); np.maximum(x, 0); y < x
         np.sum(x, axis=0); np.mean(x, (0, 1)); np.transpose(x); np.reshape(x, -1); np.matmul(x, y)
+        np.moveaxis(x, 0, 1); np.flip(x, 0); np.size(x); np.result_type(x, "f4").itemsize
         np.power(x, 2); np.ndim(x); np.ones(4, bool) & (x > 0); x.sum(dtype=np.complex128)
     """
     expressions = re.split(r"\s*[;\n]\s*", expressions.strip())

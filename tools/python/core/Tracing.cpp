@@ -80,11 +80,13 @@ static void defineBuilder(nb::module_ &module) {
 
 namespace {
 /// While it lives, it tells `observer` of each Python frame that this thread
-/// enters or leaves. Unlike with sys.setprofile, a profiler goes on working.
+/// enters or leaves, unless its file is in the folder `ignored`. Unlike with
+/// sys.setprofile, a profiler goes on working.
 class Observation {
 public:
-  explicit Observation(nb::handle observer)
-      : observer(observer), outerHook(PyThreadState_Get()->c_profilefunc),
+  Observation(nb::handle observer, nb::handle ignored)
+      : observer(observer), ignored(ignored),
+        outerHook(PyThreadState_Get()->c_profilefunc),
         outerState(nb::borrow(PyThreadState_Get()->c_profileobj)) {
     PyEval_SetProfile(notify, nb::capsule(this).ptr());
   }
@@ -93,10 +95,21 @@ public:
     PyEval_SetProfile(outerHook, outerState.ptr());
   }
 
-  /// False once a profiler has taken its place.
-  bool isActive() const { return PyThreadState_Get()->c_profilefunc == notify; }
+  /// False at a debugger's prompt, and once a profiler has taken its place.
+  static bool isActive() {
+    PyThreadState *thread = PyThreadState_Get();
+    return !thread->tracing && thread->c_profilefunc == notify;
+  }
 
 private:
+  bool ignores(PyFrameObject *frame) const {
+    PyCodeObject *code = PyFrame_GetCode(frame);
+    Py_ssize_t matches = PyUnicode_Tailmatch(
+        code->co_filename, ignored.ptr(), 0, PY_SSIZE_T_MAX, /*direction=*/-1);
+    Py_DECREF(code);
+    return matches == 1;
+  }
+
   static int notify(PyObject *capsule, PyFrameObject *frame, int event,
                     PyObject *argument) {
     auto *self =
@@ -104,7 +117,8 @@ private:
     if (self->outerHook &&
         self->outerHook(self->outerState.ptr(), frame, event, argument))
       return -1;
-    if (event != PyTrace_CALL && event != PyTrace_RETURN)
+    if ((event != PyTrace_CALL && event != PyTrace_RETURN) ||
+        self->ignores(frame))
       return 0;
     nb::object result = nb::steal(PyObject_CallFunctionObjArgs(
         self->observer.ptr(), frame, event == PyTrace_CALL ? Py_True : Py_False,
@@ -112,7 +126,7 @@ private:
     return result.is_valid() ? 0 : -1;
   }
 
-  nb::handle observer;
+  nb::handle observer, ignored;
   Py_tracefunc outerHook;
   nb::object outerState;
 };
@@ -120,9 +134,10 @@ private:
 
 void python::defineTracing(nb::module_ &module) {
   defineBuilder(module);
-  module.def("observe", [](nb::handle observer, nb::handle function) {
-    Observation observation(observer);
+  module.def("observe", [](nb::handle observer, const nb::str &ignored,
+                           nb::handle function) {
+    Observation observation(observer, ignored);
     nb::object result = function();
-    return std::pair(result, observation.isActive());
+    return std::pair(result, Observation::isActive());
   });
 }

@@ -18,6 +18,7 @@ from ._transforms.compiled import InFramework
 
 __all__ = ["wrap"]
 
+_functorch = torch._C._functorch
 #: Whether a transform of torch.func is at work.
 _is_transforming = torch._C._are_functorch_transforms_active
 
@@ -80,19 +81,17 @@ class _Torch(Host):
     is_framework = guards_inputs = True
 
     def is_tracked(self, tensor: Any) -> bool:
-        if (tensor.requires_grad and torch.is_grad_enabled()) or _is_transforming():
+        if (tensor.requires_grad and torch.is_grad_enabled()) or self.hides_values(tensor):
             return True
         forward_ad = torch.autograd.forward_ad
         return forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None
 
-    def hides_values(self) -> bool:
-        return bool(_is_transforming())
+    def hides_values(self, tensor: Any) -> bool:
+        return bool(_functorch.is_functorch_wrapped_tensor(tensor))
 
     def can_record(self, tensor: Any) -> bool:
         # torch.func fails on most sparse tensors, even on one that it need not follow.
-        if tensor.layout == torch.strided or tensor.requires_grad or not _is_transforming():
-            return True
-        return bool(torch._C._functorch.is_functorch_wrapped_tensor(tensor))
+        return tensor.layout == torch.strided or self.is_tracked(tensor) or not _is_transforming()
 
     def record(self, call: Differentiable, tensors: Sequence[Any]) -> Sequence[Any]:
         results: Sequence[Any] = (_Transformable if _is_transforming() else _Function).apply(
@@ -102,15 +101,14 @@ class _Torch(Host):
 
     def split(self, tensor: Any) -> Array | Parts:
         _check_readable(tensor)
-        if not _is_transforming():
-            return _split(tensor)
-        functorch = torch._C._functorch
-        while functorch.is_functorch_wrapped_tensor(tensor):
+        while self.hides_values(tensor):
             if tensor.layout == torch.strided:
                 return np.zeros(tensor.shape, _to_numpy_dtype(tensor.dtype))
-            if functorch.is_batchedtensor(tensor):
+            if _functorch.is_batchedtensor(tensor):
                 raise TypeError("torch.func.vmap cannot batch a sparse argument of Skerry's")
-            tensor = functorch.get_unwrapped(tensor)
+            tensor = _functorch.get_unwrapped(tensor)
+        if not _is_transforming():
+            return _split(tensor)
         with torch._C._DisableFuncTorch():
             return _split(tensor)
 

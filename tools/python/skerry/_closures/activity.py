@@ -76,7 +76,7 @@ class Activity:
                 self.reflected.update(code.co_names, code.co_cellvars, code.co_freevars)
                 self.reflected.update((code, name) for name in code.co_varnames)
             return self._notice_user(code, frame.f_globals) or is_reflective
-        if not entering or module.startswith("skerry"):
+        if not entering:
             return False
         if code.co_name == "_find_and_load":
             self._importing = frame

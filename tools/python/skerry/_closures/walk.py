@@ -5,6 +5,7 @@ from __future__ import annotations
 import array
 import contextvars
 import functools
+import marshal
 import operator
 import types
 import weakref
@@ -15,13 +16,13 @@ from typing import Any
 
 import numpy as np
 
-from .._core import Access, Check
+from .._core import Access, Check, is_same
 from .._tensors.fingerprints import is_tensor
 from .._tensors.sparse import SparseTensor
 from .._tensors.types import Operand
 from .activity import Activity, is_library
 
-_ATOMS = (type(None), int, float, complex, str, bytes, range)
+_ATOMS = (type(None), bool, int, float, complex, str, bytes, range)
 _SEQUENCES = (list, tuple, deque)
 _MAPPINGS = (dict, types.MappingProxyType)
 #: The attributes that C code reads.
@@ -153,7 +154,9 @@ class Walk:
     def _visit(self, node: Node) -> None:
         value = node.value
         self.nodes.append(node)
-        if first := self.containers.get(id(value)) or self.tensors.get(id(value)):
+        if type(value) in _ATOMS:
+            node.check = Check.SAMENESS
+        elif first := self.containers.get(id(value)) or self.tensors.get(id(value)):
             node.check, node.original = Check.ALIAS, first
             first.aliases.append(node)
         elif id(value) in self.objects:
@@ -164,8 +167,6 @@ class Walk:
             self._visit_object(node)
         elif is_tensor(value):
             node.check, self.tensors[id(value)] = Check.TYPE, node
-        elif type(value) in (bool, *_ATOMS):
-            node.check = Check.SAMENESS
         elif type(value) is types.MethodType:
             node.check = Check.SAMENESS
             self._add_root(node, value.__func__)
@@ -181,6 +182,9 @@ class Walk:
         node.check, self.containers[id(value)] = Check.TYPE, node
         is_mapping = isinstance(value, _MAPPINGS)
         self._add_summary(node, tuple if is_mapping else len)
+        if len(value) > 64 and _is_plain_data(value):
+            self._add_summary(node, _serialize)
+            return
         for key, item in list(value.items() if is_mapping else enumerate(value)):
             self._add(node, Access.ITEM, key, item, key)
         if type(value) not in _SEQUENCES + _MAPPINGS:
@@ -265,6 +269,20 @@ class Walk:
         for member in inherited:
             if type(member) in _IMPLIED or type(member) is types.FunctionType:
                 self._add_root(node, member)
+
+
+def _serialize(container: Any) -> bytes:
+    return marshal.dumps(container, 2)  # later versions depend on which items are shared
+
+
+def _is_plain_data(container: Any) -> bool:
+    """Whether it holds only numbers and text, which are quicker to check all at once."""
+    if is_tensor(next(iter(container.values() if isinstance(container, _MAPPINGS) else container))):
+        return False
+    try:
+        return is_same(marshal.loads(_serialize(container)), container)
+    except ValueError:
+        return False
 
 
 def _is_plain(member: Any) -> bool:

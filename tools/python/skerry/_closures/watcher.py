@@ -13,6 +13,7 @@ from .. import _core
 from .._core import Access, Check
 from .._tensors.fingerprints import fingerprint
 from .._tensors.hosts import find_host
+from .._tensors.imports import PACKAGE
 from .activity import Activity, Site, Variable
 from .uses import Path, Uses
 from .walk import Node, Walk
@@ -59,9 +60,8 @@ class Watcher:
         self._has_failed = False
 
     def run(self, function: Callable[[], T]) -> T:
-        result, saw_all = _core.observe(self._notice, function)
-        # At a debugger's prompt, Python reports no frames at all.
-        self._has_failed |= not saw_all or not self._activity.codes
+        result, saw_all = _core.observe(self._notice, PACKAGE, function)
+        self._has_failed |= not saw_all
         return result
 
     def _notice(self, frame: FrameType, entering: bool) -> None:

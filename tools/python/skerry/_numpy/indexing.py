@@ -10,11 +10,10 @@ import numpy as np
 
 from .. import _ops as ops
 from .._tensors.fingerprints import is_tensor
-from .._tensors.hosts import to_array
 from .._tensors.types import BOOLEAN, Tensor, kind_of
 from .._tracing.trace import get_trace, refuse
 from .._tracing.tracer import Tracer
-from .._transforms.eager import spelling
+from .._transforms.eager import spelling, to_indices
 from .registry import method, refuse_matrix
 from .shapes import insert_axis, move_to_front
 
@@ -53,14 +52,11 @@ def _to_bound(bound: Any) -> Any:
 
 
 def _to_index_array(item: Any) -> Any:
-    if not isinstance(item, list | tuple | range):
-        return item
-    if any(isinstance(each, Tracer) for each in item):
+    if isinstance(item, list | tuple) and any(isinstance(each, Tracer) for each in item):
         rows = [insert_axis(get_trace().lift(each), 0) for each in item]
         rest = [0] * (rows[0].ndim - 1)
         return sum(ops.pad(x, [i, *rest], [len(rows) - 1 - i, *rest]) for i, x in enumerate(rows))
-    array = to_array(item)
-    return item if array.size else array.astype(np.int64)  # NumPy makes floats of an empty list
+    return to_indices(item)
 
 
 @spelling

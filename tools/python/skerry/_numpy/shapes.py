@@ -1,27 +1,27 @@
-"""Transposing and reshaping."""
+"""Asking for a shape or a type, transposing and reshaping."""
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from .. import _ops as ops
-from .._tensors.types import Tensor, TensorLike, to_integers
+from .._tensors.types import Operand, Tensor, TensorLike, to_integers
 from .._tracing.tracer import Tracer
 from .._transforms.eager import spelling
 from .registry import attribute, implements, method, refuse_matrix
 
+# NumPy's own code for these asks only for attributes and methods.
+for _function in np.flip, np.iscomplexobj, np.isrealobj, np.moveaxis, np.ndim, np.shape, np.size:
+    implements(_function)(inspect.unwrap(_function))
 
-@implements(np.ndim)
-def ndim(a: Tensor) -> int:
-    return int(a.ndim)
 
-
-@implements(np.shape)
-def shape(a: Tensor) -> Any:
-    return a.shape
+@implements(np.result_type)
+def result_type(*arrays_and_dtypes: Any) -> Any:
+    return np.result_type(*(x.dtype if isinstance(x, Operand) else x for x in arrays_and_dtypes))
 
 
 @attribute("T")

@@ -24,7 +24,7 @@ def fingerprint(tensor: Any) -> object:
     if is_masked(tensor):
         return _core.digest(tensor.data), _core.digest(tensor.mask)
     host = find_host(tensor) or NUMPY
-    if host.hides_values():
+    if host.hides_values(tensor):
         return object()
     parts = host.split(tensor)
     if isinstance(parts, Parts):

@@ -54,8 +54,8 @@ class Host:
         """Whether the library must hear of what is computed from it."""
         return False
 
-    def hides_values(self) -> bool:
-        """Whether `split` gives only the right type for now, until `record` calls forward."""
+    def hides_values(self, tensor: Any) -> bool:
+        """Whether `split` gives only its type, and `record` alone reaches its values."""
         return False
 
     def can_record(self, tensor: Any) -> bool:

@@ -1,9 +1,12 @@
-"""Modules that are imported only when a call first needs them."""
+"""Where the package lies, and modules that are imported only when a call first needs them."""
 
 import importlib
 import os
 import threading
 from typing import Any
+
+#: What the names of the package's own files start with.
+PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 # A child that was forked during another thread's import would wait for it for ever.
 _importing = threading.RLock()

@@ -20,6 +20,8 @@ from .tracer import LOST, Axis, Tracer, Traits, axes_of
 _APART = ("condition", "indices", "mask")
 #: Ops that only move or choose elements.
 _MOVES = ("broadcast", "index", "reshape", "reverse", "select", "slice", "transpose")
+#: Ops whose integer result may wrap.
+_OVERFLOWS = ("abs", "add", "add_scalar", "mul", "neg", "scale", "square", "sub")
 #: Ops whose sparse result does not have an operand's entries in their order.
 _REARRANGES = ("reduce_sum", "reshape", "slice", "transpose", "transpose_grad")
 
@@ -47,12 +49,10 @@ def emit(
     ]
     if name in ("add", "sub", "mul", "div"):
         operands = _to_one_encoding(trace, *operands)
-        if traits.weak and name != "div" and kind_of(operands[0].dtype) == INTEGER:
-            promotion.require_no_overflow(trace, name, operands)
-    elif name == "square" and traits.weak and kind_of(operands[0].dtype) == INTEGER:
-        promotion.require_no_overflow(trace, name, operands)
     elif name == "with_values":
         operands[1] = _to_row_major(trace, *operands)
+    if traits.weak and name in _OVERFLOWS and kind_of(operands[0].dtype) == INTEGER:
+        promotion.require_no_overflow(trace, name, operands, attributes)
 
     results = []
     for value in trace.add_op(

@@ -127,9 +127,11 @@ def _round_if_in_range(trace: Trace, x: Tracer, dtype: DType) -> Tracer:
     return _op(trace, "select", outside, x, cast(trace, cast(trace, x, dtype), x.dtype))
 
 
-def require_no_overflow(trace: Trace, name: str, operands: Sequence[Tracer]) -> None:
+def require_no_overflow(
+    trace: Trace, name: str, operands: Sequence[Tracer], attributes: dict[str, Any]
+) -> None:
     """For an op on Python's ints, which are traced in 64 bits."""
-    estimate = _op(trace, name, *(cast(trace, x, FLOAT64) for x in operands))
+    estimate = _op(trace, name, *(cast(trace, x, FLOAT64) for x in operands), **attributes)
     limit = math.nextafter(2.0**63, 0)
     _require_within(trace, estimate, -limit, limit, INT64)
 

@@ -17,13 +17,13 @@ from .. import _core
 from .._tensors.arguments import Argument, Mark, to_argument
 from .._tensors.fingerprints import fingerprint
 from .._tensors.hosts import to_array
+from .._tensors.imports import PACKAGE
 from .._tensors.types import COMPLEX, INTEGER, DType, Format, dtype_of, is_number, kind_of
 from .tracer import Scope, Tracer, Traits
 
 T = TypeVar("T")
 #: The outermost transformed function has one. Those that it calls add to it.
 current: ContextVar[Trace | None] = ContextVar("skerry's trace", default=None)
-PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 class DoesNotFit(_core.Error, OverflowError):
@@ -165,7 +165,7 @@ class Trace(Scope):
 
     def _capture(self, source: Any) -> Tracer:
         argument = to_argument(source)
-        key = id(source), None if argument.host.hides_values() else fingerprint(source)
+        key = id(source), None if argument.host.hides_values(source) else fingerprint(source)
         if key not in self._captures:
             tracer = self._add_input(argument, fixed=True)
             used = argument if argument.is_tracked else argument.copy()

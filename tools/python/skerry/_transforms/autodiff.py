@@ -121,8 +121,11 @@ def _compile_pullback(program: bytes) -> Compiled:
     return Compiled(functools.partial(pull_back, program, True))
 
 
+_copy_tracked = Compiled(lambda x: x)
+
+
 def _keep(argument: Argument) -> Any:
-    return argument.tensor.clone() if argument.is_tracked else argument.copy()
+    return _copy_tracked(argument.tensor) if argument.is_tracked else argument.copy()
 
 
 def _get_dtypes(output: Any) -> Any:

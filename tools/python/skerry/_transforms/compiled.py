@@ -107,7 +107,7 @@ def _evict(new: Executable, others: Sequence[Executable]) -> tuple[Executable, .
 
 def invoke(executable: Executable, inputs: list[Argument], host: Host | None) -> Any:
     """Runs it, as an op of a framework's autograd if that follows an input."""
-    if tracking := find_tracking_host(inputs):
+    if (tracking := find_tracking_host(inputs)) and len(executable.results):
         leaves = FrameworkCall(executable, tracking, _get_pullback).record(inputs)
     else:
         leaves = executable.run(inputs, host)

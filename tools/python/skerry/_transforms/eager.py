@@ -22,6 +22,13 @@ def _to_leaf(operand: Any) -> Any:
     return operand
 
 
+def to_indices(operand: Any) -> Any:
+    """NumPy makes floats of an empty list, except where it is an index."""
+    if isinstance(operand, list | tuple | range) and not _core.flatten(list(operand))[0]:
+        return np.asarray(operand, np.int64)
+    return operand
+
+
 def spelling(fun: Callable[..., Any]) -> Callable[..., Any]:
     """Makes a function of traced values take any tensors, in a trace or outside one.
 
@@ -78,7 +85,8 @@ def apply(
         choice = to_choice(**choices) if choices else ResultChoice()
     except _core.Error as error:
         raise refuse(error) from None
-    roles, values = [role for role, _ in operands], [value for _, value in operands]
+    roles = [role for role, _ in operands]
+    values = [to_indices(x) if role == "indices" else x for role, x in operands]
     if current.get():
         return _emit(name, roles, plain, choice, *values)
     return _compile_op(name)(_core.Static((roles, plain, choice)), *map(_to_leaf, values))

@@ -53,7 +53,7 @@ class FrameworkCall:
             for position in tensors
             if host.guards_inputs and inputs[position].is_sparse
         }
-        self._converted = None if host.hides_values() else inputs
+        self._converted = None if any(map(host.hides_values, tensors.values())) else inputs
         return host.record(self, list(tensors.values()))
 
     def _join(self, tensors: Sequence[Any] | None) -> list[Any]:
