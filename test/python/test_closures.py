@@ -4,6 +4,7 @@ import copy
 import cProfile
 import dataclasses
 import functools
+import importlib
 import pstats
 import sys
 import types
@@ -66,6 +67,9 @@ def make(w):
         w = new
     return (lambda x: x * w), set_cell
 def with_default(x, w=None): return x * w
+def matching(x):
+    match slotted:
+        case Slotted(found): return x * found
 class Holder: pass
 model, slotted, forwarding = Model(None), Slotted(None), Forwarding()
 space, cells, entries = types.SimpleNamespace(), np.empty(1, object), {}
@@ -85,6 +89,7 @@ WAYS = {
     "default": ("with_default.__defaults__ = (W,)", "with_default"),
     "attribute": ("space.w = W", "lambda x: x * space.w"),
     "slot": ("slotted.w = W", "lambda x: x * slotted.w"),
+    "match": ("slotted.w = W", "matching"),
     "class attribute": ("Holder.w = W", "lambda x, holder=Holder(): x * holder.w"),
     "module": ("module.w = W", "lambda x: x * module.w"),
     "callable object": ("model.w = W", "model"),
@@ -209,6 +214,17 @@ def test_a_long_table_of_numbers():
     for table["7"][1] in 0.0, 0.0, -0.0:
         assert compiled(np.ones(1)) == np.copysign(np.inf, table["7"][1])
     assert compiled.traces == 2
+
+
+def test_a_module_that_hides_one_of_pythons(tmp_path, monkeypatch):
+    (tmp_path / "wave.py").write_text("def step(x): return x * speed")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "wave", None)
+    del sys.modules["wave"]
+    wave = importlib.import_module("wave")
+    compiled = skerry.jit(wave.step)
+    for wave.speed in 2.0, 3.0:
+        assert_close(compiled(X), X * wave.speed)
 
 
 def test_one_tensor_under_two_names():

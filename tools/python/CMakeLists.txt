@@ -26,6 +26,12 @@ file(MAKE_DIRECTORY ${package})
 file(GLOB_RECURSE modules CONFIGURE_DEPENDS
   RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/skerry
   skerry/*.py skerry/*.pyi skerry/py.typed)
+# A link to a module that has since moved must not stay.
+file(GLOB_RECURSE links ${package}/*.py)
+list(REMOVE_ITEM links ${package}/_ops.py)
+foreach(link IN LISTS links)
+  file(REMOVE ${link})
+endforeach()
 foreach(module IN LISTS modules)
   cmake_path(GET module PARENT_PATH layer)
   file(MAKE_DIRECTORY ${package}/${layer})

@@ -22,6 +22,11 @@ namespace {
 /// For each leaf, what its type does not tell: see the Python class Mark.
 using Marks = std::vector<int>;
 
+uint64_t tick() {
+  static uint64_t clock = 0;
+  return ++clock;
+}
+
 bool fits(const Tensor &tensor, const SkerryType &wanted) {
   const SkerryType &given = tensor.type();
   return given.element == wanted.element && given.format == wanted.format &&
@@ -70,10 +75,9 @@ struct Variant {
   }
 
   bool accepts(std::span<const Tensor> inputs) {
-    static uint64_t clock = 0;
     if (!startsWith(inputs) || !shapes.accepts(inputs))
       return false;
-    lastUse = ++clock;
+    lastUse = tick();
     return true;
   }
 
@@ -97,7 +101,7 @@ struct Variant {
   /// It takes the arguments' leaves and then the hidden inputs. After the
   /// results' leaves, it gives a flag for each requirement that is not met.
   Function function;
-  uint64_t lastUse = 0;
+  uint64_t lastUse = tick();
   std::shared_ptr<const Conversions> conversions = nullptr;
 };
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import functools
+import os
 import sys
 from collections import defaultdict
 from collections.abc import Container
@@ -15,7 +16,8 @@ Variable = str | tuple[CodeType, str]
 #: An instruction, by its code and offset.
 Site = tuple[CodeType, int]
 
-_LIBRARIES = sys.stdlib_module_names | {"ml_dtypes", "numpy", "paddle", "scipy", "skerry", "torch"}
+_LIBRARIES = ("ml_dtypes", "numpy", "paddle", "scipy", "skerry", "torch")
+_STANDARD_FOLDER = os.path.dirname(functools.__file__)
 #: With one of these, code can read an attribute whose name it does not spell.
 _REFLECTION = frozenset(
     {"__dict__", "__getattribute__", "eval", "getattr", "hasattr", "vars"}
@@ -26,7 +28,12 @@ _LOADS_OF_ATTRIBUTES = ("IMPORT_FROM", "LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_A
 
 def is_library(module: object) -> bool:
     """Whether a module of this name is one whose own state a function does not depend on."""
-    return isinstance(module, str) and module.partition(".")[0] in _LIBRARIES
+    package = str(module).partition(".")[0]
+    if package not in sys.stdlib_module_names:
+        return package in _LIBRARIES
+    # The user's own wave.py hides Python's.
+    file = getattr(sys.modules.get(package), "__file__", None)
+    return file is None or file.startswith(_STANDARD_FOLDER)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -36,6 +43,11 @@ def get_instructions(code: CodeType) -> list[dis.Instruction]:
 
 def _find_names(code: CodeType, *opnames: str) -> list[str]:
     return [step.argval for step in get_instructions(code) if step.opname in opnames]
+
+
+@functools.lru_cache(maxsize=1024)
+def _is_reflective(code: CodeType) -> bool:
+    return not _REFLECTION.isdisjoint(code.co_names) or bool(_find_names(code, "MATCH_CLASS"))
 
 
 class Activity:
@@ -71,7 +83,7 @@ class Activity:
             self.codes.add(code)
         if not is_library(module):
             self._notice_locals(frame, entering)
-            is_reflective = not _REFLECTION.isdisjoint(code.co_names)
+            is_reflective = _is_reflective(code)
             if is_reflective:
                 self.reflected.update(code.co_names, code.co_cellvars, code.co_freevars)
                 self.reflected.update((code, name) for name in code.co_varnames)

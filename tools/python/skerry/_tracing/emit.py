@@ -1,7 +1,6 @@
 """Adding one op to a trace, with Python's conventions for its operands.
 
-The dialect gives its types. This file only converts operands to what the op takes, and carries
-their traits over to the results.
+The dialect gives its types. This file only converts operands to what the op takes.
 """
 
 from __future__ import annotations
@@ -11,19 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from .._tensors.types import BOOLEAN, FLOAT, INTEGER, DType, dtype_of, kind_of
+from .._tensors.types import BOOLEAN, INTEGER, DType, dtype_of, kind_of
 from . import promotion
+from .entry_order import to_own_order, to_row_major
 from .trace import ResultChoice, Trace, is_ordinary, refuse
-from .tracer import LOST, Axis, Tracer, Traits, axes_of
+from .tracer import Axis, Tracer
+from .traits import MOVES, find_traits, refine_traits
 
 #: Operands whose element type has nothing to do with the others'.
 _APART = ("condition", "indices", "mask")
-#: Ops that only move or choose elements.
-_MOVES = ("broadcast", "index", "reshape", "reverse", "select", "slice", "transpose")
 #: Ops whose integer result may wrap.
 _OVERFLOWS = ("abs", "add", "add_scalar", "mul", "neg", "scale", "square", "sub")
-#: Ops whose sparse result does not have an operand's entries in their order.
-_REARRANGES = ("reduce_sum", "reshape", "slice", "transpose", "transpose_grad")
 
 
 def emit(
@@ -37,9 +34,9 @@ def emit(
     """`roles` are the operands' names in the op's record."""
     operands = [trace.lift(operand) for operand in given]
     alike = [x for role, x in zip(roles, operands, strict=True) if role not in _APART]
-    if name != "cast" and (name not in _MOVES or len(alike) > 1):
+    if name != "cast" and (name not in MOVES or len(alike) > 1):
         check_signed(alike)
-    traits = _find_traits(name, alike, attributes, choice)
+    traits = find_traits(name, alike, attributes, choice)
 
     converted, dtype = _convert_elements(trace, name, alike, attributes)
     rest = iter(converted)
@@ -50,20 +47,16 @@ def emit(
     if name in ("add", "sub", "mul", "div"):
         operands = _to_one_encoding(trace, *operands)
     elif name == "with_values":
-        operands[1] = _to_row_major(trace, *operands)
+        operands[1] = to_row_major(trace, *operands)
     if traits.weak and name in _OVERFLOWS and kind_of(operands[0].dtype) == INTEGER:
         promotion.require_no_overflow(trace, name, operands, attributes)
 
-    results = []
-    for value in trace.add_op(
-        name, operands, attributes, _complete(trace, name, choice, operands, attributes)
-    ):
+    choice, results = _complete(trace, name, choice, operands, attributes), []
+    for value in trace.add_op(name, operands, attributes, choice):
         result = Tracer(trace, value, traits)
-        result._traits = _refine(name, roles, operands, result)
-        if dtype is not None and kind_of(result.dtype) == kind_of(dtype):
-            result = promotion.cast(trace, result, dtype)
-        results.append(result)
-    return [_to_own_order(trace, operands[0], results[0])] if name == "values" else results
+        result._traits = refine_traits(name, roles, operands, result)
+        results.append(result if dtype is None else promotion.cast(trace, result, dtype))
+    return [to_own_order(trace, operands[0], results[0])] if name == "values" else results
 
 
 def check_signed(operands: Sequence[Tracer]) -> None:
@@ -87,7 +80,7 @@ def _convert_elements(
         return [promotion.convert(trace, x, operands[0].dtype) for x in operands], None
     if name in ("index_put", "with_values") or name.endswith("_grad"):
         return [promotion.convert(trace, x, dtype) if x._traits.weak else x for x in operands], None
-    if name in (*_MOVES, "cast"):
+    if name in (*MOVES, "cast", "complex", "isnan"):
         return [promotion.convert(trace, x, dtype) for x in operands], None
 
     if kind_of(dtype) == BOOLEAN and all(x._traits.weak for x in operands):
@@ -141,66 +134,3 @@ def _complete(
         if (choice.format or kept) == "dense":
             raise refuse("a dense result has no index_dtype")
     return choice
-
-
-def _find_traits(
-    name: str, alike: list[Tracer], attributes: dict[str, Any], choice: ResultChoice
-) -> Traits:
-    if choice.dtype is not None:
-        return Traits()
-    if name == "constant":
-        return Traits(weak=True, ordinary=is_ordinary(attributes["value"]))
-    return Traits(
-        weak=all(x._traits.weak for x in alike),
-        ordinary=name in (*_MOVES, "abs", "neg") and all(x._traits.ordinary for x in alike),
-        unsigned=name in _MOVES and alike[0]._traits.unsigned,
-    )
-
-
-def _refine(name: str, roles: Sequence[str], operands: list[Tracer], result: Tracer) -> Traits:
-    """Adds the traits that depend on the result's type."""
-    is_dense = result.format == "dense"
-    traits = result._traits._replace(
-        ordinary=result._traits.ordinary or (result._traits.weak and kind_of(result.dtype) < FLOAT),
-        matrix=result.ndim == 2
-        and any(
-            x._traits.matrix and (x.format == "dense") == is_dense and role != "indices"
-            for role, x in zip(roles, operands, strict=True)
-        ),
-    )
-    orders = [x._traits.order for x in operands if x.format != "dense"]
-    if is_dense or all(order is None for order in orders):
-        return traits
-    if "mask" in roles:
-        return traits._replace(order=orders[-1])
-    shared = name == "div" or name.endswith("_grad") or len(set(orders)) == 1
-    return traits._replace(order=orders[0] if shared and name not in _REARRANGES else LOST)
-
-
-def _find_order(trace: Trace, x: Tracer) -> Tracer | None:
-    """Where each of the caller's entries of `x` stands, unless they are in row-major order."""
-    if x._traits.order is None:
-        return None
-    trace.orders_used.add(x._traits.order)
-    if LOST in trace.orders_used and len(trace.orders_used) > 1:
-        raise refuse(
-            "the values of a CSC or unsorted argument are in its own order, and those of a tensor "
-            "on another pattern in row-major order; pass the argument as a SparseTensor"
-        )
-    return None if x._traits.order == LOST else trace.get_order(x._traits.order)
-
-
-def _to_own_order(trace: Trace, x: Tracer, values: Tracer) -> Tracer:
-    order = _find_order(trace, x)
-    if order is None:
-        return values
-    return Tracer(trace, trace.add_op("index", [values, order], {})[0], values._traits)
-
-
-def _to_row_major(trace: Trace, x: Tracer, values: Tracer) -> Tracer:
-    order = _find_order(trace, x)
-    if order is None or values.ndim == 0:
-        return values
-    choice = ResultChoice(values.dtype, shape=[(v._value, axis) for v, axis in axes_of(values)])
-    zeros = Tracer(trace, trace.add_op("constant", [], {"value": 0}, choice)[0], Traits())
-    return Tracer(trace, trace.add_op("index_put", [zeros, values, order], {})[0], values._traits)
