@@ -29,6 +29,7 @@ skerry_component(SkerryPasses
     emit/Panels.cpp
     emit/RuntimeCalls.cpp
     emit/Scatter.cpp
+    emit/SortedWrites.cpp
     emit/Task.cpp
     emit/Tiles.cpp
     encodings/ConvertSparseEncodings.cpp

@@ -213,8 +213,8 @@ BucketsAttr Tuning::getBuckets(ScatterOp scatter) const {
   // finish.
   bool streams = scatter.getAscending() && !scatter.getCombiner();
   return BucketsAttr::get(
-      context, streams ? target.uncachedBytes : target.ownCacheBytes / 4,
-      /*most=*/1024, /*batch=*/1 << 15, /*ahead=*/32, /*columns=*/64,
+      context, streams ? target.uncachedBytes : target.ownCacheBytes / 2,
+      /*most=*/1024, /*batch=*/1 << 16, /*ahead=*/32, /*columns=*/64,
       /*sparse=*/3, /*values=*/hasOneColumn(scatter));
 }
 

@@ -3,7 +3,7 @@
 // writes are made as they come, or each chunk owns a bucket of rows and is
 // handed the writes to those.
 
-#include "skerry/passes/emit/Cells.h"
+#include "skerry/passes/emit/SortedWrites.h"
 
 using namespace mlir;
 using namespace skerry;
@@ -15,216 +15,13 @@ static Index countBits(IndexBuilder &b, Value number) {
                                                  /*is_zero_poison=*/false));
 }
 
-static Index shiftLeft(IndexBuilder &b, Value number, Value count) {
-  return b.index(b.fold<arith::ShLIOp>(number, count));
+static Index powerOfTwo(IndexBuilder &b, Value exponent) {
+  return b.index(b.fold<arith::ShLIOp>(Value(b.index(1)), exponent));
 }
 
 static Index getTarget(Emitter &e, skc::ScatterOp op, Value number) {
   return e.getBuilder().index(
       callRegion(e, op.getTarget(), Lanes{number}).front());
-}
-
-static Value loadAs(Emitter &e, Value array, Type type,
-                    Index::Operand position) {
-  return e.read(array, type, {position.get(e.getBuilder())}).front();
-}
-
-/// Positions within a batch or a bucket are kept as unsigned i32.
-static Index loadPosition(Emitter &e, Value array, Index::Operand position) {
-  IndexBuilder &b = e.getBuilder();
-  return b.index(arith::ExtUIOp::create(
-      b, b.getI64Type(), loadAs(e, array, b.getI32Type(), position)));
-}
-
-static void storePosition(Emitter &e, Value array, Index::Operand position,
-                          Value value) {
-  IndexBuilder &b = e.getBuilder();
-  e.write(array, b.getI32Type(), {position.get(b)},
-          Value(arith::TruncIOp::create(b, b.getI32Type(), value)));
-}
-
-namespace {
-/// The writes, with each batch sorted by bucket. A record holds a write's
-/// value, or else its number in the batch, and then its row in the bucket. A
-/// batch has a list of where each bucket's records start.
-class SortedWrites {
-public:
-  /// These are the caller's values. Buckets have 2^`shift` rows.
-  SortedWrites(Kernel &kernel, skc::ScatterOp op, Index count, Index shift,
-               Index buckets);
-
-  /// Makes the writes to the bucket of the task's chunk.
-  void apply(Task &task, Cells &cells, Value memory);
-  /// Visits the row of each of them, counted from the bucket's first.
-  void forRows(Task &task, function_ref<void(Index)> body);
-  void release() { kernel.getRuntime().release(records); }
-
-private:
-  void sortBatch(Task &task);
-  Value getRecord(Task &task, Index number) {
-    IndexBuilder &b = task.getEmitter().getBuilder();
-    return getAddress(b, task.import(records), b.getI8Type(),
-                      number * recordBytes);
-  }
-  Value getStarts(Task &task, Index batch) {
-    IndexBuilder &b = task.getEmitter().getBuilder();
-    return getAddress(b, task.import(starts), b.getI32Type(),
-                      batch * task.import(listSize));
-  }
-  /// The number of the first record that a batch has for a bucket.
-  Index getStart(Task &task, Index batch, Index bucket) {
-    return loadPosition(task.getEmitter(), getStarts(task, batch), bucket) +
-           batch * plan.getBatch();
-  }
-  void prefetchUpdate(Emitter &e, Index number);
-
-  Kernel &kernel;
-  skc::ScatterOp op;
-  skc::BucketsAttr plan;
-  Index count, shift, buckets, batches, listSize;
-  Value records, starts;
-  /// The types of a value's parts, and where the row follows them, in i32s.
-  TypeRange types;
-  int64_t rowPlace = 1, recordBytes = 8;
-};
-} // namespace
-
-SortedWrites::SortedWrites(Kernel &kernel, skc::ScatterOp op, Index count,
-                           Index shift, Index buckets)
-    : kernel(kernel), op(op), plan(op.getBucketsAttr()), count(count),
-      shift(shift), buckets(buckets), batches(count.ceilDiv(plan.getBatch())),
-      listSize(buckets + 1),
-      types(op.getUpdate().front().getTerminator()->getOperands()) {
-  if (plan.getValues()) {
-    int64_t partBytes = getElementBytes(types.front());
-    rowPlace = llvm::divideCeil(partBytes * types.size(), 4);
-    recordBytes = llvm::alignTo(4 * rowPlace + 4, partBytes);
-  }
-  IndexBuilder &b = kernel.getCaller().getBuilder();
-  Index words = count * (recordBytes / 4);
-  records = kernel.getRuntime().allocate(4, Value(words + batches * listSize));
-  starts = getAddress(b, records, b.getI32Type(), words);
-  Task task(kernel, ".sort");
-  sortBatch(task);
-  task.run(batches);
-}
-
-void SortedWrites::sortBatch(Task &task) {
-  Emitter &e = task.getEmitter();
-  IndexBuilder &b = e.getBuilder();
-  Index first = task.getChunk() * plan.getBatch();
-  Interval batch = {b.index(0),
-                    (task.import(count) - first).min(plan.getBatch())};
-  Index bits = task.import(shift);
-  auto getBucket = [&](Value row) {
-    return b.index(b.fold<arith::ShRUIOp>(row, Value(bits)));
-  };
-
-  // Writes to no row go to one more bucket, which no chunk owns.
-  Type i64 = b.getI64Type();
-  Value keys = task.reserve(plan.getBatch() * 8);
-  Value rows = e.getUniform(skc::getExtents(op.getBuffer())[0]);
-  Value nowhere = shiftLeft(b, task.import(buckets), bits);
-  e.forVectors(batch, op.getLanesAttr(), [&](Lanes n) {
-    Index row =
-        b.index(callRegion(e, op.getTarget(), e.add(n, {first})).front());
-    e.write(keys, i64, n,
-            Value(row.within(e.widen(Lanes{rows}))
-                      .select(row, e.widen(Lanes{nowhere}))));
-  });
-
-  // A counting sort. Each key gains its rank in its bucket, so that placing it
-  // waits for no other.
-  Value list = getStarts(task, task.getChunk());
-  Interval places = {b.index(0), task.import(listSize)};
-  e.forEach(places, 1, [&](Index n) { storePosition(e, list, n, b.index(0)); });
-  e.forEach(batch, 1, [&](Index n) {
-    Index row = b.index(loadAs(e, keys, i64, n));
-    Index rank = loadPosition(e, list, getBucket(row));
-    storePosition(e, list, getBucket(row), rank + 1);
-    e.write(keys, i64, {n}, Value(row * plan.getBatch() + rank));
-    e.prefetch(getRecord(task, first + n), b.getI8Type(), b.index(0), 1);
-  });
-  e.forEach(places, 1, Value(b.index(0)), [&](Index n, ValueRange before) {
-    Value after = loadPosition(e, list, n) + before[0];
-    storePosition(e, list, n, before[0]);
-    return Values{after};
-  });
-  Index rowMask = shiftLeft(b, b.index(1), bits) - 1;
-  e.forEach(batch, 1, [&](Index n) {
-    Index key = b.index(loadAs(e, keys, i64, n)), row = key / plan.getBatch();
-    Value record = getRecord(task, loadPosition(e, list, getBucket(row)) +
-                                       key % plan.getBatch() + first);
-    storePosition(e, record, rowPlace, row & rowMask);
-    if (!plan.getValues())
-      return storePosition(e, record, 0, n);
-    for (auto [place, part] : llvm::enumerate(
-             callRegion(e, op.getUpdate(), {{n + first}, {b.index(0)}})))
-      e.write(record, part.getType(), {b.index(place)}, part);
-  });
-}
-
-void SortedWrites::prefetchUpdate(Emitter &e, Index number) {
-  IndexBuilder &b = e.getBuilder();
-  Block &update = op.getUpdate().front();
-  Index last =
-      e.getUniform(skc::getExtents(op.getBuffer())[1]).min(plan.getColumns()) -
-      1;
-  int64_t step = kernel.getLineBytes() /
-                 getElementBytes(op.getBuffer().getType().getElementType());
-  // A row that is not aligned ends in one more line.
-  e.forEach({b.index(0), last + step}, step, [&](Index column) {
-    for (skc::LoadOp load : update.getOps<skc::LoadOp>())
-      e.prefetchAt(load,
-                   {{update.getArgument(0), {number}},
-                    {update.getArgument(1), {column.min(last)}}},
-                   op, 1, /*valid=*/true);
-  });
-}
-
-void SortedWrites::apply(Task &task, Cells &cells, Value memory) {
-  Emitter &e = task.getEmitter();
-  IndexBuilder &b = e.getBuilder();
-  Index bucket = task.getChunk(), end = task.import(batches);
-  e.forEach({b.index(0), end}, 1, [&](Index batch) {
-    Index first = getStart(task, batch, bucket);
-    Index stop = getStart(task, batch, bucket + 1);
-    Index toNextBatch =
-        getStart(task, (batch + 1).min(end - 1), bucket) - first;
-    auto getNumber = [&](Index n) {
-      return loadPosition(e, getRecord(task, n), 0) + batch * plan.getBatch();
-    };
-    if (!plan.getValues())
-      e.forEach({first, (first + plan.getAhead()).min(stop)}, 1,
-                [&](Index n) { prefetchUpdate(e, getNumber(n)); });
-    e.forEach({first, stop}, 1, [&](Index n) {
-      e.prefetch(getRecord(task, n + toNextBatch), b.getI8Type(), b.index(0),
-                 1);
-      Value record = getRecord(task, n);
-      Index row = loadPosition(e, record, rowPlace);
-      if (!plan.getValues()) {
-        prefetchUpdate(e, getNumber((n + plan.getAhead()).min(stop - 1)));
-        return cells.writeRow(task, memory, row, getNumber(n));
-      }
-      Values parts;
-      for (auto [place, type] : llvm::enumerate(types))
-        parts.push_back(loadAs(e, record, type, place));
-      cells.write(task, memory, {row}, parts);
-    });
-  });
-}
-
-void SortedWrites::forRows(Task &task, function_ref<void(Index)> body) {
-  Emitter &e = task.getEmitter();
-  Index bucket = task.getChunk();
-  e.forEach({e.getBuilder().index(0), task.import(batches)}, 1,
-            [&](Index batch) {
-              e.forEach({getStart(task, batch, bucket),
-                         getStart(task, batch, bucket + 1)},
-                        1, [&](Index n) {
-                          body(loadPosition(e, getRecord(task, n), rowPlace));
-                        });
-            });
 }
 
 /// Of the ascending writes, the first that goes to `row` or beyond.
@@ -233,8 +30,7 @@ static Value findFirstWrite(Emitter &e, skc::ScatterOp op, Value row) {
   IndexBuilder &b = e.getBuilder();
   Index count = e.getUniform(op.getCount()), bits = countBits(b, count);
   auto step = [&](Index done, ValueRange skipped) {
-    Index more =
-        (shiftLeft(b, b.index(1), bits - 1 - done) + skipped[0]).min(count);
+    Index more = (powerOfTwo(b, bits - 1 - done) + skipped[0]).min(count);
     return Values{(getTarget(e, op, more - 1) < row).select(more, skipped[0])};
   };
   return e.forEach({b.index(0), bits}, 1, Value(b.index(0)), step).front();
@@ -287,7 +83,7 @@ static Strategy applyThresholds(Emitter &caller, skc::ScatterOp op,
             one.equals(0), one, isSparse};
 
   // Powers of two: a shift finds a bucket, and threads get equally many copies.
-  bucketRows = shiftLeft(b, one, countBits(b, bucketRows - 1));
+  bucketRows = powerOfTwo(b, countBits(b, bucketRows - 1));
   skc::CopiesAttr plan = op.getCopiesAttr();
   Index cached = rows <= b.index(plan.getCached()) / rowBytes, copies = one;
   if (op.getCombiner()) {
@@ -295,7 +91,7 @@ static Strategy applyThresholds(Emitter &caller, skc::ScatterOp op,
                  .max((cached & (count >= rows)).select(2, 1))
                  .min(plan.getMost())
                  .min(wanted.max(1));
-    copies = shiftLeft(b, one, countBits(b, copies) - 1);
+    copies = powerOfTwo(b, countBits(b, copies) - 1);
   }
   Index sorts =
       cached.select(one.equals(0), copies.equals(1) & (wanted > 1)) | isSparse;

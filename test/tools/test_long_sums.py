@@ -166,3 +166,42 @@ def test_an_infinite_term_gives_an_infinite_sum():
     body = "%y = skerry.index_put(%x, %v, %i, accumulate = true) : (!x, !v, !i) -> !x"
     at = np.tile(np.arange(3), len(x))
     assert list(run(body, x[0], x=np.zeros(3), v=x.ravel(), i=at)) == expected
+
+
+def small_integers(dtype, *shape):
+    """Their sums are exact in any order."""
+    return np.random.default_rng(0).integers(-3, 4, shape).astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.int64])
+@pytest.mark.parametrize("shape", [(0, 5), (5, 0), (1, 1), (40_001, 19), (700, 9001)])
+def test_what_is_fused_after_a_sum_in_parts_runs_once(dtype, shape):
+    x, b = small_integers(dtype, *shape), small_integers(dtype, shape[1])
+    body = """%s = skerry.reduce_sum(%x, axes = [0]) : (!x) -> !b
+              %t = skerry.add(%s, %b) : !b
+              %q = skerry.mul(%t, %t) : !b
+              %y = skerry.reduce_sum(%q) : (!b) -> !y"""
+    expected = ((x.sum(0) + b) ** 2).sum()
+    assert run(body, np.array(expected), x=x, b=b) == expected
+
+
+@pytest.mark.parametrize("length", [0, 1, 1025, 20_001])
+def test_a_batch_of_products_in_parts(length):
+    a, b = small_integers(np.float32, 3, 13, length), small_integers(np.float32, 3, length, 83)
+    body = """%p = skerry.matmul(%a, %b) : !a
+              %y = skerry.relu(%p) : !a"""
+    np.testing.assert_array_equal(run(body, a, a=a, b=b), np.maximum(a @ b, 0))
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.complex128, np.int64])
+@pytest.mark.parametrize("shape", [(700_001,), (30_001, 21)])
+def test_every_write_of_a_sorted_scatter_lands(dtype, shape):
+    x, v = small_integers(dtype, *shape), small_integers(dtype, 140_001, *shape[1:])
+    at = np.random.default_rng(1).integers(-len(x), len(x), len(v))
+    added, replaced = x.copy(), x.copy()
+    np.add.at(added, at, v)
+    for row, value in zip(at, v, strict=True):
+        replaced[row] = value
+    for accumulate, expected in [("true", added), ("false", replaced)]:
+        body = f"%y = skerry.index_put(%x, %v, %i, accumulate = {accumulate}) : (!x, !v, !i) -> !x"
+        np.testing.assert_array_equal(run(body, x, x=x, v=v, i=at), expected)
