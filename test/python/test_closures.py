@@ -227,6 +227,14 @@ def test_a_module_that_hides_one_of_pythons(tmp_path, monkeypatch):
         assert_close(compiled(X), X * wave.speed)
 
 
+def test_an_attribute_that_was_missing():
+    model = Model(1)
+    compiled = skerry.jit(lambda x: x + getattr(model, "bias", 0))
+    assert_close(compiled(X), X)
+    model.bias = dense(3)
+    assert_close(compiled(X), X + dense(3))
+
+
 def test_one_tensor_under_two_names():
     first = second = dense(3)
     compiled = skerry.jit(lambda x: x * first + second)

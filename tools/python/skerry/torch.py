@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.autograd import forward_ad
 
 from . import _core
 from ._tensors.hosts import Differentiable, Host
@@ -81,10 +82,14 @@ class _Torch(Host):
     is_framework = guards_inputs = True
 
     def is_tracked(self, tensor: Any) -> bool:
-        if (tensor.requires_grad and torch.is_grad_enabled()) or self.hides_values(tensor):
-            return True
-        forward_ad = torch.autograd.forward_ad
-        return forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None
+        return bool(
+            (tensor.requires_grad and torch.is_grad_enabled())
+            or _functorch.is_functorch_wrapped_tensor(tensor)
+            or (
+                forward_ad._current_level >= 0
+                and forward_ad.unpack_dual(tensor).tangent is not None
+            )
+        )
 
     def hides_values(self, tensor: Any) -> bool:
         return bool(_functorch.is_functorch_wrapped_tensor(tensor))
@@ -101,7 +106,7 @@ class _Torch(Host):
 
     def split(self, tensor: Any) -> Array | Parts:
         _check_readable(tensor)
-        while self.hides_values(tensor):
+        while _functorch.is_functorch_wrapped_tensor(tensor):
             if tensor.layout == torch.strided:
                 return np.zeros(tensor.shape, _to_numpy_dtype(tensor.dtype))
             if _functorch.is_batchedtensor(tensor):
@@ -156,10 +161,13 @@ def _is_recording() -> bool:
     """Whether PyTorch is making a graph, in which a call's results would be constants."""
     if torch._C._get_tracing_state():
         return True
-    # Each such recorder is a mode, and has imported its module.
+    # Any other recorder has imported this module.
     proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
-    has_modes = torch._C._len_torch_dispatch_stack() or torch._C._len_torch_function_stack()
-    return bool(has_modes and proxies and proxies.get_proxy_mode())
+    return bool(
+        proxies
+        and (torch._C._len_torch_dispatch_stack() or torch._C._len_torch_function_stack())
+        and proxies.get_proxy_mode()
+    )
 
 
 def _split(tensor: Any) -> Array | Parts:

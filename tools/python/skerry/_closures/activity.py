@@ -18,10 +18,10 @@ Site = tuple[CodeType, int]
 
 _LIBRARIES = ("ml_dtypes", "numpy", "paddle", "scipy", "skerry", "torch")
 _STANDARD_FOLDER = os.path.dirname(functools.__file__)
-#: With one of these, code can read an attribute whose name it does not spell.
+#: With one of these, code can read an attribute whose name it does not spell, or miss one.
 _REFLECTION = frozenset(
     {"__dict__", "__getattribute__", "eval", "getattr", "hasattr", "vars"}
-    | {"asdict", "astuple", "attrgetter", "methodcaller"}
+    | {"AttributeError", "asdict", "astuple", "attrgetter", "methodcaller"}
 )
 _LOADS_OF_ATTRIBUTES = ("IMPORT_FROM", "LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR")
 

@@ -239,6 +239,7 @@ class Walk:
             if is_reflected:
                 self._reflected.add(node)
                 self._activity.is_opaque = True
+                self._add_summary(node, _list_attributes)  # it may have missed one
                 wanted += [x for scope in (own, *classes) for x in scope if not x.startswith("__")]
             for name in wanted:
                 inherited = [scope[name] for scope in classes if name in scope]
@@ -269,6 +270,10 @@ class Walk:
         for member in inherited:
             if type(member) in _IMPLIED or type(member) is types.FunctionType:
                 self._add_root(node, member)
+
+
+def _list_attributes(value: Any) -> tuple[str, ...]:
+    return tuple(getattr(value, "__dict__", ()))
 
 
 def _serialize(container: Any) -> bytes:

@@ -14,7 +14,7 @@ import numpy as np
 
 from .. import _core
 from . import sparse
-from .hosts import NUMPY, Host, SciPy, find_host
+from .hosts import NUMPY, Host, find_host
 from .layouts import Layout, find_layout, remember
 from .patterns import Parts, attach, block_of
 from .sparse import SparseTensor
@@ -78,9 +78,11 @@ class Argument:
 
 
 def to_argument(value: Any) -> Argument:
-    if isinstance(value, Argument):
-        return value
-    if isinstance(value, SparseTensor):
+    kind = type(value)
+    if kind is Argument:
+        argument: Argument = value
+        return argument
+    if kind is SparseTensor:
         return Argument(value)
     if mark := _core.number_mark(value):
         if isinstance(value, int) and not -(2**63) <= value < 2**63:
@@ -93,7 +95,7 @@ def to_argument(value: Any) -> Argument:
             "name it in jit's static_argnums, or bind it with functools.partial"
         )
     parts, tensor = host.split(value), value if host.is_framework else None
-    if isinstance(value, np.matrix) or (isinstance(host, SciPy) and host.as_matrix):
+    if tensor is None and host.is_matrix(value):
         mark = Mark.MATRIX
     if isinstance(parts, Parts):
         layout = find_layout(value, parts)
@@ -101,7 +103,7 @@ def to_argument(value: Any) -> Argument:
             mark |= Mark.REORDERED
         stored = attach(layout.pattern, parts.values, block_of(parts))
         return Argument(sparse.wrap(stored), mark, host, layout, tensor)
-    if parts.dtype.kind == "u" and parts.itemsize > 1:
+    if parts.dtype.char in "HILQ":
         return Argument(_to_signed(parts), mark | Mark.UNSIGNED, host, None, tensor)
     return Argument(with_known_dtype(parts), mark, host, None, tensor)
 
@@ -119,8 +121,11 @@ def answer(
     host: Host | None = None,
 ) -> list[Any]:
     """Native results as the caller's kind, or as `host`'s. `gradients` point into `arguments`."""
-    framework = next((x.host for x in arguments if x.host.is_framework), NUMPY)
-    answers = []
+    framework, answers = NUMPY, []
+    for argument in arguments:
+        if argument.host.is_framework:
+            framework = argument.host
+            break
     for result, position in zip(results, gradients, strict=True):
         source = None if position is None else arguments[position]
         if isinstance(result, np.ndarray):

@@ -50,6 +50,10 @@ class Host:
         """None if the library has no such tensor."""
         return None
 
+    def is_matrix(self, tensor: Any) -> bool:
+        """Whether `*` is its matrix product."""
+        return isinstance(tensor, np.matrix)
+
     def is_tracked(self, tensor: Any) -> bool:
         """Whether the library must hear of what is computed from it."""
         return False
@@ -74,6 +78,9 @@ NUMPY = Host()
 class SciPy(Host):
     as_matrix: bool
     as_csc: bool = False
+
+    def is_matrix(self, tensor: Any) -> bool:
+        return self.as_matrix
 
     def split(self, tensor: Any) -> Parts:
         if tensor.ndim != 2 or tensor.format == "coo":

@@ -122,7 +122,7 @@ def is_masked(value: object) -> bool:
 
 
 def with_known_dtype(array: Array) -> Array:
-    return array.astype(to_dtype(array.dtype), copy=False)
+    return array if array.dtype in _NUMPYS_OWN else array.astype(to_dtype(array.dtype), copy=False)
 
 
 def to_integers(numbers: Any, what: str) -> tuple[int, ...]:

@@ -11,7 +11,7 @@ from .._closures.conversions import link_to_native
 from .._closures.watcher import Closure, Watcher
 from .._tensors.arguments import Argument, answer, to_argument
 from .._tensors.fingerprints import fingerprint
-from .._tensors.hosts import NUMPY, Host
+from .._tensors.hosts import NUMPY, Host, SciPy
 from .._tracing.emit import check_signed
 from .._tracing.trace import Capture, OrderOf, Trace
 from .._tracing.tracer import Tracer
@@ -57,6 +57,8 @@ class Executable(_core.Variant):
         #: By a framework, the compiled backward pass.
         self.pullbacks: dict[Host, Any] = {}
         self._hidden_marks = [x.mark for x in trace.inputs[count:]]
+        self._has_hidden_scipy = any(isinstance(x.host, SciPy) for x in trace.inputs[count:])
+        self._count = count
         self._failures = [(kind, message) for _, kind, message in trace.failures]
         parameters: dict[int | None, int] = {
             tracer._value: i for i, tracer in enumerate(trace.parameters)
@@ -74,11 +76,12 @@ class Executable(_core.Variant):
     def match(self, structure: _core.Structure, arguments: list[Argument]) -> list[Argument] | None:
         """All inputs, if it serves this call."""
         hidden = self.admit(structure, [x.mark for x in arguments])
-        if hidden is None or (inputs := gather(arguments, hidden, self._hidden_marks)) is None:
+        if hidden is None:
             return None
-        if not self.accepts([x.native for x in inputs]):
+        inputs = gather(arguments, hidden, self._hidden_marks) if hidden else arguments
+        if inputs is None or not self.accepts([x.native for x in inputs]):
             return None
-        if hidden and all(x.host is NUMPY for x in arguments):
+        if self._has_hidden_scipy and all(x.host is NUMPY for x in arguments):
             self._keep_conversions(hidden, inputs[len(arguments) :])
         return inputs
 
@@ -90,11 +93,10 @@ class Executable(_core.Variant):
     def run(self, inputs: Sequence[Argument], host: Host | None) -> list[Any]:
         """The results' leaves, as `host`'s tensors if there is one."""
         results = self.function.call([x.native for x in inputs])
-        count = len(self._gradients)
-        for failed, (kind, message) in zip(results[count:], self._failures, strict=True):
-            if failed:
+        for kind, message in self._failures:
+            if results.pop(len(self._gradients)):
                 raise kind(message)
-        return answer(results[:count], self._gradients, inputs[: len(self.arguments)], host)
+        return answer(results, self._gradients, inputs[: self._count], host)
 
 
 def gather(
