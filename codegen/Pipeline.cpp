@@ -21,7 +21,8 @@ static void addStage(OpPassManager &manager, Stage stage,
   case Stage::Differentiate:
     return manager.addPass(createDifferentiate());
   case Stage::Decompose:
-    return manager.addPass(createDecompose());
+    manager.addPass(createDecompose());
+    return manager.addPass(createSimplify());
   case Stage::SplitSparse:
     return manager.addPass(createSplitSparse());
   case Stage::Fuse:

@@ -84,7 +84,7 @@ public:
       : IRBuilder(module.getContext()), module(module), target(target) {
     check = begin(FunctionType::get(getPtrTy(), /*isVarArg=*/false),
                   GlobalValue::InternalLinkage, "skerry.check");
-    Value *version = call("skerryRuntimeVersion", skerryRuntimeVersion);
+    Value *version = call("skerryRuntimeVersion", getInt64Ty(), {});
     require(CreateICmpSGE(version, getInt64(SKERRY_RUNTIME_VERSION)),
             formatv("this library needs version {0} of Skerry's runtime, but "
                     "an older one is loaded",
@@ -122,21 +122,11 @@ private:
     return function;
   }
 
-  template <typename T>
-  Type *getTypeOf() {
-    if constexpr (std::is_pointer_v<T>)
-      return getPtrTy();
-    else
-      return getIntNTy(8 * sizeof(T));
-  }
-
-  /// Calls a function with the signature that Runtime.h declares for it.
-  template <typename Result, typename... Parameters>
-  Value *call(StringRef name, Result (*)(Parameters...),
-              ArrayRef<Value *> operands = {}) {
-    return CreateCall(module.getOrInsertFunction(name, getTypeOf<Result>(),
-                                                 getTypeOf<Parameters>()...),
-                      operands);
+  Value *call(StringRef name, Type *result, ArrayRef<Value *> operands) {
+    auto types =
+        map_to_vector(operands, [](Value *value) { return value->getType(); });
+    auto *type = FunctionType::get(result, types, /*isVarArg=*/false);
+    return CreateCall(module.getOrInsertFunction(name, type), operands);
   }
 
   /// Goes on where `condition` is false. Returns the block where it is true.
@@ -152,7 +142,7 @@ private:
   void require(Value *condition, const std::string &message) {
     BasicBlock *fine = branchUnless(condition);
     CreateRet(
-        call("skerryErrorCreate", skerryErrorCreate,
+        call("skerryErrorCreate", getPtrTy(),
              {getInt32(SKERRY_UNSUPPORTED), CreateGlobalString(message)}));
     SetInsertPoint(fine);
   }

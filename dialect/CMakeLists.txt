@@ -1,4 +1,5 @@
 add_subdirectory(internal)
+add_subdirectory(primitive)
 
 skerry_tablegen(SkerryOpsIncGen Ops.td
   Ops.h.inc "-gen-op-decls"
@@ -13,12 +14,31 @@ skerry_component(SkerryDialect
     Verifiers.cpp
     internal/BufferOps.cpp
     internal/Buffers.cpp
+    internal/CheckBuilder.cpp
     internal/Ops.cpp
     internal/VerifyFunction.cpp
     internal/VerifyKernel.cpp
+    primitive/ClosedSet.cpp
+    primitive/Folders.cpp
+    primitive/Ops.cpp
+    primitive/Verifiers.cpp
+    rules/ElementwiseRules.cpp
+    rules/Expr.cpp
+    rules/IndexRules.cpp
+    rules/LossRules.cpp
+    rules/PrimitiveRules.cpp
+    rules/Primitives.cpp
+    rules/ProductRules.cpp
+    rules/Rules.cpp
+    rules/ShapeRules.cpp
+    rules/SoftmaxRules.cpp
+    rules/SparseRules.cpp
+    rules/UpstreamRules.cpp
   DEPENDS
     SkerryIR
     SkerryInternalBaseIncGen
     SkerryInternalInterfacesIncGen
     SkerryInternalOpsIncGen
-    SkerryOpsIncGen)
+    SkerryOpsIncGen
+    SkerryPrimitiveBaseIncGen
+    SkerryPrimitiveOpsIncGen)

@@ -99,8 +99,17 @@ def Skerry_ReverseOp : Skerry_ShapeOp<"reverse", Skerry_Dense<>,
                                       (ins DenseI64ArrayAttr:$axes)> {
   let summary = "The elements in reverse order along `axes`";
   let example = "%y = skerry.reverse(%x, axes = [0, -1]) : tensor<4x8xf32>";
-  let inference = "infer.reverse(op.getX(), op.getAxes())";
+  let inference = "infer.alongAxes(op.getX(), op.getAxes())";
   let hasFolder = 1;
+}
+
+def Skerry_RollOp : Skerry_ShapeOp<"roll", Skerry_Dense<>,
+                                   (ins DenseI64ArrayAttr:$shifts,
+                                        DenseI64ArrayAttr:$axes)> {
+  let summary = "The elements moved along `axes`, as by `numpy.roll`";
+  let details = "    What a shift pushes off one end comes in at the other.";
+  let example = "%y = skerry.roll(%x, shifts = [3], axes = [1]) : tensor<4x8xf32>";
+  let inference = "infer.alongAxes(op.getX(), op.getAxes(), op.getShifts())";
 }
 
 def Skerry_PadOp : Skerry_ShapeOp<"pad", Skerry_Dense<>,

@@ -295,7 +295,11 @@ Tensor Inference::slice(Value x, Integers axes, Integers starts,
   return type.clone(shape);
 }
 
-Tensor Inference::reverse(Value x, Integers axes) const {
+Tensor Inference::alongAxes(Value x, Integers axes,
+                            std::optional<Integers> amounts) const {
+  if (amounts && amounts->size() != axes.size())
+    return fail("needs an amount for each of ", axes.size(), " axes, but got ",
+                amounts->size());
   return checkAxes(axes, getTensorType(x)) ? getTensorType(x) : Tensor();
 }
 

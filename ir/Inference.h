@@ -42,7 +42,9 @@ public:
   Tensor reshape(Value x, Integers shape) const;
   Tensor reshapeGrad(Value x, Value dout, std::optional<Integers> shape) const;
   Tensor slice(Value x, Integers axes, Integers starts, Integers ends) const;
-  Tensor reverse(Value x, Integers axes) const;
+  /// x's type, if it has the `axes`, and each has one of any `amounts`.
+  Tensor alongAxes(Value x, Integers axes,
+                   std::optional<Integers> amounts = {}) const;
   Tensor pad(Value x, Integers low, Integers high) const;
   Tensor tile(Value x, Integers repeats) const;
   Tensor reduceSum(Value x, Integers axes, bool keepDim) const;

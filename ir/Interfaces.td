@@ -36,10 +36,18 @@ def CompositeOpInterface : Skerry_OpInterface<"CompositeOpInterface"> {
   }];
   let methods = [
     InterfaceMethod<
-      "Emits the results, or returns none if this instance is a primitive.",
+      "Emits the results, or returns none if this instance is not supported.",
       "::llvm::SmallVector<::mlir::Value>", "decompose",
       (ins "::mlir::OpBuilder &":$builder)>
   ];
+}
+
+def LinearOpInterface : Skerry_OpInterface<"LinearOpInterface"> {
+  let description = [{
+    Internal. An op that may only move, add and negate the elements of its
+    operands. Its gradients then read no values, and a 0 in them stays 0.
+  }];
+  let methods = [InterfaceMethod<"Whether this instance does.", "bool", "isLinear">];
 }
 
 def ElementwiseOpInterface : Skerry_OpInterface<"ElementwiseOpInterface"> {

@@ -3,6 +3,7 @@ skerry_tablegen(SkerryPassesIncGen Passes.td
 
 skerry_component(SkerryPasses
   SOURCES
+    CleanUp.cpp
     Explain.cpp
     Kernels.cpp
     LaneAnalysis.cpp
@@ -11,13 +12,12 @@ skerry_component(SkerryPasses
     cost/Fusion.cpp
     cost/Tuning.cpp
     decompose/Decompose.cpp
+    decompose/LineUp.cpp
     differentiate/Backward.cpp
     differentiate/Differentiate.cpp
-    differentiate/ElementwiseRules.cpp
-    differentiate/Expr.cpp
-    differentiate/LossRules.cpp
-    differentiate/ShapeRules.cpp
-    differentiate/SparseRules.cpp
+    differentiate/Masks.cpp
+    differentiate/Order.cpp
+    differentiate/SampledProducts.cpp
     emit/Caches.cpp
     emit/Cells.cpp
     emit/Chunks.cpp
@@ -44,14 +44,21 @@ skerry_component(SkerryPasses
     schedule/Accesses.cpp
     schedule/Nests.cpp
     schedule/Schedule.cpp
+    simplify/Accumulation.cpp
+    simplify/Broadcasts.cpp
+    simplify/Sampling.cpp
+    simplify/Simplify.cpp
+    simplify/Transposes.cpp
+    split/Boundaries.cpp
     split/Buffers.cpp
-    split/CoreBuilder.cpp
-    split/ElementwiseRules.cpp
-    split/IndexRules.cpp
-    split/Parts.cpp
-    split/ProductRules.cpp
-    split/ShapeRules.cpp
+    split/Contractions.cpp
+    split/Elements.cpp
+    split/Indexing.cpp
+    split/KernelBuilder.cpp
+    split/Layout.cpp
+    split/Patterns.cpp
+    split/Reductions.cpp
     split/SplitSparse.cpp
-    split/SumRules.cpp
-    split/WindowRules.cpp
+    split/SplitTensor.cpp
+    split/Splitter.cpp
   DEPENDS SkerryDialect SkerryPassesIncGen)

@@ -19,42 +19,65 @@ def ConvertSparseEncodings : Skerry_Pass<"convert-sparse-encodings"> {
 def Differentiate : Skerry_Pass<"differentiate"> {
   let summary = "Replace `skerry.grad` by the ops that compute the gradients";
   let description = [{
-    Inlines every call, callees first, so that an inner gradient is ordinary code
-    by the time an outer one meets it. For each `skerry.grad` it walks the callee
-    backward and asks each op on the way from `wrt` to a result for its
-    gradients, through `GradMakerOpInterface`. A zero gradient emits nothing.
+    Orders each function's ops from its results, so that how independent
+    statements were ordered changes nothing. Inlines every call, callees first, so
+    that an inner gradient is ordinary code by the time an outer one meets it.
+
+    For each `skerry.grad` it walks the callee backward and asks each op on the way
+    from `wrt` to a result for its gradients, through `GradMakerOpInterface`. An op
+    with no grad maker is decomposed first, and so is a product that is only
+    sampled. A zero gradient emits nothing. Behind a `select`, a gradient carries
+    the mask of the cells that were taken.
 
     The result has no calls and no private functions. It refuses recursion,
-    functions of several blocks, and to inline more than 1,000,000 ops in all.
+    functions of several blocks, a gradient through a loop or a branch, and to
+    inline more than 1,000,000 ops in all.
   }];
-  let dependentDialects = ["::mlir::tensor::TensorDialect",
-                           "::skerry::skc::SkcDialect"];
+  let dependentDialects = ["::skerry::skp::SkpDialect"];
 }
 
 def Decompose : Skerry_Pass<"decompose"> {
-  let summary = "Rewrite composite ops as primitive ones";
+  let summary = "Rewrite every tensor op as primitives and checks";
   let description = [{
-    Spells out the elementwise gradient ops, `l1_norm`, and the product of a
-    dense matrix by a sparse one. Then it folds and removes common
-    subexpressions, so that the forward and backward halves share their work.
-    The gradients of the shape and index ops are primitives, and stay.
+    Drops the ops whose results are unused, and replaces each other by its
+    decomposition. What an op asks of its extents and indices becomes a
+    `skc.require`. An elementwise op stays, on dense operands that have rank 0 or
+    one shape. Extents become `i64` values, and types no longer state them.
+
+    It then verifies that nothing is left but the `skp` dialect, elementwise ops,
+    checks, constants, `arith` on numbers, `scf.for`, `scf.while` and `scf.if`.
   }];
-  let dependentDialects = ["::skerry::skc::SkcDialect"];
+  let dependentDialects = ["::skerry::skp::SkpDialect"];
+}
+
+def Simplify : Skerry_Pass<"simplify"> {
+  let summary = "Apply the algebra of primitives";
+  let description = [{
+    Takes and gives what `skerry-decompose` does. Samples move up, so that what is
+    read only at a pattern is computed only there. Broadcasts move down, so that
+    what repeats is computed once. Dense transposes go into contractions, gathers
+    and scatters. A sum of many windows, scatters or sparse tensors becomes one
+    chain of scatters.
+
+    No check is lost. Sums may round differently, within their bound.
+  }];
+  let dependentDialects = ["::skerry::skp::SkpDialect"];
 }
 
 def SplitSparse : Skerry_Pass<"split-sparse"> {
   let summary = "Take tensors apart into patterns, buffers and kernels";
   let description = [{
-    Gives each op the pattern ops that it needs, its run-time checks, and simple
-    kernels over dense buffers of values. Equal pattern ops and extents are made
-    only once, so tensors that share a pattern have the same SSA value, and only
-    others are aligned at run time.
+    Takes what `skerry-decompose` gives. Each primitive gets the pattern ops that
+    it needs, and plain kernels over dense buffers of values. Equal pattern ops
+    and extents are made only once, so tensors that share a pattern have the same
+    SSA value, and only others are aligned at run time.
 
-    Functions keep their tensor signatures. An op that has no rule is an error.
+    Functions keep their tensor signatures. Loops and branches carry a tensor as
+    its extents, its pattern and a buffer that they own.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::math::MathDialect",
-                           "::skerry::skc::SkcDialect"];
+                           "::skerry::skp::SkpDialect"];
 }
 
 def Fuse : Skerry_Pass<"fuse"> {

@@ -1,5 +1,5 @@
+#include "skerry/dialect/rules/Rules.h"
 #include "skerry/passes/Passes.h"
-#include "skerry/passes/differentiate/Rules.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -14,16 +14,10 @@
 using namespace mlir;
 
 void skerry::registerDialects(DialectRegistry &registry) {
-  registry.insert<SkerryDialect, skc::SkcDialect, arith::ArithDialect,
-                  cf::ControlFlowDialect, func::FuncDialect, LLVM::LLVMDialect,
-                  math::MathDialect, scf::SCFDialect,
-                  sparse_tensor::SparseTensorDialect, tensor::TensorDialect,
-                  vector::VectorDialect>();
-  registry.addExtension(+[](MLIRContext *context, skc::SkcDialect *) {
-    Rules rules(*context);
-    addElementwiseRules(rules);
-    addLossRules(rules);
-    addShapeRules(rules);
-    addSparseRules(rules);
-  });
+  registry.insert<SkerryDialect, skp::SkpDialect, skc::SkcDialect,
+                  arith::ArithDialect, cf::ControlFlowDialect,
+                  func::FuncDialect, LLVM::LLVMDialect, math::MathDialect,
+                  scf::SCFDialect, sparse_tensor::SparseTensorDialect,
+                  tensor::TensorDialect, vector::VectorDialect>();
+  registerRules(registry);
 }

@@ -2,6 +2,7 @@
 #define SKERRY_DIALECT_INTERNAL_BASE_TD
 
 include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
@@ -49,6 +50,15 @@ def Skc_Pattern : Skc_EncodedType<"Pattern", "pattern"> {
 
 def Skc_Map : Skc_EncodedType<"Map", "map"> {
   let summary = "How some entries become those of a derived pattern";
+}
+
+def Skc_Combiner : I32EnumAttr<"Combiner", "how many values become one", [
+  // Within a bound that does not grow with the length. On i1, a disjunction.
+  I32EnumAttrCase<"Sum", 0, "sum">,
+  // Integers are signed. A NaN may be lost.
+  I32EnumAttrCase<"Max", 1, "max">,
+  I32EnumAttrCase<"Min", 2, "min">]> {
+  let cppNamespace = "::skerry::skc";
 }
 
 defvar Skc_Buffer = AnyMemRef;

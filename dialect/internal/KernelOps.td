@@ -3,17 +3,7 @@
 #ifndef SKERRY_DIALECT_INTERNAL_KERNELOPS_TD
 #define SKERRY_DIALECT_INTERNAL_KERNELOPS_TD
 
-include "mlir/IR/EnumAttr.td"
 include "skerry/dialect/internal/ScheduleAttrs.td"
-
-def Skc_Combiner : I32EnumAttr<"Combiner", "how many values become one", [
-  // Within a bound that does not grow with the length. On i1, a disjunction.
-  I32EnumAttrCase<"Sum", 0, "sum">,
-  // Integers are signed. A NaN may be lost.
-  I32EnumAttrCase<"Max", 1, "max">,
-  I32EnumAttrCase<"Min", 2, "min">]> {
-  let cppNamespace = "::skerry::skc";
-}
 
 def Skc_KernelOp : Skc_Op<"kernel", [SingleBlock, NoTerminator,
                                      NoRegionArguments, RecursiveMemoryEffects]> {

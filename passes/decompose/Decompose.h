@@ -4,9 +4,9 @@
 
 namespace skerry {
 
-/// Decomposes the composite ops in `root` that `filter` accepts, then folds and
-/// removes what is repeated or unused.
-void decomposeAndSimplify(mlir::Operation *root,
-                          bool (*filter)(mlir::Operation *));
+/// Rewrites the ops in `root` that `chooses` picks, and in turn those that they
+/// emit. It is asked once about each. Other ops keep their operands' types.
+void decompose(mlir::Operation *root,
+               llvm::function_ref<bool(mlir::Operation *)> chooses);
 
 } // namespace skerry

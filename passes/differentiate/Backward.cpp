@@ -3,9 +3,11 @@
 #include "skerry/passes/differentiate/Backward.h"
 
 #include "skerry/passes/decompose/Decompose.h"
-#include "skerry/passes/differentiate/Expr.h"
+#include "skerry/passes/differentiate/Masks.h"
+#include "skerry/passes/differentiate/SampledProducts.h"
 
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 
 using namespace mlir;
 using namespace skerry;
@@ -13,7 +15,8 @@ using namespace skerry;
 namespace {
 class Sweep {
 public:
-  explicit Sweep(Operation *terminator) : b(terminator->getLoc(), terminator) {}
+  explicit Sweep(Operation *terminator)
+      : b(terminator->getLoc(), terminator), masks(b, active) {}
 
   /// Finds the ops whose results depend smoothly on `sources`.
   SmallVector<Operation *> activate(Block &block, ArrayRef<Value> sources);
@@ -23,12 +26,13 @@ public:
   Value getGradient(Value source);
 
 private:
-  void accumulate(Value value, Expr gradient);
+  void accumulate(Value value, Gradient gradient);
 
-  ImplicitLocOpBuilder b;
+  CheckBuilder b;
   DenseSet<Value> active;
+  Masks masks;
   /// A value that is not here has a gradient of zeros.
-  DenseMap<Value, Value> gradients;
+  DenseMap<Value, Gradient> gradients;
 };
 } // namespace
 
@@ -53,17 +57,20 @@ SmallVector<Operation *> Sweep::activate(Block &block,
   return ops;
 }
 
-void Sweep::accumulate(Value value, Expr gradient) {
+void Sweep::accumulate(Value value, Gradient gradient) {
   // The types as written decide what broadcasts, so they must be kept.
-  gradient = gradient.fit(value.getType());
-  Value &total = gradients[value];
-  total = total ? gradient.wrap(total) + gradient : gradient;
+  gradient.value = Expr(b, gradient.value).fit(value.getType());
+  auto [known, isFirst] = gradients.try_emplace(value, gradient);
+  Gradient &total = known->second;
+  if (!isFirst)
+    total = {Expr(b, total.value) + Expr(b, gradient.value),
+             masks.unite(total.live, gradient.live)};
 }
 
 void Sweep::seed(Value result, Value gradient) {
   if (active.contains(result))
-    accumulate(result, gradient ? Expr(b, gradient).sampleAt(result)
-                                : Expr(b, result).fill(1));
+    accumulate(result, {gradient ? Expr(b, gradient).sampleAt(result)
+                                 : Expr(b, result).fill(1)});
 }
 
 /// Whether a grad maker may give `gradient` for `value`.
@@ -78,32 +85,35 @@ static bool isGradientFor(Value gradient, Value value) {
 }
 
 LogicalResult Sweep::propagate(Operation *op) {
-  SmallVector<Value> incoming = llvm::map_to_vector(
+  SmallVector<Gradient> incoming = llvm::map_to_vector(
       op->getResults(), [&](Value result) { return gradients.lookup(result); });
-  if (llvm::count(incoming, Value()) == std::ssize(incoming))
+  if (llvm::none_of(incoming, [](Gradient g) { return g.value; }))
     return success();
   auto maker = dyn_cast<GradMakerOpInterface>(op);
+  if (!maker && isa<RegionBranchOpInterface>(op))
+    return op->emitOpError("cannot be differentiated, as loops and branches "
+                           "have no gradients");
   if (!maker)
     return op->emitOpError("cannot be differentiated, as it does not implement "
                            "skerry::GradMakerOpInterface");
 
   b.setLoc(op->getLoc());
-  SmallVector<Value> outgoing = maker.makeGrad(b, incoming);
+  SmallVector<Gradient> outgoing = masks.pullBack(maker, incoming);
   for (auto [operand, gradient] : llvm::zip(op->getOperands(), outgoing)) {
-    if (!gradient || !active.contains(operand))
+    if (!gradient.value || !active.contains(operand))
       continue;
-    if (!isGradientFor(gradient, operand))
+    if (!isGradientFor(gradient.value, operand))
       return op->emitOpError("made a gradient of type ")
-             << gradient.getType() << " for an operand of type "
+             << gradient.value.getType() << " for an operand of type "
              << operand.getType();
-    accumulate(operand, Expr(b, gradient));
+    accumulate(operand, gradient);
   }
   return success();
 }
 
 Value Sweep::getGradient(Value source) {
   b.setLoc(source.getLoc());
-  Value gradient = gradients.lookup(source);
+  Value gradient = gradients.lookup(source).value;
   return gradient ? gradient : Expr(b, source).fill(0);
 }
 
@@ -111,8 +121,11 @@ OwningOpRef<func::FuncOp> skerry::addBackwardPass(func::FuncOp function,
                                                   ArrayRef<int64_t> wrt,
                                                   TypeRange seeds) {
   OwningOpRef<func::FuncOp> result = function.clone();
-  decomposeAndSimplify(
-      *result, [](Operation *op) { return !isa<GradMakerOpInterface>(op); });
+  decompose(*result, [](Operation *op) {
+    return isa<CompositeOpInterface>(op) && !isa<GradMakerOpInterface>(op) &&
+           llvm::all_of(op->getResultTypes(), isSupportedTensor);
+  });
+  sampleProducts(*result);
 
   Block &block = result->front();
   Operation *terminator = block.getTerminator();

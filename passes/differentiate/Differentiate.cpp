@@ -1,14 +1,17 @@
 // Inlines calls and gradients, callees first.
 
+#include "skerry/dialect/rules/Expr.h"
+#include "skerry/passes/CleanUp.h"
 #include "skerry/passes/Passes.h"
-#include "skerry/passes/decompose/Decompose.h"
 #include "skerry/passes/differentiate/Backward.h"
-#include "skerry/passes/differentiate/Expr.h"
+#include "skerry/passes/differentiate/Order.h"
 
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/Support/DebugLog.h"
+
+#define DEBUG_TYPE "skerry-differentiate"
 
 namespace skerry {
 #define GEN_PASS_DEF_DIFFERENTIATE
@@ -51,6 +54,8 @@ private:
 void Flattener::enter(func::FuncOp function) {
   if (!entered.insert(function).second)
     return;
+  LDBG() << "flattening @" << function.getName();
+  sortFromResults(function);
   Visit &visit = stack.emplace_back(Visit{function, {}});
   function.walk([&](Operation *op) {
     if (isa<func::CallOp, GradOp>(op))
@@ -63,7 +68,7 @@ LogicalResult Flattener::flatten(func::FuncOp root) {
   while (!stack.empty()) {
     auto &[function, calls] = stack.back();
     if (calls.empty()) {
-      decomposeAndSimplify(function, [](Operation *) { return false; });
+      cleanUp(function);
       finished.insert(stack.pop_back_val().function);
       continue;
     }
@@ -99,13 +104,13 @@ LogicalResult Flattener::expand(Operation *call, func::FuncOp callee) {
 }
 
 LogicalResult Flattener::inlineBody(Operation *call, Block &body) {
-  inlinedOps += body.getOperations().size();
+  body.walk([&](Operation *) { ++inlinedOps; });
   if (inlinedOps > maxInlinedOps)
     return call->emitOpError("makes the program too large: inlining its calls "
                              "takes more than ")
            << maxInlinedOps << " ops";
 
-  ImplicitLocOpBuilder b(call->getLoc(), call);
+  CheckBuilder b(call->getLoc(), call);
   auto fit = [&](Value value, Type type) -> Value {
     return value.getType() == type ? value : Expr(b, value).fit(type);
   };

@@ -203,7 +203,10 @@ func.func private @tanh_forward(%x: !Csr) -> !Csr {
 // CHECK-LABEL: func.func @expm1(
 // CHECK-DAG: %[[Y:.+]] = skerry.expm1(
 // CHECK-DAG: %[[G:.+]] = skc.full_like(%[[Y]], value = 1)
-// CHECK-DAG: %[[DX:.+]] = skerry.expm1_grad(%[[Y]], %[[G]])
+// CHECK-DAG: %[[X:.+]] = skerry.values(%arg0)
+// CHECK-DAG: %[[E:.+]] = skerry.exp(%[[X]])
+// CHECK-DAG: %[[P:.+]] = skerry.mul({{.*}}, %[[E]])
+// CHECK-DAG: %[[DX:.+]] = skerry.with_values(%arg0, %[[P]])
 // CHECK: return %[[Y]], %[[DX]] :
 func.func @expm1(%x: !Csr) -> (!Csr, !Csr) {
   %out, %dx = skerry.grad(%x, callee = @expm1_forward, wrt = [0]) : (!Csr) -> (!Csr, !Csr)

@@ -226,7 +226,7 @@ func.func private @from_coo_forward(%v: !AnyVector, %i: tensor<2x?xi64>) -> !Csr
 // CHECK-DAG: %[[G:.+]] = skc.full_like(%[[Y]], value = 1)
 // CHECK-DAG: %[[P:.+]] = skerry.mul(%[[G]], %[[Y]])
 // CHECK-DAG: %[[S:.+]] = skerry.reduce_sum(%[[P]], axes = [-1]
-// CHECK-DAG: %[[B:.+]] = skerry.reduce_sum_grad(%[[P]], %[[S]], axes = [-1]
+// CHECK-DAG: %[[B:.+]] = skerry.reduce_sum_grad(%[[Y]], %[[S]], axes = [-1]
 // CHECK-DAG: %[[D:.+]] = skerry.sub(%[[G]], %[[B]])
 // CHECK-DAG: %[[DX:.+]] = skerry.mul(%[[Y]], %[[D]])
 // CHECK: return %[[Y]], %[[DX]] :
@@ -246,7 +246,10 @@ func.func private @softmax_forward(%x: !Csr) -> !Csr {
 // CHECK-DAG: %[[S:.+]] = skerry.reduce_sum(%[[G]], axes = [-1]
 // CHECK-DAG: %[[B:.+]] = skerry.reduce_sum_grad(%[[G]], %[[S]], axes = [-1]
 // CHECK-DAG: %[[P:.+]] = skerry.mul(%[[E]], %[[B]])
-// CHECK-DAG: %[[DX:.+]] = skerry.sub(%[[G]], %[[P]])
+// CHECK-DAG: %[[D:.+]] = skerry.sub(%[[G]], %[[P]])
+// CHECK-DAG: %[[OTHERS:.+]] = skerry.with_values(%[[D]],
+// CHECK-DAG: skerry.reduce_sum(%[[OTHERS]], axes = [-1]
+// CHECK-DAG: %[[DX:.+]] = skerry.sub(%[[OTHERS]],
 // CHECK: return %[[Y]], %[[DX]] :
 func.func @log_softmax(%x: !Csr) -> (!Csr, !Csr) {
   %out, %dx = skerry.grad(%x, callee = @log_softmax_forward, wrt = [0]) : (!Csr) -> (!Csr, !Csr)
@@ -261,7 +264,7 @@ func.func private @log_softmax_forward(%x: !Csr) -> !Csr {
 // CHECK-LABEL: func.func @softmax_on_coo(
 // CHECK-DAG: %[[Y:.+]] = skerry.softmax(
 // CHECK-DAG: %[[G:.+]] = skc.full_like(%[[Y]], value = 1)
-// CHECK-DAG: %[[S:.+]] = skerry.reduce_sum({{.*}}) -> tensor<4x1xf32, #skerry.coo<i64>>
+// CHECK-DAG: %[[S:.+]] = skerry.reduce_sum({{.*}}) -> tensor<4xf32, #skerry.coo<i64>>
 // CHECK-DAG: %[[DX:.+]] = skerry.mul(%[[Y]],
 // CHECK: return %[[Y]], %[[DX]] :
 func.func @softmax_on_coo(%x: !Coo) -> (!Coo, !Coo) {

@@ -90,8 +90,8 @@ func.func private @log_forward(%x: !Complex) -> !Complex {
 // CHECK-DAG: %[[Y:.+]] = skerry.sigmoid(
 // CHECK-DAG: %[[G:.+]] = skc.full_like(%[[Y]], value = 1)
 // CHECK-DAG: %[[H:.+]] = skc.sample(%[[G]],
-// CHECK-DAG: %[[N:.+]] = skerry.neg(%[[Y]])
-// CHECK-DAG: %[[R:.+]] = skerry.add_scalar(%[[N]], value = 1)
+// CHECK-DAG: %[[N:.+]] = skerry.neg(%arg0)
+// CHECK-DAG: %[[R:.+]] = skerry.sigmoid(%[[N]])
 // CHECK-DAG: %[[D:.+]] = skerry.mul(%[[Y]], %[[R]])
 // CHECK-DAG: %[[DX:.+]] = skerry.mul(%[[H]], %[[D]])
 // CHECK: return %[[Y]], %[[DX]] :

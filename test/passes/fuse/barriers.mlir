@@ -1,4 +1,4 @@
-// RUN: skerry-opt %s --skerry-split-sparse --skerry-fuse | FileCheck %s
+// RUN: skerry-opt %s --skerry-decompose --skerry-simplify --skerry-split-sparse --skerry-fuse | FileCheck %s
 
 // Where fusing would be wrong, or would repeat costly work.
 

@@ -1,4 +1,4 @@
-// RUN: skerry-opt %s --skerry-split-sparse --skerry-fuse \
+// RUN: skerry-opt %s --skerry-decompose --skerry-simplify --skerry-split-sparse --skerry-fuse \
 // RUN:   | FileCheck %s --implicit-check-not=skc.kernel --implicit-check-not=skc.alloc
 
 // Every kernel and every buffer is listed here, the results among them.

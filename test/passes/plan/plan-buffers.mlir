@@ -1,4 +1,4 @@
-// RUN: skerry-opt %s --skerry-split-sparse --skerry-plan-buffers | FileCheck %s
+// RUN: skerry-opt %s --skerry-decompose --skerry-simplify --skerry-split-sparse --skerry-plan-buffers | FileCheck %s
 
 // Without fusion, each op here has a kernel and a buffer of its own.
 

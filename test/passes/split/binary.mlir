@@ -1,4 +1,4 @@
-// RUN: skerry-opt %s --skerry-split-sparse \
+// RUN: skerry-opt %s --skerry-decompose --skerry-simplify --skerry-split-sparse \
 // RUN:   | FileCheck %s --implicit-check-not="= skerry."
 
 // Elementwise ops of several operands: their formulas, and how the operands line up.

@@ -1,4 +1,4 @@
-// RUN: skerry-opt %s --skerry-split-sparse \
+// RUN: skerry-opt %s --skerry-decompose --skerry-simplify --skerry-split-sparse \
 // RUN:   | FileCheck %s --implicit-check-not="= skerry."
 
 // Sparse tensors are made, converted and sampled.
@@ -127,7 +127,7 @@ func.func @sample(%x: !AnyCoo, %like: !AnyCsr) -> !AnyCsr {
 
 // CHECK-LABEL: func.func @full_like(
 // CHECK: %[[P:.+]] = skc.pattern_of %arg0
-// CHECK-NOT: skc.load
+// CHECK-NOT: skc.values_of
 // CHECK: skc.pack {{.*}} on %[[P]] :
 func.func @full_like(%x: !AnyCsr) -> !AnyCsr {
   %r = skc.full_like(%x, value = 1) : !AnyCsr

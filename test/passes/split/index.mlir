@@ -1,4 +1,4 @@
-// RUN: skerry-opt %s --skerry-split-sparse \
+// RUN: skerry-opt %s --skerry-decompose --skerry-simplify --skerry-split-sparse \
 // RUN:   | FileCheck %s --implicit-check-not="= skerry."
 
 // Indices are checked before anything is read or written through them.
@@ -43,11 +43,9 @@ func.func @add_cells(%x: !AnyVector, %v: !AnyVector, %i: tensor<?xi32>) -> !AnyV
   return %r : !AnyVector
 }
 
-// Only the number of each write is scattered. Then the last one is gathered.
 // CHECK-LABEL: func.func @set_rows(
 // CHECK: skc.require {{.*}}is out of range for axis 0
-// CHECK: skc.require {{.*}}too many to number in i32
-// CHECK: skc.scatter %{{.*}} : memref<?x?xi32>
+// CHECK: skc.scatter %{{.*}} : memref<?x?xf32>
 // CHECK-NOT: skc.scatter
 // CHECK: return
 func.func @set_rows(%x: !AnyMatrix, %v: !AnyMatrix, %i: tensor<?xi32>) -> !AnyMatrix {

@@ -41,17 +41,7 @@ func.func @two_blocks() {
 // -----
 
 func.func @constant() {
-  // expected-error @below {{must be an index or a dense tensor that Skerry supports}}
+  // expected-error @below {{must be a number or a dense tensor that Skerry supports}}
   %c = arith.constant dense<1> : tensor<4xi4>
-  return
-}
-
-// -----
-
-func.func @computed_axis(%x: tensor<?x?xf32>) {
-  %zero = arith.constant 0 : index
-  %rows = tensor.dim %x, %zero : tensor<?x?xf32>
-  // expected-error @below {{needs a constant axis below the rank, 2}}
-  %n = tensor.dim %x, %rows : tensor<?x?xf32>
   return
 }

@@ -1,4 +1,4 @@
-// RUN: skerry-opt %s --skerry-split-sparse \
+// RUN: skerry-opt %s --skerry-decompose --skerry-simplify --skerry-split-sparse \
 // RUN:   | FileCheck %s --implicit-check-not="= skerry."
 
 // Products and softmax work row by row.
@@ -67,9 +67,9 @@ func.func @masked(%a: !AnyMatrix, %b: !AnyMatrix, %m: !AnyCsr) -> !AnyCsr {
 // CHECK-LABEL: func.func @softmax(
 // CHECK: %[[AT:[^ ]+]], %[[LONGEST:[^ ]+]] = skc.offsets
 // CHECK: in %[[AT]][{{.*}}(max f32)
+// CHECK: arith.subf
+// CHECK: math.exp
 // CHECK: in %[[AT]][{{.*}}(sum f32)
-// CHECK: %[[D:.+]] = arith.subf
-// CHECK: math.exp %[[D]]
 // CHECK: arith.{{divf|mulf}}
 func.func @softmax(%x: !AnyCsr) -> !AnyCsr {
   %r = skerry.softmax(%x) : !AnyCsr
@@ -88,10 +88,10 @@ func.func @softmax_on_coo(%x: !AnyCoo) -> !AnyCoo {
 
 // CHECK-LABEL: func.func @log_softmax(
 // CHECK: (max f32)
-// CHECK: (sum f32)
 // CHECK: math.exp
-// CHECK: %[[L:.+]] = math.log
-// CHECK: arith.subf {{.*}}, %[[L]]
+// CHECK: (sum f32)
+// CHECK: math.log1p
+// CHECK: arith.subf
 func.func @log_softmax(%x: !AnyMatrix) -> !AnyMatrix {
   %r = skerry.log_softmax(%x) : !AnyMatrix
   return %r : !AnyMatrix

@@ -1,4 +1,4 @@
-// RUN: skerry-opt %s --skerry-split-sparse \
+// RUN: skerry-opt %s --skerry-decompose --skerry-simplify --skerry-split-sparse \
 // RUN:   | FileCheck %s --implicit-check-not="= skerry."
 
 // A dense shape op is index arithmetic. A sparse one is a pattern op and a gather.

@@ -1,4 +1,4 @@
-// RUN: skerry-opt %s --skerry-split-sparse \
+// RUN: skerry-opt %s --skerry-decompose --skerry-simplify --skerry-split-sparse \
 // RUN:   | FileCheck %s --implicit-check-not="= skerry."
 
 // Most sums of a sparse tensor are segments of its entries, in some order.
@@ -108,7 +108,7 @@ func.func @gradient(%x: !AnyCsr, %dout: !AnyVector) -> !AnyCsr {
 // CHECK-DAG: %[[MAP:.+]] = skc.prefix %[[P]]
 // CHECK-DAG: %[[OUT:.+]] = skc.map_pattern %[[MAP]]
 // CHECK-DAG: skc.align %[[G]], %[[OUT]]
-// CHECK-DAG: skc.map_{{sources|targets}} %[[MAP]]
+// CHECK-DAG: skc.map_offsets %[[MAP]]
 // CHECK: skc.pack {{.*}} on %[[P]] :
 func.func @sparse_gradient(%x: !AnyCoo, %dout: tensor<?xf32, #skerry.coo<i64>>) -> !AnyCoo {
   %r = skerry.reduce_sum_grad(%x, %dout, axes = [1])

@@ -1,0 +1,82 @@
+// The ops that may stand in a function once it has been decomposed.
+
+#include "skerry/dialect/Ops.h"
+#include "skerry/dialect/primitive/Ops.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace skerry;
+
+static bool isNumber(Type type) {
+  return type.isIndex() || type.isF32() || type.isF64() ||
+         (type.isSignlessInteger() && getRuntimeElement(type));
+}
+
+static bool isArithmetic(Operation *op) {
+  using namespace arith;
+  return isa<arith::ConstantOp, AddIOp, SubIOp, MulIOp, DivSIOp, DivUIOp,
+             RemSIOp, RemUIOp, MinSIOp, MaxSIOp, MinUIOp, MaxUIOp, AndIOp,
+             OrIOp, XOrIOp, CmpIOp, AddFOp, SubFOp, MulFOp, DivFOp, NegFOp,
+             CmpFOp, arith::SelectOp, IndexCastOp, ExtSIOp, ExtUIOp, TruncIOp,
+             SIToFPOp, ExtFOp, TruncFOp>(op) &&
+         llvm::all_of(op->getOperandTypes(), isNumber) &&
+         llvm::all_of(op->getResultTypes(), isNumber);
+}
+
+static LogicalResult verifyIsLowerable(Operation *op) {
+  if (isa_and_present<skp::SkpDialect>(op->getDialect()) ||
+      skp::isElementwisePrimitive(op) || isArithmetic(op) ||
+      isa<skc::RequireOp, skc::RequireEqualOp, scf::YieldOp, scf::ConditionOp,
+          func::ReturnOp>(op))
+    return success();
+  if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
+    if (isa<DenseElementsAttr>(constant.getValue()) &&
+        isDense(constant.getType()) && isSupportedTensor(constant.getType()))
+      return success();
+    return op->emitOpError("must be a number or a dense tensor that Skerry "
+                           "supports, but is ")
+           << constant.getType();
+  }
+  if (isa<tensor::DimOp>(op))
+    return op->emitOpError("needs a Skerry tensor, and a constant axis below "
+                           "its rank");
+  if (isa<tensor::ExtractOp, tensor::FromElementsOp>(op))
+    return op->emitOpError("needs a dense tensor of signed integers, i1, f32 "
+                           "or f64, which it can make only with rank 0");
+  if (isa<CompositeOpInterface, ElementwiseOpInterface, GradOp, func::CallOp>(
+          op))
+    return op->emitOpError("must go through skerry-differentiate and "
+                           "skerry-decompose first");
+  if (!isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op))
+    return op->emitOpError("is not an op that Skerry can compile");
+  for (Type type : llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
+                                      llvm::to_vector(op->getResultTypes())))
+    if (!isNumber(type) && !isSupportedTensor(type))
+      return op->emitOpError("carries the type ")
+             << type << ", but Skerry needs its own tensors, or numbers";
+  return success();
+}
+
+bool skp::isSplit(func::FuncOp function) {
+  return !function.isExternal() && !function.getOps<skc::PackOp>().empty();
+}
+
+LogicalResult skp::verifyOnlyPrimitives(func::FuncOp function) {
+  if (!function.getBody().hasOneBlock())
+    return emitError(function.getLoc())
+           << "@" << function.getName() << " must have a body of one block";
+  for (ArrayRef<Type> types :
+       {function.getArgumentTypes(), function.getResultTypes()})
+    for (Type type : types)
+      if (!isSupportedTensor(type))
+        return emitError(function.getLoc())
+               << "@" << function.getName() << " has the type " << type
+               << ", but Skerry needs tensors of its element types and "
+                  "formats, of rank "
+               << SKERRY_MAX_RANK << " at most";
+  WalkResult result = function.getBody().walk<WalkOrder::PreOrder>(
+      [](Operation *op) { return WalkResult(verifyIsLowerable(op)); });
+  return failure(result.wasInterrupted());
+}

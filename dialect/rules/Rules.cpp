@@ -1,0 +1,19 @@
+#include "skerry/dialect/rules/Rules.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+
+void skerry::registerRules(DialectRegistry &registry) {
+  registry.addExtension(+[](MLIRContext *context, skp::SkpDialect *) {
+    Rules rules(*context);
+    for (auto add :
+         {addElementwiseRules, addIndexRules, addLossRules, addPrimitiveRules,
+          addProductRules, addShapeRules, addSoftmaxRules, addSparseRules})
+      add(rules);
+  });
+  registry.addExtension(+[](MLIRContext *context, tensor::TensorDialect *) {
+    Rules rules(*context);
+    addUpstreamRules(rules);
+  });
+}

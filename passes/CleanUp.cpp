@@ -1,0 +1,34 @@
+#include "skerry/passes/CleanUp.h"
+
+#include "skerry/dialect/internal/Ops.h"
+
+#include "mlir/IR/Dominance.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/CSE.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+using namespace skerry;
+
+static bool isPassedCheck(Operation *op) {
+  if (auto equal = dyn_cast<skc::RequireEqualOp>(op))
+    return equal.getLhs() == equal.getRhs();
+  auto check = dyn_cast<skc::RequireOp>(op);
+  return check && matchPattern(check.getCondition(), m_One());
+}
+
+void skerry::cleanUp(Operation *root, const FrozenRewritePatternSet &patterns) {
+  // Every rewrite keeps the meaning, so it is no failure if some are left.
+  (void)applyPatternsGreedily(
+      root, patterns,
+      GreedyRewriteConfig().setRegionSimplificationLevel(
+          GreedySimplifyRegionLevel::Disabled));
+  IRRewriter rewriter(root->getContext());
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, root);
+  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op != root && (isPassedCheck(op) || isOpTriviallyDead(op)))
+      op->erase();
+  });
+}

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "mlir/Rewrite/FrozenRewritePatternSet.h"
+
+namespace skerry {
+
+/// Folds, applies `patterns`, and removes what is repeated or unused.
+void cleanUp(mlir::Operation *root,
+             const mlir::FrozenRewritePatternSet &patterns = {});
+
+} // namespace skerry

@@ -1,0 +1,146 @@
+// Moves samples up to where a dense tensor is made, so that what is read only
+// at a pattern is computed only there.
+
+#include "skerry/passes/simplify/Patterns.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace skerry;
+
+/// Replaces each user of `op` by `compute(map, like)`, if they all are samples
+/// that read each cell once at most.
+static LogicalResult
+computeAtSamples(Operation *op, PatternRewriter &rewriter,
+                 function_ref<Expr(Axes map, Expr like)> compute) {
+  // Of equal samples only the first is computed, or each diamond in the program
+  // would double the work.
+  using Key = std::tuple<Value, Attribute, Block *>;
+  llvm::MapVector<Key, SmallVector<skp::SampleOp, 1>> groups;
+  for (Operation *user : op->getUsers()) {
+    auto sample = dyn_cast<skp::SampleOp>(user);
+    if (!sample || llvm::is_contained(sample.getAxes(), unitAxis) ||
+        std::ssize(sample.getAxes()) < sample.getType().getRank())
+      return rewriter.notifyMatchFailure(op, "a user needs all of it");
+    groups[{sample.getLike(), sample.getAxesAttr(), user->getBlock()}]
+        .push_back(sample);
+  }
+  for (auto &[key, samples] : groups) {
+    skp::SampleOp first = *llvm::min_element(
+        samples, [](auto a, auto b) { return a->isBeforeInBlock(b); });
+    rewriter.setInsertionPoint(first);
+    CheckBuilder b(op->getLoc(), rewriter);
+    Value sampled = compute(first.getAxes(), Expr(b, first.getLike()));
+    for (skp::SampleOp sample : samples)
+      rewriter.replaceOp(sample, sampled);
+  }
+  rewriter.eraseOp(op);
+  return success();
+}
+
+/// sample(a · b) is a contraction with a result pattern.
+static LogicalResult sampleContraction(skp::ContractOp op,
+                                       PatternRewriter &rewriter) {
+  if (op.getLike())
+    return rewriter.notifyMatchFailure(op, "it has a pattern already");
+  return computeAtSamples(op, rewriter, [&](Axes map, Expr like) {
+    return contract({like.wrap(op.getA()), AxisMap(op.getALabels())},
+                    {like.wrap(op.getB()), AxisMap(op.getBLabels())},
+                    invertPermutationVector(map), like);
+  });
+}
+
+/// sample(f(x, y)) = f(sample(x), sample(y)).
+static LogicalResult sampleElementwise(Operation *op,
+                                       PatternRewriter &rewriter) {
+  return computeAtSamples(op, rewriter, [&](Axes map, Expr like) {
+    Exprs operands;
+    for (Value operand : op->getOperands()) {
+      Expr x = like.wrap(operand);
+      operands.push_back(x.getRank() == 0 ? x
+                                          : getValues(spread(x, map, like)));
+    }
+    return withValues(like, applyFormula(op, operands));
+  });
+}
+
+/// A sample reads through a broadcast, or through a dense transpose.
+static LogicalResult sampleThroughLayout(skp::SampleOp op,
+                                         PatternRewriter &rewriter) {
+  Operation *layout = op.getX().getDefiningOp();
+  AxisMap inner;
+  if (auto broadcast = dyn_cast_if_present<skp::BroadcastOp>(layout))
+    inner = AxisMap(broadcast.getAxes());
+  else if (auto transpose = dyn_cast_if_present<skp::TransposeOp>(layout);
+           transpose && isDense(transpose.getType()))
+    inner = invertPermutationVector(transpose.getPerm());
+  else
+    return rewriter.notifyMatchFailure(op, "x is no broadcast or transpose");
+  rewriter.modifyOpInPlace(op, [&] {
+    op.setAxes(composeMaps(inner, op.getAxes()));
+    op.getXMutable().assign(layout->getOperand(0));
+  });
+  return success();
+}
+
+/// Whether the pattern `whole` is `part`, or its union with another.
+static bool holdsAllOf(Value whole, Value part) {
+  auto merge = whole.getDefiningOp<skp::MergeOp>();
+  return whole == part || (merge && !merge.getIntersect() &&
+                           llvm::is_contained(merge.getOperands(), part));
+}
+
+/// A sample of a sample on a larger pattern needs only the smaller. So the
+/// gradient of a long sum does not visit the pattern of each partial sum.
+static LogicalResult sampleOnce(skp::SampleOp op, PatternRewriter &rewriter) {
+  skp::SampleOp first = op;
+  while (isIdentityMap(first.getAxes(), op.getType().getRank())) {
+    auto inner = first.getX().getDefiningOp<skp::SampleOp>();
+    if (!inner || !holdsAllOf(inner.getLike(), first.getLike()))
+      break;
+    first = inner;
+  }
+  if (first == op)
+    return rewriter.notifyMatchFailure(op, "x is no sample on a superset");
+  rewriter.modifyOpInPlace(op, [&] {
+    op.setAxes(first.getAxes());
+    op.getXMutable().assign(first.getX());
+  });
+  return success();
+}
+
+static bool isContracted(Value pattern) {
+  return llvm::any_of(pattern.getUsers(), [](Operation *user) {
+    return isa<skp::ContractOp>(user) ||
+           (isa<skp::WithValuesOp>(user) &&
+            llvm::any_of(user->getUsers(), llvm::IsaPred<skp::ContractOp>));
+  });
+}
+
+/// A number for each row of COO is sparse, as most rows may be empty. But if a
+/// product pays for all the rows anyway, dense numbers can share its loop.
+static LogicalResult reduceAllRows(skp::ReduceOp op,
+                                   PatternRewriter &rewriter) {
+  RankedTensorType type = op.getX().getType();
+  if (!isSparse(op.getType()) || Format::of(type).denseDims > 0 ||
+      type.getRank() > 3 || !isIdentityMap(op.getAxes(), type.getRank() - 1))
+    return rewriter.notifyMatchFailure(op, "it gives no sparse rows");
+  Value pattern = skp::getPatternSource(op.getX());
+  auto spreadsBack = [&](Operation *user) {
+    auto sample = dyn_cast<skp::SampleOp>(user);
+    return sample && sample.getLike() == pattern &&
+           sample.getAxes() == op.getAxes();
+  };
+  if (!llvm::all_of(op->getUsers(), spreadsBack) || !isContracted(pattern))
+    return rewriter.notifyMatchFailure(op, "the empty rows are not paid for");
+  rewriter.replaceOpWithNewOp<skp::ReduceOp>(op, op.getType().dropEncoding(),
+                                             op.getX(), op.getCombiner(),
+                                             op.getAxes());
+  return success();
+}
+
+void skerry::addSamplingPatterns(RewritePatternSet &patterns) {
+  patterns.add<ElementwisePattern<sampleElementwise>>(patterns.getContext());
+  patterns.add(sampleContraction).add(sampleThroughLayout);
+  patterns.add(sampleOnce).add(reduceAllRows);
+}
