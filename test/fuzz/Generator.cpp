@@ -1,42 +1,10 @@
 #include "skerry/test/fuzz/Generator.h"
 
-#include "skerry/test/fuzz/Operands.h"
+#include "skerry/test/fuzz/Steps.h"
 
 namespace skerry::testing {
-namespace {
 
-class Generator : Operands {
-public:
-  Generator(Program &program, uint64_t seed, GeneratorOptions options);
-  void step(uint64_t seed);
-  void finish();
-
-private:
-  Value addUnary();
-  Value addBinary();
-  Value addChoice();
-  Value addCast();
-  Value addTranspose();
-  Value addReshape();
-  Value addSlice();
-  Value addSum();
-  Value addConversion();
-  Value addProduct();
-  // From here on, an absent entry is not like a 0.
-  Value addDenseMove();
-  Value addIndexing();
-  Value addConstruction();
-  Value addRowOp();
-  Value addLoss();
-  Value addConstant();
-
-  /// To choose from; the more often one is here, the likelier it is.
-  std::vector<Value (Generator::*)()> steps;
-};
-
-} // namespace
-
-Value Generator::addUnary() {
+Value Steps::addUnary() {
   Unary op = random.pick(getUnaryOps());
   Number zeros[2];
   require(!options.zeroPreserving ||
@@ -44,7 +12,7 @@ Value Generator::addUnary() {
   return unary(op, confine(pick(op.kinds), op.low, op.high));
 }
 
-Value Generator::addBinary() {
+Value Steps::addBinary() {
   auto name = random.pick<std::string>({"add", "sub", "mul", "mul", "div"});
   Value x = pick(Numbers);
   Type type = x->type;
@@ -63,7 +31,7 @@ Value Generator::addBinary() {
   return binary(name, x, y);
 }
 
-Value Generator::addChoice() {
+Value Steps::addChoice() {
   Value x = pickDense(Ordered);
   Element element = x->type.element;
   auto other = [&](Element element) {
@@ -88,14 +56,14 @@ Value Generator::addChoice() {
   }
 }
 
-Value Generator::addCast() {
+Value Steps::addCast() {
   Value x = pick();
   Element element =
       pickElement(random.pick<Kinds>({Anything, Floats, Complexes, Integers}));
   return cast(x, element, random.pick<Element>({i32, i64}));
 }
 
-Value Generator::addTranspose() {
+Value Steps::addTranspose() {
   Value x = pick();
   int64_t denseDims = x->type.layout.denseDims, first = getRank(x) - denseDims;
   Shape perm = random.permutation(first);
@@ -104,7 +72,7 @@ Value Generator::addTranspose() {
   return transpose(x, perm);
 }
 
-Value Generator::addReshape() {
+Value Steps::addReshape() {
   Value x = pick();
   Shape shape = x->type.shape;
   int64_t denseDims = x->type.layout.denseDims;
@@ -136,7 +104,7 @@ Value Generator::addReshape() {
   return reshape(x, shape, random.chance(0.2));
 }
 
-Value Generator::addSlice() {
+Value Steps::addSlice() {
   Value x = pick();
   Shape axes = pickAxes(getRank(x), 1, 3);
   constexpr int64_t most = std::numeric_limits<int64_t>::max();
@@ -146,7 +114,7 @@ Value Generator::addSlice() {
       pickAmounts(std::ssize(axes), {-1, -1, -2, 3, 9, 40, most}));
 }
 
-Value Generator::addSum() {
+Value Steps::addSum() {
   Value x = pick();
   Shape axes = pickAxes(getRank(x), random.chance(0.85), 2);
   SumOptions sum{.keepDim = random.chance(0.5)};
@@ -163,7 +131,7 @@ Value Generator::addSum() {
   return binary("mul", x, adapt(vet(y), dense));
 }
 
-Value Generator::addConversion() {
+Value Steps::addConversion() {
   Value x = pick();
   Layout layout = pickLayout(getRank(x));
   if (x->type.layout.isSparse() || !layout.isSparse() || random.chance(0.5))
@@ -172,7 +140,7 @@ Value Generator::addConversion() {
   return adapt(select(kept, x, constant(x, x->type.element, 0)), layout);
 }
 
-Value Generator::addProduct() {
+Value Steps::addProduct() {
   Value x = pick(Inexact);
   Shape shape = x->type.shape;
   require(shape.size() == 2 || shape.size() == 3);
@@ -197,12 +165,16 @@ Value Generator::addProduct() {
   return maskedMatmul(adapt(x, dense), adapt(y, dense), mask);
 }
 
-Value Generator::addDenseMove() {
+Value Steps::addDenseMove() {
   Value x = pickDense();
   int64_t rank = getRank(x);
-  switch (random.between(0, 2)) {
+  switch (random.between(0, 3)) {
   case 0:
     return reverse(x, pickAxes(rank, 1, 3));
+  case 3: {
+    Shape axes = pickAxes(rank, 1, 2);
+    return roll(x, pickAmounts(std::ssize(axes), {0, 1, -1, 5, -70}), axes);
+  }
   case 1: {
     Shape low = pickAmounts(rank, {0, 0, 1, 2, 9});
     Shape high = pickAmounts(rank, {0, 0, 1, 3});
@@ -213,7 +185,7 @@ Value Generator::addDenseMove() {
   }
 }
 
-Value Generator::addIndexing() {
+Value Steps::addIndexing() {
   Value x = pickDense();
   Values indices = pickIndices(x);
   if (random.chance(0.5))
@@ -223,7 +195,7 @@ Value Generator::addIndexing() {
   return indexPut(x, value, indices, random.chance(0.5));
 }
 
-Value Generator::addConstruction() {
+Value Steps::addConstruction() {
   Value x = pickSparse();
   Type type = x->type;
   Element element = pickElement(Anything);
@@ -249,13 +221,13 @@ Value Generator::addConstruction() {
   }
 }
 
-Value Generator::addRowOp() {
+Value Steps::addRowOp() {
   Value x = pick(Floats);
   require(getRank(x) > 0);
   return softmax(random.chance(0.6) ? "softmax" : "log_softmax", x);
 }
 
-Value Generator::addLoss() {
+Value Steps::addLoss() {
   if (random.chance(0.3))
     return l1Norm(pick(Floats));
   Value x = confine(pickDense(Floats), 0.125, 0.875);
@@ -266,43 +238,72 @@ Value Generator::addLoss() {
   return loss(name, operands);
 }
 
-Value Generator::addConstant() {
+Value Steps::addConstant() {
   Value x = pick();
   if (getRank(x) != 1 || x->cells.empty() || x->cells.size() > 100)
     return constant(x, x->type.element, random.between(0, 1));
   return literal(program, random.array({x->type.element, x->type.shape}));
 }
 
-Generator::Generator(Program &program, uint64_t seed, GeneratorOptions options)
+/// Enough terms to be accumulated in one tensor, or for their gradients to be.
+Value Steps::addLongSum() {
+  Value x = pick(Numbers), total = x;
+  require(getRank(x) > 0);
+  int64_t axis = random.between(0, getRank(x) - 1);
+  bool ofWindows = !x->type.layout.isSparse();
+  if (ofWindows)
+    total = reduceSum(slice(x, {axis}, {0}, {1}));
+  for (int64_t i = 1; i < 10; ++i) {
+    Value term =
+        ofWindows ? reduceSum(unary("square", slice(x, {axis}, {i}, {i + 2})))
+                  : find(x->type);
+    total = random.chance(0.2)
+                ? binary("add", term, total)
+                : binary(random.chance(0.2) ? "sub" : "add", total, term);
+  }
+  return total;
+}
+
+Steps::Steps(Program &program, uint64_t seed, GeneratorOptions options)
     : Operands(program, seed, options) {
   // A program with few kinds of steps has deeper chains of each.
   Real share = random.pick<Real>({0.15, 0.3, 1});
-  auto offer = [&](Value (Generator::*step)(), size_t weight) {
+  auto offer = [&](Value (Steps::*step)(), size_t weight) {
     if (random.chance(share))
       steps.insert(steps.end(), weight, step);
   };
-  steps = {&Generator::addBinary};
-  offer(&Generator::addUnary, 4);
-  offer(&Generator::addBinary, 4);
-  offer(&Generator::addCast, 1);
-  offer(&Generator::addTranspose, 2);
-  offer(&Generator::addReshape, 2);
-  offer(&Generator::addSlice, 2);
-  offer(&Generator::addSum, 4);
-  offer(&Generator::addConversion, 1);
-  offer(&Generator::addProduct, 3);
+  steps = {&Steps::addBinary};
+  offer(&Steps::addUnary, 4);
+  offer(&Steps::addBinary, 4);
+  offer(&Steps::addCast, 1);
+  offer(&Steps::addTranspose, 2);
+  offer(&Steps::addReshape, 2);
+  offer(&Steps::addSlice, 2);
+  offer(&Steps::addSum, 4);
+  offer(&Steps::addConversion, 1);
+  offer(&Steps::addProduct, 3);
   if (options.zeroPreserving)
     return;
-  offer(&Generator::addChoice, 2);
-  offer(&Generator::addDenseMove, 5);
-  offer(&Generator::addIndexing, 3);
-  offer(&Generator::addConstruction, 2);
-  offer(&Generator::addRowOp, 2);
-  offer(&Generator::addLoss, 1);
-  offer(&Generator::addConstant, 1);
+  offer(&Steps::addChoice, 2);
+  offer(&Steps::addDenseMove, 5);
+  offer(&Steps::addIndexing, 3);
+  offer(&Steps::addConstruction, 2);
+  offer(&Steps::addRowOp, 2);
+  offer(&Steps::addLoss, 1);
+  offer(&Steps::addConstant, 1);
+  offer(&Steps::addLongSum, 1);
+  if (options.controlFlow)
+    steps.insert(steps.end(), 1 + steps.size() / 3, &Steps::addControlFlow);
+  if (options.checked)
+    return;
+  offer(&Steps::addSteppedWindow, 2);
+  offer(&Steps::addReduction, 2);
+  offer(&Steps::addSpread, 1);
+  offer(&Steps::addContraction, 3);
+  offer(&Steps::addAnyIndexing, 3);
 }
 
-void Generator::step(uint64_t seed) {
+void Steps::step(uint64_t seed) {
   random = Random(seed);
   for (int attempt = 0; attempt < 8; ++attempt) {
     Program::Mark mark = program.mark();
@@ -326,7 +327,7 @@ void Generator::step(uint64_t seed) {
   }
 }
 
-void Generator::finish() {
+void Steps::finish() {
   if (pool.empty())
     input({pickElement(Anything), {}});
   std::vector<bool> used(program.arrays.size());
@@ -342,10 +343,10 @@ void Generator::finish() {
 std::unique_ptr<Program> generate(const Recipe &recipe,
                                   GeneratorOptions options) {
   auto program = std::make_unique<Program>(Extents::Mixed, recipe.seed);
-  Generator generator(*program, recipe.seed, options);
+  Steps steps(*program, recipe.seed, options);
   for (uint64_t step : recipe.steps)
-    generator.step(step);
-  generator.finish();
+    steps.step(step);
+  steps.finish();
   return program;
 }
 

@@ -22,6 +22,10 @@ struct GeneratorOptions {
   bool precise = false;
   /// Only ops that treat an absent entry as they would a stored 0.
   bool zeroPreserving = false;
+  /// No primitives, which trust their operands.
+  bool checked = false;
+  /// Loops and branches too, which have no gradients.
+  bool controlFlow = false;
 };
 
 std::unique_ptr<Program> generate(const Recipe &recipe,

@@ -156,6 +156,7 @@ static Verdict mutantsAreSafe(Program &program, Random &random) {
 const std::vector<Property> &getProperties() {
   static const std::vector<Property> properties = {
       {"FusedMatchesUnfused", {}, fusedMatchesUnfused, 30},
+      {"ControlFlowMatches", {.controlFlow = true}, fusedMatchesUnfused, 30},
       {"GradientsFuse", {.smooth = true}, gradientsFuse, 12},
       {"GradientsAreSlopes",
        {.smooth = true, .precise = true},
@@ -167,7 +168,7 @@ const std::vector<Property> &getProperties() {
        12},
       {"ThreadsKeepBits", {.large = true}, threadsKeepBits, 8},
       {"MistakesAreRefused", {}, mistakesAreRefused, 150},
-      {"MutantsAreSafe", {}, mutantsAreSafe, 60}};
+      {"MutantsAreSafe", {.checked = true}, mutantsAreSafe, 60}};
   return properties;
 }
 

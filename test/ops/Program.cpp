@@ -84,6 +84,8 @@ struct List {
 } // namespace
 
 std::string Program::print(const Op &op) const {
+  if (op.name == "text")
+    return op.attributes;
   List in(*this, op.operands), out(*this, op.results);
   if (op.name == "literal")
     return concat("  ", out.names, " = arith.constant ", op.attributes, " : ",

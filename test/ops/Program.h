@@ -14,6 +14,7 @@ struct Program;
 struct Value {
   const Array &operator*() const;
   const Array *operator->() const { return &**this; }
+  std::string name() const { return concat("%v", id); }
 
   Program *program;
   size_t id;
@@ -22,7 +23,8 @@ struct Value {
 using Values = std::vector<Value>;
 
 struct Op {
-  /// Without the dialect. "literal" is a dense arith.constant.
+  /// Without the dialect. "literal" is a dense arith.constant, and "text" is
+  /// whatever the attributes spell out.
   std::string name;
   std::vector<size_t> operands, results;
   std::string attributes;
@@ -51,6 +53,8 @@ struct Program {
                  Real density = 0.5) {
     return argument(random.array(type, low, high, density));
   }
+  /// A value that nothing defines yet.
+  Value define(Array array);
   /// Adds an op, and the value that it should give.
   Value emit(std::string name, const Values &operands, std::string attributes,
              Array result);
@@ -83,9 +87,6 @@ struct Program {
   /// How often it was differentiated, and the text of what it calls.
   int order = 0;
   std::string callees;
-
-private:
-  Value define(Array array);
 };
 
 inline const Array &Value::operator*() const { return program->arrays[id]; }

@@ -52,6 +52,7 @@ Value transpose(Value x, const Shape &perm);
 Value reshape(Value x, const Shape &shape, bool widenIndex = false);
 Value slice(Value x, const Shape &axes, const Shape &starts, const Shape &ends);
 Value reverse(Value x, const Shape &axes);
+Value roll(Value x, const Shape &shifts, const Shape &axes);
 Value pad(Value x, const Shape &low, const Shape &high, Real value = 0);
 Value tile(Value x, const Shape &repeats);
 

@@ -151,6 +151,21 @@ Value reverse(Value x, const Shape &axes) {
                          }));
 }
 
+Value roll(Value x, const Shape &shifts, const Shape &axes) {
+  Array result = *x;
+  for (size_t i = 0; i < axes.size() && !result.cells.empty(); ++i) {
+    // A step along the axis is a rotation of each block that the axis spans.
+    std::span shape = std::span(x->type.shape).subspan(normalize(axes, *x)[i]);
+    int64_t size = countCells(shape), extent = shape[0];
+    int64_t moved = (shifts[i] % extent + extent) % extent * (size / extent);
+    for (auto block = result.cells.begin(); block != result.cells.end();
+         block += size)
+      std::rotate(block, block + size - moved, block + size);
+  }
+  return x.program->emit(
+      "roll", {x}, concat("shifts = ", shifts, ", axes = ", axes), result);
+}
+
 Value pad(Value x, const Shape &low, const Shape &high, Real value) {
   Shape shape = x->type.shape;
   std::array<std::pair<Eigen::Index, Eigen::Index>, maxRank> amounts{};
