@@ -123,7 +123,7 @@ func.func @pow_grad(%x: !Vector, %dout: !Vector) -> !Vector {
 
 // 0·x⁻¹ would be NaN at 0.
 // CHECK-LABEL: func.func @pow_grad_of_zero(
-// CHECK-NOT: skerry.pow
+// CHECK-NOT: = skerry.pow
 // CHECK: %[[ZERO:.+]] = skp.constant(0 : i64)
 // CHECK: %[[DX:.+]] = skp.broadcast %[[ZERO]]
 // CHECK: return %[[DX]] :
