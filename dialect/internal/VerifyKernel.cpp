@@ -70,7 +70,7 @@ static LogicalResult verifyRegions(ScatterOp scatter) {
   return success();
 }
 
-static LogicalResult verifyPlace(Operation *op, KernelOp kernel) {
+static LogicalResult verifyMayHold(Operation *op, KernelOp kernel) {
   auto isScalar = [](Type type) { return type.isIntOrFloat(); };
   if (isa<LoadOp, YieldOp>(op) ||
       (isa_and_present<arith::ArithDialect, math::MathDialect>(
@@ -95,7 +95,7 @@ static LogicalResult verifyPlace(Operation *op, KernelOp kernel) {
 }
 
 static LogicalResult verifyInKernel(Operation *op, KernelOp kernel) {
-  if (failed(verifyPlace(op, kernel)))
+  if (failed(verifyMayHold(op, kernel)))
     return failure();
   Value buffer = getWritten(op);
   if (!buffer)

@@ -75,44 +75,41 @@ Recomputation::Recomputation(skc::KernelOp kernel, skc::StoreOp store)
             2 * guessElements(skc::getExtents(input)) > own;
 }
 
-/// Adds the loop indices that `index` is a linear function of.
-static void collectLinear(Value index, DenseSet<Value> &found) {
-  if (!found.insert(index).second)
-    return;
-  // An entry's position tells its row.
-  if (LoopOp loop = skc::getLoopOf(index); loop && loop.isRagged())
-    found.insert(loop.getRow());
-  Operation *op = index.getDefiningOp();
-  if (isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op) &&
-      isa<LoopOp>(op->getParentOp()))
-    for (Value operand : op->getOperands())
-      collectLinear(operand, found);
+/// The values that the indices of `load` are linear functions of.
+static llvm::SetVector<Value> collectLinear(skc::LoadOp load) {
+  llvm::SetVector<Value> found(llvm::from_range, load.getIndices());
+  for (size_t i = 0; i < found.size(); ++i) {
+    // An entry's position tells its row.
+    if (LoopOp loop = skc::getLoopOf(found[i]); loop && loop.isRagged())
+      found.insert(loop.getRow());
+    Operation *op = found[i].getDefiningOp();
+    if (isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op) &&
+        isa<LoopOp>(op->getParentOp()))
+      found.insert_range(op->getOperands());
+  }
+  return found;
 }
 
 namespace {
 /// How often a load reads each element.
-enum class Use { Once, OnceAsScalar, Repeatedly, InProduct };
+enum class Reading { Once, OnceAsScalar, Repeatedly, InProduct };
 } // namespace
 
 /// The buffer is written in the block `home`.
-static Use classify(skc::LoadOp load, Block *home) {
+static Reading classify(skc::LoadOp load, Block *home) {
   bool inEachTrip = load->getParentOfType<skc::KernelOp>()->getBlock() != home;
   if (auto scatter = load->getParentOfType<skc::ScatterOp>())
-    return scatter.getAscending() && !inEachTrip ? Use::OnceAsScalar
-                                                 : Use::Repeatedly;
-  DenseSet<Value> linear;
-  for (Value index : load.getIndices())
-    collectLinear(index, linear);
-  Use use = inEachTrip ? Use::Repeatedly : Use::Once;
+    return scatter.getAscending() && !inEachTrip ? Reading::OnceAsScalar
+                                                 : Reading::Repeatedly;
+  llvm::SetVector<Value> linear = collectLinear(load);
+  bool repeats = inEachTrip;
   for (auto loop = load->getParentOfType<LoopOp>(); loop;
-       loop = loop.getOuterLoop())
-    if (!linear.contains(loop.getIndex()))
-      use = Use::Repeatedly;
-  for (auto loop = load->getParentOfType<LoopOp>(); loop;
-       loop = loop.getOuterLoop())
+       loop = loop.getOuterLoop()) {
     if (chooseTraversal(loop) == Traversal::Tiled)
-      return Use::InProduct;
-  return use;
+      return Reading::InProduct;
+    repeats = repeats || !linear.contains(loop.getIndex());
+  }
+  return repeats ? Reading::Repeatedly : Reading::Once;
 }
 
 /// Only so small a producer is copied to several loads.
@@ -126,20 +123,20 @@ bool Recomputation::isCheapAt(skc::LoadOp load) const {
   if (size > maxCopiedSize)
     return false;
   switch (classify(load, block)) {
-  case Use::Once:
+  case Reading::Once:
     return cost <= 10;
-  case Use::OnceAsScalar:
+  case Reading::OnceAsScalar:
     return cost <= 16;
-  case Use::Repeatedly:
+  case Reading::Repeatedly:
     return cost <= 8 && keepsRows;
-  case Use::InProduct:
+  case Reading::InProduct:
     return cost <= 5;
   }
   llvm_unreachable("unknown use");
 }
 
 bool Recomputation::isReadOnceBy(skc::LoadOp load) const {
-  return classify(load, block) == Use::Once;
+  return classify(load, block) == Reading::Once;
 }
 
 bool Recomputation::fitsInto(int64_t kernelSize) const {

@@ -56,7 +56,7 @@ namespace {
 struct Node;
 
 /// A buffer that the block gives up after the last of its readers.
-struct Temporary {
+struct Holding {
   Node *writer = nullptr;
   SmallVector<Node *, 2> readers;
   size_t readersLeft = 0;
@@ -66,7 +66,7 @@ struct Temporary {
 struct Node {
   Operation *op;
   SmallVector<Node *> needs = {}, dependents = {};
-  SmallVector<Temporary *, 2> inputs = {}, outputs = {};
+  SmallVector<Holding *, 2> inputs = {}, outputs = {};
   /// The most ops that allocate on any path to it.
   size_t depth = 0;
   /// How many of its needs still wait for work.
@@ -91,7 +91,7 @@ private:
   /// The terminator is the last.
   std::vector<Node> nodes;
   DenseMap<Operation *, Node *> nodeOf;
-  DenseMap<Value, std::unique_ptr<Temporary>> temporaries;
+  DenseMap<Value, std::unique_ptr<Holding>> holdings;
   /// What is to be placed, from the top, each after its needs.
   SmallVector<Node *> wanted;
 };
@@ -103,16 +103,16 @@ Sorter::Sorter(ArrayRef<Operation *> ops, const Dependences &dependences) {
     nodeOf[op] = &nodes.emplace_back(Node{op});
     for (Value result : op->getResults())
       if (skc::isExclusive(result))
-        temporaries[result] = std::make_unique<Temporary>();
+        holdings[result] = std::make_unique<Holding>();
   }
   for (Value argument : ops.back()->getBlock()->getArguments())
     if (skc::isExclusive(argument))
-      temporaries[argument] = std::make_unique<Temporary>();
+      holdings[argument] = std::make_unique<Holding>();
 
   for (Node &node : nodes)
     if (isa<skc::KernelOp>(node.op))
       for (Value buffer : getWrites(node.op))
-        if (auto found = temporaries.find(buffer); found != temporaries.end()) {
+        if (auto found = holdings.find(buffer); found != holdings.end()) {
           found->second->writer = &node;
           node.outputs.push_back(found->second.get());
         }
@@ -132,10 +132,10 @@ void Sorter::link(Node &node, Operation *check) {
   node.op->walk([&](Operation *nested) {
     for (Value operand : nested->getOperands()) {
       needs.insert(nodeOf.lookup(operand.getDefiningOp()));
-      auto found = temporaries.find(skc::getViewed(operand));
-      if (found == temporaries.end() || found->second->writer == &node)
+      auto found = holdings.find(skc::getViewed(operand));
+      if (found == holdings.end() || found->second->writer == &node)
         continue;
-      Temporary &input = *found->second;
+      Holding &input = *found->second;
       needs.insert(input.writer);
       input.bytes = std::max(input.bytes, guessBytes(operand));
       if (isa<skc::ViewOp>(node.op) ||
@@ -195,9 +195,9 @@ void Sorter::offer(Node &node) {
   if (node.placed || node.blocked > 0 || !isa<skc::KernelOp>(node.op))
     return;
   double growth = 0;
-  for (Temporary *output : node.outputs)
+  for (Holding *output : node.outputs)
     growth += output->bytes;
-  for (Temporary *input : node.inputs)
+  for (Holding *input : node.inputs)
     growth -= input->readersLeft == 1 ? input->bytes : 0;
   if (growth <= 0)
     wanted.push_back(&node);
@@ -209,7 +209,7 @@ void Sorter::place(Node &node) {
   node.op->moveBefore(block, block->end());
   // A result stays alive.
   if (!isa<skc::PackOp>(node.op))
-    for (Temporary *input : node.inputs)
+    for (Holding *input : node.inputs)
       if (--input->readersLeft == 1)
         for (Node *reader : input->readers)
           offer(*reader);
@@ -235,6 +235,7 @@ void Sorter::run() {
     else if (!wanted.pop_back_val()->placed)
       place(node);
   }
+  assert(llvm::all_of(nodes, std::mem_fn(&Node::placed)) && "an op was lost");
   for (Node &node : nodes)
     if (isa<skc::PackOp>(node.op))
       node.op->moveBefore(nodes.back().op);

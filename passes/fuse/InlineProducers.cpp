@@ -67,6 +67,7 @@ static bool shouldInline(skc::LoadOp load, Producer &producer) {
 }
 
 void Inliner::inlineAt(skc::LoadOp load, Producer producer) {
+  assert(!producer.kernel->isAncestor(load) && "a producer reads itself");
   IRMapping mapping;
   for (auto [own, given] :
        llvm::zip_equal(producer.store.getIndices(), load.getIndices()))

@@ -53,7 +53,7 @@ static BufferSet getInputs(skc::KernelOp kernel) {
   BufferSet inputs;
   for (Value buffer : getReads(kernel))
     if (cast<MemRefType>(buffer.getType()).getRank() > 0)
-      inputs.insert(buffer);
+      inputs.insert(skc::getViewed(buffer));
   kernel.walk([&](skc::LoopOp loop) {
     if (loop.isRagged())
       inputs.insert(loop.getOffsets());
@@ -180,6 +180,8 @@ void Grouping::addKernel(skc::KernelOp kernel, Wait wait, size_t fed) {
            << ", which " << apart;
     groups.push_back({kernel, neighbour, apart});
   }
+  assert(chosen >= wait.groups && chosen + 1 >= fed &&
+         "a kernel would run before what it needs");
   Group &group = groups[chosen];
   group.inputs.insert_range(inputs);
   group.size = getSize(group.kernel);

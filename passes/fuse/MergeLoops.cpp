@@ -117,6 +117,8 @@ static void mergeInto(Block &body, ArrayRef<LoopOp> added) {
 }
 
 Obstacle skerry::mergeLoops(LoopOp first, LoopOp second) {
+  assert(first->getBlock() == second->getBlock() &&
+         "the loops are no siblings");
   bool dependent = readsAny(second, getWrites(first));
   FailureOr<SmallVector<Operation *>> waiting = findWaiting(first, second);
   if (failed(waiting))

@@ -88,6 +88,7 @@ static void redirect(Operation *access, Value buffer, ArrayRef<Value> indices) {
   Values all;
   for (Value extent : skc::getExtents(buffer))
     all.push_back(skc::isUnit(extent) ? b.index(0) : indices.consume_front());
+  assert(indices.empty() && "the buffer has too few axes");
   getIndices(access).assign(all);
   if (auto load = dyn_cast<skc::LoadOp>(access))
     load.getBufferMutable().assign(buffer);

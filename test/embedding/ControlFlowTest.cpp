@@ -110,7 +110,7 @@ TEST(ControlFlow, UpdatesACarryInPlace) {
 TEST(ControlFlow, AlternatesBetweenTwoBuffersWhereItMust) {
   std::vector<float> x = countUp(1000), wanted(x.rbegin(), x.rend());
   for (float &value : wanted)
-    value += 100 * 101 / 2;
+    value += 50 * 101;
   Outcome outcome = call(compileOnVector(addTripNumber("%mirror")), x, 101);
   EXPECT_THAT(outcome.values, ElementsAreArray(wanted));
   EXPECT_EQ(outcome.peakBytes, 8000);

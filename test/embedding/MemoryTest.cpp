@@ -85,7 +85,7 @@ TEST(Memory, KernelsThatShareAnInputDoNotAllRunFirst) {
   std::string add = "%p# = skerry.matmul(%a, %x#) : (!A, !M) -> !M\n"
                     "%q# = skerry.matmul(%a, %t@) : (!A, !M) -> !M\n"
                     "%t# = skerry.add(%p#, %q#) : !M\n";
-  EXPECT_LE(measure(repeat(term) + repeat(add), 1 + steps * (steps + 1) / 2),
+  EXPECT_LE(measure(repeat(term) + repeat(add), 1 + steps * (steps + 1) / 2.0f),
             20);
 }
 
