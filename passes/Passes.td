@@ -93,8 +93,8 @@ def Fuse : Skerry_Pass<"fuse"> {
 
     Each block of a function or of an `scf` op is ordered so that its buffers,
     patterns and maps live briefly, and no op goes before a check that it came
-    after. Each kernel but a block's first says why it stayed `apart`. A function
-    that has been scheduled or planned is left as it is.
+    after. Each kernel but one of each block says why it stayed `apart`. A
+    function that has been scheduled or planned is left as it is.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }

@@ -139,13 +139,12 @@ SmallVector<PrivateAxis, 2> skc::getPrivateAxes(Operation *access, LoopOp loop,
   return axes;
 }
 
-/// The indices along those axes of `buffer` that have a choice.
-static SmallVector<Value> getPlace(Value buffer, ValueRange indices) {
-  SmallVector<Value> place;
-  for (auto [index, extent] : llvm::zip(indices, getExtents(buffer)))
-    if (!isUnit(extent))
-      place.push_back(index);
-  return place;
+Place::Place(Value buffer, ValueRange all) {
+  for (auto [extent, index] : llvm::zip(getExtents(buffer), all))
+    if (!isUnit(extent)) {
+      extents.push_back(extent);
+      indices.push_back(index);
+    }
 }
 
 bool skc::readsJustBefore(LoadOp load, Operation *write) {
@@ -162,7 +161,7 @@ bool skc::readsJustBefore(LoadOp load, Operation *write) {
   Value input = load.getBuffer(), output = getWritten(write);
   return input.getDefiningOp<BufferOpInterface>() &&
          isSameLayout(getExtents(input), getExtents(output)) &&
-         getPlace(input, load.getIndices()) == getPlace(output, indices);
+         Place(load).indices == Place(output, indices).indices;
 }
 
 bool skc::isInPlace(ScatterOp scatter) {

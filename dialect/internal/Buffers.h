@@ -39,6 +39,16 @@ mlir::MutableOperandRange getIndices(mlir::Operation *access);
 /// a ragged loop's index may count from the start of its segment.
 LoopOp getLoopAlong(mlir::Operation *access, unsigned axis);
 
+/// Extents and indices along those axes of a buffer that have more than one.
+struct Place {
+  Place(mlir::Value buffer, mlir::ValueRange all);
+  /// That of a load or a store.
+  explicit Place(mlir::Operation *access)
+      : Place(getAccessed(access), mlir::OperandRange(getIndices(access))) {}
+
+  llvm::SmallVector<mlir::Value> extents, indices;
+};
+
 /// An axis along which each iteration of a loop accesses a part of its own: one
 /// index, or, if there are offsets, one segment.
 using PrivateAxis = std::pair<unsigned, mlir::Value>;

@@ -33,15 +33,27 @@ double skerry::guessBytes(Value buffer) {
          (isa<ComplexType>(element) ? 2 : 1);
 }
 
+/// The bytes of `buffers`, in units of the largest of them and of `others`.
+static double weigh(ArrayRef<Value> buffers, ArrayRef<Value> others) {
+  double total = 0, largest = 1;
+  for (Value buffer : buffers)
+    total += guessBytes(buffer);
+  for (Value buffer : llvm::concat<const Value>(buffers, others))
+    largest = std::max(largest, guessBytes(buffer));
+  return total / largest;
+}
+
 bool skerry::canAffordEarly(ArrayRef<Value> early, ArrayRef<Value> arrays) {
   // Enough for the heads of an attention layer to share one pass.
-  constexpr double timesLargest = 8;
-  double total = 0, largest = 0;
-  for (Value buffer : early)
-    total += guessBytes(buffer);
-  for (Value buffer : llvm::concat<const Value>(early, arrays))
-    largest = std::max(largest, guessBytes(buffer));
-  return total <= timesLargest * largest;
+  return weigh(early, arrays) <= 8;
+}
+
+bool skerry::canAffordLate(skc::KernelOp kernel) {
+  BufferSet writes = getWrites(kernel), kept = getReads(kernel);
+  kept.remove_if([&](Value buffer) {
+    return writes.contains(buffer) || !skc::isExclusive(skc::getViewed(buffer));
+  });
+  return weigh(kept.getArrayRef(), writes.getArrayRef()) <= maxKept;
 }
 
 //===----------------------------------------------------------------------===//
@@ -59,8 +71,11 @@ static bool readsAlongRows(skc::StoreOp store) {
       continue;
     varying.insert_range(op.getResults());
     auto load = dyn_cast<skc::LoadOp>(op);
-    if (load && load.getIndices().size() > 1 &&
-        llvm::any_of(load.getIndices().drop_back(), varies))
+    if (!load)
+      continue;
+    skc::Place place(load);
+    if (place.indices.size() > 1 &&
+        llvm::any_of(llvm::drop_end(place.indices), varies))
       return false;
   }
   return true;

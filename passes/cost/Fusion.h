@@ -14,6 +14,9 @@ constexpr int64_t maxMergedSize = 512;
 constexpr int64_t maxInlinedSize = 160;
 /// How many kernels back one looks for another that reads the same memory.
 constexpr size_t siblingDistance = 32;
+/// How many large temporaries may stay alive for a computation that is put off.
+/// A running sum is then stored once for every so many terms.
+constexpr int64_t maxKept = 3;
 /// How often a kernel's loops may follow a neighbour's shape.
 constexpr int64_t maxReshapes = 8;
 
@@ -29,6 +32,9 @@ double guessBytes(mlir::Value buffer);
 /// are needed.
 bool canAffordEarly(llvm::ArrayRef<mlir::Value> early,
                     llvm::ArrayRef<mlir::Value> arrays);
+
+/// Whether `kernel` may run later than it could, which keeps its inputs alive.
+bool canAffordLate(skc::KernelOp kernel);
 
 /// What it takes to compute an element again, in place of reading it.
 class Recomputation {
@@ -48,9 +54,6 @@ public:
   int64_t getSize() const { return size; }
 
 private:
-  /// With this many, a running sum is stored once for every few terms.
-  static constexpr int64_t maxKept = 3;
-
   mlir::Block *block;
   int64_t cost, size;
   /// How many temporaries it reads that are about as large as its own buffer.

@@ -8,6 +8,30 @@ using namespace mlir;
 using namespace skerry;
 
 namespace {
+/// Kernels that have become one.
+struct Group {
+  skc::KernelOp kernel;
+  size_t position;
+  /// The group that it came closest to joining, and why it did not.
+  Group *neighbour;
+  Obstacle apart;
+  /// Whether a later group loads what it writes.
+  bool feedsOthers = false;
+  /// The arrays that it streams through.
+  BufferSet inputs = {};
+  /// The temporaries that it writes sooner than the block's order did.
+  SmallVector<Value> early = {};
+  int64_t size = 0;
+};
+
+/// How many groups must have run before something, and what makes it wait.
+struct Wait {
+  size_t groups = 0;
+  Obstacle cause;
+
+  void include(Wait other) { *this = other.groups > groups ? other : *this; }
+};
+
 /// Puts each kernel, in the block's order, into a group that is already there
 /// or else into a new one.
 class Grouping {
@@ -18,34 +42,19 @@ public:
   void explain(Block &block) const;
 
 private:
-  struct Group {
-    skc::KernelOp kernel;
-    /// The group that it came closest to joining, and why it did not.
-    size_t neighbour;
-    Obstacle apart;
-    /// The arrays that it streams through.
-    BufferSet inputs = {};
-    /// The temporaries that it writes sooner than the block's order did.
-    SmallVector<Value> early = {};
-    int64_t size = 0;
-  };
-  /// How many groups must have run before something, and what makes it wait.
-  struct Wait {
-    size_t groups = 0;
-    Obstacle cause;
-
-    void include(Wait other) { *this = other.groups > groups ? other : *this; }
-  };
-
-  void addKernel(skc::KernelOp kernel, Wait wait, size_t fed);
-  Obstacle merge(Group &group, skc::KernelOp kernel);
+  void addKernel(skc::KernelOp kernel, Wait wait, ArrayRef<Group *> feeders);
+  /// Merges `kernel` into `group`, which it moves behind the `feeders`.
+  Obstacle join(Group &group, skc::KernelOp kernel, ArrayRef<Group *> feeders);
+  Obstacle merge(Group &group, skc::KernelOp kernel, bool isLast);
 
   Dependences &dependences;
-  SmallVector<Group> groups;
+  /// In an order in which they could run.
+  SmallVector<std::unique_ptr<Group>> groups;
+  /// So many keep their positions, as a `Wait` counts on those.
+  size_t settled = 0;
   /// For the results of each op that is no kernel, and for its passing.
   DenseMap<Operation *, Wait> waits;
-  /// How many groups have run once a buffer is written.
-  DenseMap<Value, size_t> written;
+  DenseMap<Value, Group *> writers;
 };
 } // namespace
 
@@ -97,20 +106,26 @@ static Obstacle describeBarrier(Operation *op) {
 void Grouping::add(Operation *op) {
   Wait wait = {waits.lookup(dependences.getCheck(op)).groups,
                "must wait for a check of data in between"};
-  size_t fed = 0;
+  llvm::SmallSetVector<Group *, 4> written;
   op->walk([&](Operation *nested) {
     for (Value operand : nested->getOperands()) {
       wait.include(waits.lookup(operand.getDefiningOp()));
-      fed = std::max(fed, written.lookup(operand));
+      if (Group *writer = writers.lookup(operand))
+        written.insert(writer);
     }
   });
+  SmallVector<Group *> feeders(written.getArrayRef());
+  llvm::sort(feeders,
+             [](Group *a, Group *b) { return a->position > b->position; });
   if (auto kernel = dyn_cast<skc::KernelOp>(op))
-    return addKernel(kernel, wait, fed);
-  wait.include({fed, describeBarrier(op)});
+    return addKernel(kernel, wait, feeders);
+  if (!feeders.empty())
+    wait.include({feeders.front()->position + 1, describeBarrier(op)});
   waits[op] = wait;
+  settled = std::max(settled, wait.groups);
 }
 
-Obstacle Grouping::merge(Group &group, skc::KernelOp kernel) {
+Obstacle Grouping::merge(Group &group, skc::KernelOp kernel, bool isLast) {
   skc::LoopOp first = getFirstLoop(group.kernel), second = getFirstLoop(kernel);
   if (!kernel.getOps<skc::ScatterOp>().empty())
     return "is a scatter, whose writes go where the data say";
@@ -122,7 +137,7 @@ Obstacle Grouping::merge(Group &group, skc::KernelOp kernel) {
     return "would make a kernel too large to compile quickly";
 
   SmallVector<Value> early = getSurvivors(group.early, group.kernel, kernel);
-  if (&group != &groups.back()) {
+  if (!isLast) {
     llvm::append_range(early, getTemporaries(kernel));
     if (!canAffordEarly(early, group.inputs.getArrayRef()))
       return "would keep too much memory alive if it ran that early";
@@ -148,45 +163,75 @@ Obstacle Grouping::merge(Group &group, skc::KernelOp kernel) {
   return "";
 }
 
-void Grouping::addKernel(skc::KernelOp kernel, Wait wait, size_t fed) {
+Obstacle Grouping::join(Group &group, skc::KernelOp kernel,
+                        ArrayRef<Group *> feeders) {
+  if (feeders.empty() || feeders.front()->position <= group.position)
+    return merge(group, kernel, group.position + 1 == groups.size());
+
+  if (group.feedsOthers || group.position < settled ||
+      group.position + siblingDistance < groups.size())
+    return "needs a later kernel too";
+  if (!canAffordLate(group.kernel))
+    return "would keep too much memory alive if that one waited for it";
+  if (Obstacle obstacle = merge(group, kernel, /*isLast=*/true);
+      !obstacle.empty())
+    return obstacle;
+  size_t position = group.position;
+  auto later = MutableArrayRef(groups).drop_front(position);
+  std::rotate(later.begin(), later.begin() + 1, later.end());
+  for (const std::unique_ptr<Group> &other : later)
+    other->position = position++;
+  return "";
+}
+
+void Grouping::addKernel(skc::KernelOp kernel, Wait wait,
+                         ArrayRef<Group *> feeders) {
   BufferSet inputs = getInputs(kernel), writes = getWrites(kernel);
-  size_t chosen = groups.size(), neighbour = chosen - 1;
-  Obstacle apart;
-  auto note = [&](size_t group, Obstacle obstacle) {
-    if (obstacle.empty())
+  // Best is to join a group that feeds it, and next one that reads the same
+  // memory.
+  llvm::SmallSetVector<Group *, 8> candidates(llvm::from_range, feeders);
+  for (const std::unique_ptr<Group> &group :
+       ArrayRef(groups).take_back(siblingDistance))
+    if (llvm::any_of(
+            inputs, [&](Value input) { return group->inputs.contains(input); }))
+      candidates.insert(group.get());
+
+  Group *chosen = nullptr, *neighbour = nullptr;
+  Obstacle apart = "shares no array with it";
+  if (wait.groups > 0 &&
+      (feeders.empty() || feeders.front()->position < wait.groups))
+    std::tie(neighbour, apart) =
+        std::pair(groups[wait.groups - 1].get(), wait.cause);
+  for (Group *group : candidates) {
+    if (group->position < wait.groups)
+      continue;
+    Obstacle obstacle = join(*group, kernel, feeders);
+    if (obstacle.empty()) {
       chosen = group;
-    else if (apart.empty())
+      break;
+    }
+    if (!neighbour)
       std::tie(neighbour, apart) = std::pair(group, obstacle);
-  };
-
-  // Best is to join the last group that feeds it, and next one that reads the
-  // same memory.
-  if (fed > wait.groups)
-    note(fed - 1, merge(groups[fed - 1], kernel));
-  else if (wait.groups > 0)
-    note(wait.groups - 1, wait.cause);
-  size_t oldest =
-      std::max({wait.groups, fed,
-                std::max(groups.size(), siblingDistance) - siblingDistance});
-  for (size_t i = oldest; i < chosen; ++i)
-    if (llvm::any_of(inputs, [&](Value input) {
-          return groups[i].inputs.contains(input);
-        }))
-      note(i, merge(groups[i], kernel));
-
-  if (chosen == groups.size()) {
-    apart = apart.empty() ? "shares no array with it" : apart;
-    LDBG() << "a new kernel for " << describeLocation(kernel.getLoc())
-           << ", which " << apart;
-    groups.push_back({kernel, neighbour, apart});
   }
-  assert(chosen >= wait.groups && chosen + 1 >= fed &&
-         "a kernel would run before what it needs");
-  Group &group = groups[chosen];
-  group.inputs.insert_range(inputs);
-  group.size = getSize(group.kernel);
+  if (!chosen) {
+    if (!neighbour && !groups.empty())
+      neighbour = groups.back().get();
+    if (neighbour)
+      LDBG() << "a new kernel for " << describeLocation(kernel.getLoc())
+             << ", which " << apart;
+    groups.push_back(
+        std::make_unique<Group>(kernel, groups.size(), neighbour, apart));
+    chosen = groups.back().get();
+  }
+
+  for (Group *feeder : feeders) {
+    assert(feeder->position <= chosen->position && "it would run too early");
+    feeder->feedsOthers = feeder->feedsOthers || feeder != chosen;
+  }
+  chosen->inputs.insert_range(inputs);
+  chosen->size = getSize(chosen->kernel);
   for (Value buffer : writes)
-    written[buffer] = chosen + 1;
+    writers[buffer] = chosen;
 }
 
 void Grouping::explain(Block &block) const {
@@ -194,12 +239,13 @@ void Grouping::explain(Block &block) const {
   for (auto [position, kernel] : llvm::enumerate(block.getOps<skc::KernelOp>()))
     positions[kernel] = position;
   Builder b(block.getParentOp());
-  for (size_t i = 1; i < groups.size(); ++i) {
-    skc::KernelOp kernel = groups[i].kernel;
-    kernel.setApart(groups[i].apart);
-    kernel->setDiscardableAttr(
+  for (const std::unique_ptr<Group> &group : groups) {
+    if (!group->neighbour)
+      continue;
+    group->kernel.setApart(group->apart);
+    group->kernel->setDiscardableAttr(
         neighbourAttrName,
-        b.getI64IntegerAttr(positions.at(groups[groups[i].neighbour].kernel)));
+        b.getI64IntegerAttr(positions.at(group->neighbour->kernel)));
   }
 }
 

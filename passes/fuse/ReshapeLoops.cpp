@@ -14,23 +14,9 @@ using namespace mlir;
 using namespace skerry;
 
 using skc::LoopOp;
+using skc::Place;
 
 namespace {
-/// The extents and indices of a load or a store, along the axes that have more
-/// than one.
-struct Place {
-  explicit Place(Operation *access) {
-    for (auto [extent, index] : llvm::zip(skc::getExtents(getAccessed(access)),
-                                          OperandRange(getIndices(access))))
-      if (!skc::isUnit(extent)) {
-        extents.push_back(extent);
-        indices.push_back(index);
-      }
-  }
-
-  Values extents, indices;
-};
-
 /// Replaces a nest of loops by one over other extents of the same product.
 class Renesting {
 public:

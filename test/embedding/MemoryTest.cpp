@@ -75,6 +75,12 @@ TEST(Memory, SoDoesOneThatCannotJoinItsTermsKernels) {
   std::string add = "%t# = skerry.index_put(%t@, %x#, %all, accumulate = true)"
                     " : (!M, !M, tensor<?xi32>) -> !M\n";
   EXPECT_LE(measure(repeat(hop) + repeat(add), steps + 1), 8);
+
+  std::string move = "%x# = skerry.index_put(%x0, %x@, %all)"
+                     " : (!M, !M, tensor<?xi32>) -> !M\n"
+                     "%y# = skerry.reverse(%x#, axes = [0]) : !M\n";
+  add = "%t# = skerry.add(%y#, %t@) : !M\n";
+  EXPECT_LE(measure(repeat(move) + repeat(add), steps + 1), 8);
 }
 
 TEST(Memory, KernelsThatShareAnInputDoNotAllRunFirst) {

@@ -148,3 +148,20 @@ func.func @scaled_values(%a: !AnyCsr, %b: !AnyMatrix) -> !AnyMatrix {
   %r = skerry.relu(%p) : !AnyMatrix
   return %r : !AnyMatrix
 }
+
+// The sum of y is needed last, but goes first, so that the two stages of a row can be one kernel.
+// CHECK-LABEL: func.func @past_another_kernel(
+// CHECK: skc.alloc
+// CHECK: skc.kernel
+// CHECK: (sum f32)
+// CHECK: skc.alloc
+// CHECK: skc.kernel
+// CHECK: math.exp
+// CHECK: arith.mulf
+func.func @past_another_kernel(%x: !AnyMatrix, %y: !AnyVector) -> !AnyMatrix {
+  %a = skerry.softmax(%x) : !AnyMatrix
+  %b = skerry.softmax(%a) : !AnyMatrix
+  %s = skerry.reduce_sum(%y) : (!AnyVector) -> tensor<f32>
+  %r = skerry.mul(%b, %s) : (!AnyMatrix, tensor<f32>) -> !AnyMatrix
+  return %r : !AnyMatrix
+}
