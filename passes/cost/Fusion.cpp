@@ -84,6 +84,11 @@ static bool readsAlongRows(skc::StoreOp store) {
 Recomputation::Recomputation(skc::KernelOp kernel, skc::StoreOp store)
     : block(kernel->getBlock()), cost(getCost(kernel) - getOwnCost(store)),
       size(skerry::getSize(kernel)), keepsRows(readsAlongRows(store)) {
+  // A single number is loaded before the reader's loops start.
+  kernel.walk([&](skc::LoadOp load) {
+    if (load.getIndices().empty())
+      cost -= getOwnCost(load);
+  });
   double own = guessElements(skc::getExtents(store.getBuffer()));
   for (Value input : getReads(kernel))
     kept += skc::isExclusive(skc::getViewed(input)) &&

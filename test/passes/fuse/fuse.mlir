@@ -165,3 +165,13 @@ func.func @past_another_kernel(%x: !AnyMatrix, %y: !AnyVector) -> !AnyMatrix {
   %r = skerry.mul(%b, %s) : (!AnyMatrix, tensor<f32>) -> !AnyMatrix
   return %r : !AnyMatrix
 }
+
+// A single number costs nothing to read again, so the scaled vector is never stored.
+// CHECK-LABEL: func.func @scaled_by_a_number(
+// CHECK: skc.alloc
+// CHECK: skc.kernel
+func.func @scaled_by_a_number(%a: !AnyCsr, %v: !AnyVector, %s: tensor<f32>) -> !AnyVector {
+  %scaled = skerry.mul(%v, %s) : (!AnyVector, tensor<f32>) -> !AnyVector
+  %r = skerry.matmul(%a, %scaled) : (!AnyCsr, !AnyVector) -> !AnyVector
+  return %r : !AnyVector
+}
