@@ -15,6 +15,8 @@ LaneAnalysis::LaneAnalysis(skc::LoopOp loop) {
 
 Variation LaneAnalysis::infer(Operation *op, ArrayRef<Variation> operands) {
   auto isUniform = [](Variation x) { return x.kind == Variation::Uniform; };
+  if (auto load = dyn_cast<skc::LoadOp>(op))
+    operands = operands.drop_back(load.getGuards().size());
   if (llvm::all_of(operands, isUniform))
     return {};
   if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::RemUIOp>(op) ||
@@ -54,6 +56,10 @@ void LaneAnalysis::set(ValueRange values, Variation variation) {
 void LaneAnalysis::visit(Block &block) {
   auto doesVary = [&](Value value) { return varies(value); };
   for (Operation &op : block) {
+    auto load = dyn_cast<skc::LoadOp>(op);
+    if ((load && llvm::any_of(load.getGuards(), doesVary)) ||
+        !llvm::all_of(op.getOperands(), [&](Value x) { return isSteady(x); }))
+      unsteady.insert_range(op.getResults());
     if (auto inner = dyn_cast<skc::LoopOp>(op)) {
       bool diverges = llvm::any_of(inner->getOperands(), doesVary);
       if (diverges) {

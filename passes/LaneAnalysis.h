@@ -47,6 +47,10 @@ public:
 
   Variation get(mlir::Value value) const { return variations.lookup(value); }
   bool varies(mlir::Value value) const { return variations.contains(value); }
+  /// Whether that holds from one vector to the next too. A load from one place
+  /// is uniform under any guards, but is unspecified where they fail in all
+  /// lanes.
+  bool isSteady(mlir::Value value) const { return !unsteady.contains(value); }
   Stride getStride(mlir::Operation *access) const;
   /// Whether all lanes can step through the loops inside together: those have
   /// the same bounds in each, and none needs scratch of its own.
@@ -58,6 +62,7 @@ private:
 
   /// Of the values that are not uniform.
   llvm::DenseMap<mlir::Value, Variation> variations;
+  llvm::DenseSet<mlir::Value> unsteady;
   bool together = true;
 };
 

@@ -212,7 +212,8 @@ static bool isBorderTest(arith::CmpIOp test, skc::LoopOp loop,
                          const LaneAnalysis &lanes) {
   std::optional<int64_t> step = lanes.get(test.getLhs()).step;
   return test.getPredicate() == arith::CmpIPredicate::ult &&
-         (step == 1 || step == -1) && loop.isOutside(test.getRhs());
+         (step == 1 || step == -1) && lanes.isSteady(test.getLhs()) &&
+         loop.isOutside(test.getRhs());
 }
 
 Interval Emitter::getInterior(skc::LoopOp loop, const LaneAnalysis &lanes,

@@ -247,11 +247,16 @@ void Emitter::emitLoad(skc::LoadOp load) {
   // A guard that is the same in all lanes is a branch, and any other a mask.
   llvm::SaveAndRestore restoreMask(mask);
   Value condition;
+  bool masks = false;
   for (Lanes guard : getAll(load.getGuards())) {
     Value &all = guard.isUniform() ? condition : mask;
     all = all ? b.index(all) & guard.value : guard.value;
-    if (!guard.isUniform() && position.isUniform())
-      position = {widen(position)};
+    masks = masks || !guard.isUniform();
+  }
+  // One place is read once, if any lane wants it.
+  if (masks && position.isUniform()) {
+    Value any = vector::ReductionOp::create(b, vector::CombiningKind::OR, mask);
+    condition = condition ? b.index(condition) & any : any;
   }
   if (!condition)
     return bind(load.getParts(), read(array, element, position));

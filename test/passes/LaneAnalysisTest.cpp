@@ -103,9 +103,16 @@ TEST_F(Lanes, AllElseIsIrregular) {
   EXPECT_EQ(variation("%a = arith.muli %i, %i {ask} : i64"), irregular);
   EXPECT_EQ(variation("%a = skc.load %x[%one, %i] {ask} : memref<?x?xi64>"),
             irregular);
-  EXPECT_EQ(variation("%g = arith.cmpi ult, %i, %three : i64\n %a = skc.load "
-                      "%x[%one, %one] if %g {ask} : memref<?x?xi64>"),
-            irregular);
+}
+
+TEST_F(Lanes, AGuardedLoadFromOnePlaceIsUniformOnlyWithinAVector) {
+  LaneAnalysis lanes = analyse(R"(
+      %inside = arith.cmpi ult, %i, %three : i64
+      %start = skc.load %x[%one, %one] if %inside : memref<?x?xi64>
+      %a = arith.addi %start, %i {ask} : i64)");
+  EXPECT_EQ(lanes.get(asked->getResult(0)), linear(1));
+  EXPECT_FALSE(lanes.isSteady(asked->getResult(0)));
+  EXPECT_TRUE(lanes.isSteady(asked->getOperand(1)));
 }
 
 TEST_F(Lanes, AReductionVariesWithItsTermsOrItsBounds) {

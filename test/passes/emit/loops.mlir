@@ -83,3 +83,14 @@ func.func @dense_product(%a: !AnyMatrix, %b: !AnyMatrix) -> !AnyMatrix {
   %r = skerry.matmul(%a, %b) : !AnyMatrix
   return %r : !AnyMatrix
 }
+
+// A row that was looked up is read as a row, under a pad's guards too.
+// CHECK-NOT: gather
+// CHECK: vector.reduction <or>
+// CHECK-NOT: gather
+// CHECK-LABEL: func.func @padded_rows(
+func.func @padded_rows(%x: !AnyMatrix, %i: tensor<?xi32>) -> !AnyMatrix {
+  %rows = skerry.index(%x, %i) : (!AnyMatrix, tensor<?xi32>) -> !AnyMatrix
+  %r = skerry.pad(%rows, low = [0, 3], high = [0, 3]) : !AnyMatrix
+  return %r : !AnyMatrix
+}
