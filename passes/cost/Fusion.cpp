@@ -44,8 +44,14 @@ static double weigh(ArrayRef<Value> buffers, ArrayRef<Value> others) {
 }
 
 bool skerry::canAffordEarly(ArrayRef<Value> early, ArrayRef<Value> arrays) {
-  // Enough for the heads of an attention layer to share one pass.
-  return weigh(early, arrays) <= 8;
+  // Sharing the walk of a pattern saves more than sharing a stream. This many
+  // are enough for the heads of an attention layer.
+  constexpr int64_t maxOnPattern = 8;
+  bool walksPattern = llvm::any_of(arrays, [](Value array) {
+    return isa_and_present<skc::OffsetsOp, skc::MapOffsetsOp>(
+        array.getDefiningOp());
+  });
+  return weigh(early, arrays) <= (walksPattern ? maxOnPattern : maxKept);
 }
 
 bool skerry::canAffordLate(skc::KernelOp kernel) {

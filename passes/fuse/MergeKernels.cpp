@@ -139,7 +139,14 @@ Obstacle Grouping::merge(Group &group, skc::KernelOp kernel, bool isLast) {
   SmallVector<Value> early = getSurvivors(group.early, group.kernel, kernel);
   if (!isLast) {
     llvm::append_range(early, getTemporaries(kernel));
-    if (!canAffordEarly(early, group.inputs.getArrayRef()))
+    // What others wrote early for this group is alive at the same time.
+    SmallVector<Value> alive = early;
+    for (Value input : group.inputs)
+      if (Group *writer = writers.lookup(input);
+          writer && writer != &group &&
+          llvm::is_contained(writer->early, input))
+        alive.push_back(input);
+    if (!canAffordEarly(alive, group.inputs.getArrayRef()))
       return "would keep too much memory alive if it ran that early";
   }
 

@@ -92,7 +92,11 @@ TEST(Memory, KernelsThatShareAnInputDoNotAllRunFirst) {
                     "%q# = skerry.matmul(%a, %t@) : (!A, !M) -> !M\n"
                     "%t# = skerry.add(%p#, %q#) : !M\n";
   EXPECT_LE(measure(repeat(term) + repeat(add), 1 + steps * (steps + 1) / 2.0f),
-            20);
+            16);
+  add = "%p# = skerry.matmul(%a, %x#) : (!A, !M) -> !M\n"
+        "%t# = skerry.add(%t@, %p#) : !M\n";
+  EXPECT_LE(measure(repeat(term) + repeat(add), 1 + steps * (steps + 1) / 2.0f),
+            16);
 }
 
 } // namespace
