@@ -123,7 +123,8 @@ OwningOpRef<func::FuncOp> skerry::addBackwardPass(func::FuncOp function,
   OwningOpRef<func::FuncOp> result = function.clone();
   decompose(*result, [](Operation *op) {
     return isa<CompositeOpInterface>(op) && !isa<GradMakerOpInterface>(op) &&
-           llvm::all_of(op->getResultTypes(), isSupportedTensor);
+           llvm::all_of(op->getResultTypes(), isSupportedTensor) &&
+           llvm::any_of(op->getOperandTypes(), isInexact);
   });
   sampleProducts(*result);
 

@@ -88,11 +88,14 @@ Slice::Slice(ValueRange inputs, ValueRange outputs)
 
   llvm::SetVector<Operation *> needed;
   auto need = [&](Value value) {
-    // An extent is no tensor, and so cannot be a parameter.
-    if (!varies(value) && !value.getType().isIndex())
+    // An extent is no tensor, and so cannot be a parameter. A constant is none
+    // either, so that equal ones are seen to be equal.
+    Operation *op = value.getDefiningOp();
+    bool isConstant = op && op->getNumOperands() == 0;
+    if (!varies(value) && !value.getType().isIndex() && !isConstant)
       parameters.insert(value);
     else if (!parameters.contains(value))
-      needed.insert(value.getDefiningOp());
+      needed.insert(op);
   };
   llvm::for_each(outputs, need);
   for (size_t i = 0; i < needed.size(); ++i)
