@@ -29,7 +29,7 @@ class Dropout:
         if x.format != "dense":
             return skerry.with_values(x, self(skerry.values(x)))
         kept = next(self.noise) >= round(self.rate * 2**16) - 2**15
-        return skerry.select(kept, x * (1 / (1 - self.rate)), 0)
+        return x * kept * (1 / (1 - self.rate))
 
 
 class GCN:
