@@ -1,6 +1,8 @@
 """The folders depend on each other only in the order that docs/architecture.md gives."""
 
+import graphlib
 import re
+from pathlib import Path
 
 import pytest
 from reference import ROOT
@@ -25,6 +27,17 @@ def test_a_folder_includes_only_those_above_it(layer):
     own = [(path, name) for path, name in includes(layer) if name.startswith("skerry/")]
     assert own
     assert [(path, name) for path, name in own if name.split("/")[1] not in allowed] == []
+
+
+def test_no_two_folders_of_passes_include_each_other():
+    graph = {}
+    for path, name in includes("passes"):
+        own, other = path.parent.name, Path(name).parent.name
+        if name.startswith("skerry/passes/") and other != own:
+            graph.setdefault(own, set()).add(other)
+    # This raises if there is a cycle.
+    order = list(graphlib.TopologicalSorter(graph).static_order())
+    assert order.index("decompose") < order.index("differentiate")
 
 
 def test_the_runtime_needs_no_llvm():
