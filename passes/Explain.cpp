@@ -1,6 +1,6 @@
 #include "skerry/passes/Explain.h"
 
-#include "skerry/passes/Index.h"
+#include "skerry/ir/Index.h"
 #include "skerry/passes/Kernels.h"
 
 #include "mlir/IR/TypeUtilities.h"

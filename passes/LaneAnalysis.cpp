@@ -1,6 +1,6 @@
 #include "skerry/passes/LaneAnalysis.h"
 
-#include "skerry/passes/Index.h"
+#include "skerry/ir/Index.h"
 #include "skerry/passes/Kernels.h"
 
 #include "llvm/Support/CheckedArithmetic.h"

@@ -1,6 +1,6 @@
 #include "skerry/passes/cost/Tuning.h"
 
-#include "skerry/passes/Index.h"
+#include "skerry/ir/Index.h"
 #include "skerry/passes/Kernels.h"
 #include "skerry/passes/cost/Budgets.h"
 #include "skerry/passes/cost/CostModel.h"

@@ -2,7 +2,7 @@
 
 // Calls of the runtime, from the entry point that is being built.
 
-#include "skerry/passes/Index.h"
+#include "skerry/ir/Index.h"
 #include "skerry/runtime/Runtime.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,4 +1,4 @@
-#include "skerry/passes/Index.h"
+#include "skerry/ir/Index.h"
 #include "skerry/passes/fuse/Fuse.h"
 
 #include "mlir/IR/TypeUtilities.h"

@@ -2,7 +2,7 @@
 // other's shape, by splitting a loop or by joining some, and never by dividing
 // an index. Its other buffers get views instead, so the change spreads.
 
-#include "skerry/passes/Index.h"
+#include "skerry/ir/Index.h"
 #include "skerry/passes/fuse/Dependences.h"
 #include "skerry/passes/fuse/Fuse.h"
 

@@ -1,6 +1,6 @@
 // Rewrites of a loop nest that pay on any target.
 
-#include "skerry/passes/Index.h"
+#include "skerry/ir/Index.h"
 #include "skerry/passes/Kernels.h"
 #include "skerry/passes/schedule/Steps.h"
 
