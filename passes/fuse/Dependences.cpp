@@ -12,6 +12,16 @@ static bool allocates(Operation *op) {
   return isWork(op) || llvm::any_of(op->getResults(), skc::isOwned);
 }
 
+bool skerry::isCheck(Operation *op) {
+  WalkResult result = op->walk<WalkOrder::PreOrder>([](Operation *nested) {
+    if (isa<skc::RequireOp, skc::RequireEqualOp>(nested))
+      return WalkResult::interrupt();
+    return isa<skc::KernelOp>(nested) ? WalkResult::skip()
+                                      : WalkResult::advance();
+  });
+  return result.wasInterrupted();
+}
+
 Operation *skerry::hoistShapeOps(Block &block) {
   Operation *first = nullptr;
   DenseSet<Operation *> late;

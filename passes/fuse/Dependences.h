@@ -6,9 +6,8 @@
 
 namespace skerry {
 
-inline bool isCheck(mlir::Operation *op) {
-  return isa<skc::RequireOp, skc::RequireEqualOp>(op);
-}
+/// Whether `op` is a check, or a loop or a branch that holds one.
+bool isCheck(mlir::Operation *op);
 
 /// Moves to the top of `block` the ops that allocate nothing and wait for
 /// nothing that does: most extents, and their checks. Returns the first other.

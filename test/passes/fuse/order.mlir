@@ -95,3 +95,26 @@ func.func @derived(%x: !Coo, %y: !Coo, %z: !Coo) -> !Coo {
   %r = skc.pack %values : !B on %all : !P as [%n] : !Coo
   return %r : !Coo
 }
+
+// A check in a branch may be what makes the later load safe.
+// CHECK-LABEL: func.func @check_in_a_branch(
+// CHECK-NOT: skc.load
+// CHECK: scf.if
+// CHECK: skc.load
+func.func @check_in_a_branch(%x: tensor<?xf32>) -> tensor<f32> {
+  %c0 = arith.constant 0 : i64
+  %never = arith.constant false
+  %n = skc.extent_of %x, 0 : tensor<?xf32>
+  %in = skc.values_of %x : tensor<?xf32> as [%n] : !B
+  %isEmpty = arith.cmpi eq, %n, %c0 : i64
+  scf.if %isEmpty {
+    skc.require %never, "there is no first element" ()
+  }
+  %first = skc.load %in[%c0] : !B
+  %out = skc.alloc [] : memref<f32>
+  skc.kernel {
+    skc.store %first : f32 into %out[] : memref<f32>
+  }
+  %y = skc.pack %out : memref<f32> as [] : tensor<f32>
+  return %y : tensor<f32>
+}
