@@ -92,7 +92,7 @@ static Phrases describeSchedule(skc::LoopOp loop) {
     phrases.push_back(llvm::formatv(format, values...));
   };
   if (skc::ChunksAttr chunks = loop.getChunksAttr())
-    say("up to {0} chunks{1}", chunks.getMost(),
+    say("up to {0} chunks{1}", chunks.getEnough(),
         chunks.getByEntries() ? " of equally many entries" : "");
   else if (loop.getCut())
     say("cut too");

@@ -63,9 +63,11 @@ def Skc_Work : Skc_ScheduleAttr<"Work",
 }]>;
 
 def Skc_Chunks : Skc_ScheduleAttr<"Chunks",
-    (ins Skc_Number:$work, Skc_Number:$most, Skc_Flag:$byEntries), [{
-  An outermost loop or a scatter is worth a chunk for each so much `work`, up to
-  `most`. The chunks get about as many entries each, or else follow the `cut`s.
+    (ins Skc_Number:$work, Skc_Number:$enough, Skc_Number:$longest,
+         Skc_Number:$most, Skc_Flag:$byEntries), [{
+  An outermost loop or a scatter is worth a chunk for each so much `work`, until
+  there are `enough`. It gets more, up to `most`, so that none has more work than
+  `longest`. The chunks get about as many entries each, or else follow the `cut`s.
 }]>;
 
 def Skc_Cut : Skc_ScheduleAttr<"Cut",

@@ -11,6 +11,10 @@ using namespace skerry::skc;
 
 /// How many times the cost of an op is spent on it, if it is not on a vector.
 constexpr int64_t serialPenalty = 8;
+/// A chunk takes at least a few microseconds, against one to start a thread,
+/// and at most some tens of milliseconds, as a cancelled call waits for it.
+constexpr int64_t leastWork = 1 << 18, longestWork = int64_t{1} << 32;
+constexpr int64_t enoughChunks = 256;
 
 Tuning::Tuning(const Target &target, func::FuncOp function)
     : target(target), context(function.getContext()),
@@ -144,9 +148,12 @@ WorkAttr Tuning::getWork(LoopOp loop, LoopOp top) const {
   return WorkAttr::get(context, cost, extra);
 }
 
-ChunksAttr Tuning::getChunks(bool byEntries) const {
-  // A few microseconds, against one to start a thread.
-  return ChunksAttr::get(context, /*work=*/1 << 18, /*most=*/256, byEntries);
+ChunksAttr Tuning::getChunks(LoopOp top, bool byEntries) const {
+  // The chunks' results wait on the stack.
+  int64_t results = top.getNumResults();
+  int64_t most = results ? std::max(8192 / results, enoughChunks) : 1 << 20;
+  return ChunksAttr::get(context, leastWork, enoughChunks, longestWork, most,
+                         byEntries);
 }
 
 CutAttr Tuning::getCut(LoopOp loop) const {
@@ -180,10 +187,8 @@ PartsAttr Tuning::getParts(LoopOp terms) const {
 
 ChunksAttr Tuning::getScatterChunks(ScatterOp scatter) const {
   // Sorting into fewer buckets is faster.
-  ChunksAttr usual = getChunks(/*byEntries=*/false);
-  return scatter.getAscending()
-             ? usual
-             : ChunksAttr::get(context, usual.getWork(), /*most=*/64, false);
+  int64_t most = scatter.getAscending() ? enoughChunks : 64;
+  return ChunksAttr::get(context, leastWork, most, longestWork, most, false);
 }
 
 int64_t Tuning::getFillWork(ScatterOp scatter) {

@@ -31,7 +31,7 @@ public:
 
   /// These are for loops that have all of the above.
   skc::WorkAttr getWork(skc::LoopOp loop, skc::LoopOp top) const;
-  skc::ChunksAttr getChunks(bool byEntries) const;
+  skc::ChunksAttr getChunks(skc::LoopOp top, bool byEntries) const;
   skc::CutAttr getCut(skc::LoopOp loop) const;
   skc::PartsAttr getParts(skc::LoopOp terms) const;
 

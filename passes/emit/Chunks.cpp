@@ -132,7 +132,7 @@ static std::pair<Value, Value> runInParts(Task &task, LoopOp top,
   Index sums = countIterations(kept);
   Index parts = (countIterations(summed) / plan.getTerms())
                     .min(b.index(plan.getSums()) / sums.max(1))
-                    .min(wanted)
+                    .min(wanted.min(top.getChunksAttr().getEnough()))
                     .max(1);
   Index chunks = cutEvenly(task, top, wanted / parts);
   Index size = (parts > 1).select(parts * sums, 0);

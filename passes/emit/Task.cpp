@@ -91,7 +91,8 @@ Value Task::run(Value chunks, int64_t round) {
 }
 
 Index emit::countChunks(IndexBuilder &b, skc::ChunksAttr plan, Real work) {
-  Real chunks =
-      select(work > 0, max(min(work / plan.getWork(), plan.getMost()), 1), 0);
+  Real wanted = max(min(work / plan.getWork(), plan.getEnough()),
+                    min(work / plan.getLongest(), plan.getMost()));
+  Real chunks = select(work > 0, max(wanted, 1), 0);
   return b.index(arith::FPToSIOp::create(b, b.getI64Type(), chunks));
 }

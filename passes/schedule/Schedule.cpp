@@ -76,7 +76,7 @@ static void scheduleChunks(LoopOp top, const Tuning &tuning) {
     byEntries = byEntries || loop.getRow() == top.getIndex();
   });
   byEntries = byEntries && !top.isRagged();
-  top.setChunksAttr(tuning.getChunks(byEntries));
+  top.setChunksAttr(tuning.getChunks(top, byEntries));
   if (byEntries)
     return;
 
