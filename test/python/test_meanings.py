@@ -152,3 +152,12 @@ def test_nothing_done_to_a_converted_copy_reaches_a_sparse_tensor():
 def test_a_pickle_of_release_0_1(repository):
     stored = (repository / "test/python/sparse_0_1.pickle").read_bytes()
     assert_close(pickle.loads(stored), [[0, 3], [4, 0]])
+
+
+def test_a_sparse_tensor_is_not_compared_by_identity():
+    s, t = (skerry.SparseTensor.coo([[0]], [x], (2,)) for x in (1.0, 2.0))
+    for other in 0, t, np.zeros(2):
+        with pytest.raises(TypeError, match="cannot be compared"):
+            _ = s != other
+    scaled = skerry.jit(lambda x, s: s * x, static_argnums=1)
+    assert [scaled(2.0, each).values[0] for each in (s, t)] == [2, 4]

@@ -147,3 +147,12 @@ def test_a_number_for_a_program_in_mlir():
         program = skerry.compile(f"func.func @f(%x: tensor<{element}>) {{ return }}")
         with pytest.raises(OverflowError, match="does not fit"):
             program(number)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [lambda x, n: x * np.maximum(n, 1), lambda x, n: x * np.where(x > 1, n, 1)],
+)
+def test_numpys_functions_give_numbers_a_type(function):
+    x = np.array([1, 200], np.uint8)
+    np.testing.assert_array_equal(skerry.jit(function)(x, 2), function(x, 2), strict=True)

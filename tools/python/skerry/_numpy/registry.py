@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from .._tensors.types import Operand
-from .._tracing.tracer import Tracer
+from .._tracing.tracer import Tracer, Traits
 
 F = TypeVar("F", bound=Callable[..., Any])
 _spellings: dict[Any, Callable[..., Any]] = {}
@@ -63,14 +63,22 @@ def _find(function: Any, name: str) -> Callable[..., Any]:
     return _spellings[function]
 
 
+def _make_firm(result: Any) -> Any:
+    """What NumPy computes from Python's numbers has a type of its own."""
+    if isinstance(result, Tracer) and result._traits.weak:
+        return Tracer(result._scope, result._value, Traits())
+    return result
+
+
 @method("__array_ufunc__")
 def _call_ufunc(_: Any, ufunc: Any, how: str, *operands: Any, **options: Any) -> Any:
     if how != "__call__" or options:
         detail = f"{how}()" if how != "__call__" else f"{', '.join(options)}="
         raise TypeError(f"Skerry cannot trace the ufunc {ufunc.__name__} with {detail}")
-    return _find(ufunc, f"the ufunc {ufunc.__name__}")(*operands)
+    return _make_firm(_find(ufunc, f"the ufunc {ufunc.__name__}")(*operands))
 
 
 @method("__array_function__")
 def _call_function(_: Any, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-    return _find(function, f"{function.__module__}.{function.__name__}")(*args, **kwargs)
+    spelling = _find(function, f"{function.__module__}.{function.__name__}")
+    return _make_firm(spelling(*args, **kwargs))

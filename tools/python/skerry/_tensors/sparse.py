@@ -108,6 +108,14 @@ class SparseTensor(Operand):
             else (SparseTensor.coo, (self.indices, self.values, self.shape))
         )
 
+    def __eq__(self, other: object) -> Any:
+        # Otherwise `s != 0` would be True, which also serves as a mask.
+        if is_number(other) or isinstance(other, SparseTensor) or find_host(other) is not None:
+            raise TypeError("a SparseTensor cannot be compared; use its values, or to_dense()")
+        return NotImplemented
+
+    __hash__ = Operand.__hash__
+
     def __iter__(self) -> Any:
         return (self[i] for i in range(self.shape[0]))
 
