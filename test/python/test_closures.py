@@ -11,6 +11,7 @@ import types
 
 import numpy as np
 import pytest
+import scipy.interpolate
 import skerry
 from samples import Counted, assert_close, dense, sparse
 
@@ -363,3 +364,63 @@ def test_a_profiler_goes_on_working():
             assert_close(compiled(X), X * w)
     assert {"forward", "assert_close"} <= {name for _, _, name in pstats.Stats(profile).stats}
     assert sys.getprofile() is before
+
+
+def test_a_helper_that_serves_both_skerry_and_numpy():
+    w = dense(3, 3)
+
+    def dot(a, b):
+        return (a * b).sum()
+
+    def project(x):
+        return dot(x, w) / float(dot(w, w))
+
+    compiled = skerry.jit(project)
+    for _ in range(3):
+        assert_close(compiled(X), project(X))
+        w += 1
+
+
+def test_a_helper_that_serves_only_skerry_is_traced_once():
+    ws = [dense(3, 3), dense(3, 3)]
+    traces = []
+
+    def layer(x, w):
+        return x @ w
+
+    @skerry.jit
+    def model(x):
+        traces.append(None)
+        return layer(layer(x, ws[0]), ws[1])
+
+    for _ in range(3):
+        assert_close(model(X), X @ ws[0] @ ws[1])
+        ws[0] += 1
+    assert len(traces) == 1
+
+
+class ArrayLike:
+    def __array__(self, dtype=None, copy=None):
+        return X
+
+
+class Subclass(np.ndarray):
+    pass
+
+
+@pytest.mark.parametrize("tensor", [ArrayLike(), X.view(Subclass), sparse(3, 3)])
+def test_an_attribute_of_a_tensor(tensor):
+    compiled = skerry.jit(lambda x: x * tensor.factor)
+    for tensor.factor in 2.0, 3.0:
+        assert_close(compiled(X), X * tensor.factor)
+
+
+def test_what_a_librarys_object_computes_from_its_arrays():
+    spline = scipy.interpolate.CubicSpline([0, 1, 2], [0, 1, 4])
+    view = memoryview(bytearray(b"a"))
+    compiled = skerry.jit(lambda x: x * float(spline(1.5)) * view[0])
+    for _ in range(2):
+        assert_close(compiled(X), X * spline(1.5) * view[0])
+        spline.c[...] *= 2
+        assert_close(compiled(X), X * spline(1.5) * view[0])
+        view[0] += 1

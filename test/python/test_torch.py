@@ -320,3 +320,44 @@ def test_a_sparse_tensor_points_at_no_memory_of_torchs():
     matrix.values().zero_()
     matrix.values().untyped_storage().resize_(0)
     assert [x.values.tolist() for x in made] == [[1, 1, 1]] * 3
+
+
+def test_a_closed_over_gradient_is_read_at_each_call():
+    x, w = torch.ones(2), torch.ones(2, requires_grad=True)
+    step = skerry.jit(lambda x: x - w.grad)
+    for value in 2.0, 3.0:
+        w.grad = torch.full((2,), value)
+        with torch.no_grad():
+            assert torch.equal(step(x), x - value)
+
+
+def test_a_number_that_a_frozen_module_computes():
+    x, module = torch.ones(2), torch.nn.Linear(2, 1).requires_grad_(False)
+    scaled = skerry.jit(lambda y: y * module(x).item())
+    for _ in range(2):
+        assert torch.allclose(scaled(x), x * module(x))
+        module.weight += 1
+
+
+def test_autocast_does_not_outlast_its_call():
+    w = torch.tensor(dense(3, 3)).float()
+    shifted = skerry.jit(lambda x: x + w @ w)
+    with torch.autocast("cpu"):
+        shifted(w)
+    assert torch.allclose(shifted(w), w + w @ w)
+
+
+def test_no_grad_inside_a_function_is_not_ignored():
+    def normalize(x):
+        with torch.no_grad():
+            total = x.sum()
+        return x / total
+
+    x = torch.ones(2, requires_grad=True)
+    normalized, squared = skerry.jit(normalize), skerry.jit(lambda x: x * x)
+    with torch.no_grad():
+        assert torch.equal(normalized(x), x / 2)
+        squared(x)
+    with pytest.raises(skerry.Error, match="no_grad"):
+        normalized(x)
+    assert torch.equal(torch.autograd.grad(squared(x).sum(), x)[0], 2 * x)

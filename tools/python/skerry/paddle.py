@@ -38,10 +38,14 @@ class _Layer(paddle.autograd.PyLayer):
 
 
 class _Paddle(Host):
+    name = "paddle"
     is_framework = repeats_gradients = True
 
     def is_tracked(self, tensor: Any) -> bool:
         return not tensor.stop_gradient and paddle.is_grad_enabled()
+
+    def get_gradient(self, tensor: Any) -> Any:
+        return tensor.grad
 
     def record(self, call: Differentiable, tensors: Sequence[Any]) -> Sequence[Any]:
         results = _Layer.apply(call, *tensors)

@@ -79,6 +79,7 @@ class _Transformable(torch.autograd.Function):
 
 
 class _Torch(Host):
+    name = "torch"
     is_framework = guards_inputs = True
 
     def is_tracked(self, tensor: Any) -> bool:
@@ -90,6 +91,12 @@ class _Torch(Host):
                 and forward_ad.unpack_dual(tensor).tangent is not None
             )
         )
+
+    def get_gradient(self, tensor: Any) -> Any:
+        return tensor.grad if tensor.is_leaf or tensor.retains_grad else None
+
+    def get_precision(self) -> object:
+        return torch.is_autocast_enabled("cpu") and torch.get_autocast_dtype("cpu")
 
     def hides_values(self, tensor: Any) -> bool:
         return bool(_functorch.is_functorch_wrapped_tensor(tensor))

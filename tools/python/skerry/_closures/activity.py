@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import functools
+import inspect
 import os
 import sys
 from collections import defaultdict
@@ -67,6 +68,11 @@ class Activity:
         self.holders: defaultdict[int, set[Variable]] = defaultdict(set)
         #: For a call of one function of the user's by another, the ids of the arguments.
         self.calls: defaultdict[Site, set[int]] = defaultdict(set)
+        #: The attributes that a library's code may have read.
+        self.library_attributes: set[str] = set()
+        #: The offsets at which values were handed on: by a running frame's id, and in every run.
+        self._handovers: defaultdict[int, set[int]] = defaultdict(set)
+        self._constant_handovers: dict[CodeType, set[int]] = {}
         self._namespaces: set[tuple[CodeType, int]] = set()
         self._adopted: set[CodeType] = set()
         self._importing: FrameType | None = None
@@ -83,6 +89,10 @@ class Activity:
             self.codes.add(code)
         if not is_library(module):
             self._notice_locals(frame, entering)
+            if not entering:
+                self._notice_return(frame)
+            elif frame.f_back and frame.f_back.f_code in self.user_codes:
+                self.notice_handover(frame.f_back)
             is_reflective = _is_reflective(code)
             if is_reflective:
                 self.reflected.update(code.co_names, code.co_cellvars, code.co_freevars)
@@ -101,8 +111,24 @@ class Activity:
             self._adopted.add(code)
             strings = [x for x in code.co_consts if isinstance(x, str) and x.isidentifier()]
             self.attributes |= dict.fromkeys([code.co_name, *code.co_names, *strings])
+            self.library_attributes.update(code.co_names, strings)
             return True
         return is_new and bool(code.co_freevars)
+
+    def notice_handover(self, frame: FrameType) -> None:
+        """The frame is calling a function of the user's, or giving Skerry a closed-over tensor."""
+        if frame.f_code in self.user_codes:
+            self._handovers[id(frame)].add(frame.f_lasti)
+
+    def always_hands_on(self, site: Site) -> bool:
+        """A helper's `x @ w` may be Skerry's in one of its runs, and NumPy's in another."""
+        code, offset = site
+        return offset in self._constant_handovers.get(code, (offset,))
+
+    def _notice_return(self, frame: FrameType) -> None:
+        offsets = self._handovers.pop(id(frame), set())
+        if not frame.f_code.co_flags & inspect.CO_GENERATOR:  # which returns at each yield
+            self._constant_handovers.setdefault(frame.f_code, offsets).intersection_update(offsets)
 
     def _notice_user(self, code: CodeType, namespace: dict[str, Any]) -> bool:
         if (code, id(namespace)) in self._namespaces:

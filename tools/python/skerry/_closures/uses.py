@@ -70,7 +70,7 @@ class Uses:
         self._handovers = {
             (code, bisect.bisect(self._steps[code], offset, key=lambda step: step.offset) - 1)
             for code, offset in handovers
-            if code in self._steps
+            if code in self._steps and activity.always_hands_on((code, offset))
         }
 
     def only_hands_on(self, variables: Iterable[tuple[Variable, Path]]) -> bool:

@@ -49,6 +49,7 @@ _CONTENTS: dict[type, Callable[[Any], Any]] = {
     bytearray: bytes,
     contextvars.ContextVar: contextvars.ContextVar.get,
     frozenset: tuple,
+    memoryview: bytes,
     np.ndarray: np.ndarray.tolist,  # of objects
     set: tuple,
     type({}.items()): tuple,
@@ -167,6 +168,8 @@ class Walk:
             self._visit_object(node)
         elif is_tensor(value):
             node.check, self.tensors[id(value)] = Check.TYPE, node
+            if any(_find_namespaces(value)):
+                self._asked[node] = 0
         elif type(value) is types.MethodType:
             node.check = Check.SAMENESS
             self._add_root(node, value.__func__)
@@ -297,8 +300,15 @@ def _is_plain(member: Any) -> bool:
 
 
 def _find_namespaces(value: Any) -> tuple[Any, list[Any]]:
-    """Its own attributes, and those of each of its classes that is the user's."""
+    """Its own attributes, and those of each class. Of a library's, only slots count."""
     is_class = issubclass(type(value), type)
     classes = (value if is_class else type(value)).__mro__
     own = {} if is_class else getattr(value, "__dict__", {})
-    return own, [vars(each) for each in classes if not is_library(each.__module__)]
+    scopes = [_find_slots(each) if is_library(each.__module__) else vars(each) for each in classes]
+    return own, [scope for scope in scopes if scope]
+
+
+def _find_slots(kind: type) -> dict[str, Any]:
+    if "__slots__" not in vars(kind) or kind is SparseTensor:
+        return {}
+    return {name: x for name, x in vars(kind).items() if type(x) is types.MemberDescriptorType}

@@ -64,6 +64,9 @@ class Watcher:
         self._has_failed |= not saw_all
         return result
 
+    def notice_handover(self, frame: FrameType) -> None:
+        self._activity.notice_handover(frame)
+
     def _notice(self, frame: FrameType, entering: bool) -> None:
         try:
             if not self._activity.codes:
@@ -92,8 +95,15 @@ class Watcher:
             tensor, position = node.value, positions[node]
             closure.tensors[key] = position, tensor
             variables = self._find_variables(node, (), set())
-            if is_opaque or _may_be_attribute(tensor) or not uses.only_hands_on(variables):
+            if (
+                is_opaque
+                or _may_be_attribute(tensor)
+                or any(x.name in self._activity.library_attributes for x in (node, *node.aliases))
+                or not uses.only_hands_on(variables)
+            ):
                 _check_contents(closure, position, tensor)
+                if "grad" in self._activity.attributes and type(tensor) is not np.ndarray:
+                    closure.add(_summarize(position, tensor, _get_gradient_contents))
             elif key not in captured:
                 closure.add(_summarize(position, tensor, _describe))
         return closure
@@ -183,4 +193,12 @@ def _summarize(position: int, tensor: Any, summarize: Callable[[Any], Any]) -> L
 def _get_contents(tensor: Any) -> object:
     # What a framework derives from a tensor that it tracks serves one backward pass only.
     host = find_host(tensor)
-    return object() if host and host.is_tracked(tensor) else fingerprint(tensor)
+    if host and host.is_tracked(tensor):
+        return object()
+    return fingerprint(tensor), host and host.get_precision()
+
+
+def _get_gradient_contents(tensor: Any) -> object:
+    host = find_host(tensor)
+    gradient = host.get_gradient(tensor) if host else None
+    return None if gradient is None else _get_contents(gradient)

@@ -32,6 +32,8 @@ class Differentiable(Protocol):
 class Host:
     """A library that has tensors. This one is NumPy, with SparseTensor beside it."""
 
+    #: A framework's key in FRAMEWORKS.
+    name = ""
     #: It has an autograd, and may free or move a tensor's memory while the tensor lives.
     is_framework = False
     #: Its autograd refuses a backward pass whose inputs have changed.
@@ -57,6 +59,14 @@ class Host:
     def is_tracked(self, tensor: Any) -> bool:
         """Whether the library must hear of what is computed from it."""
         return False
+
+    def get_gradient(self, tensor: Any) -> Any:
+        """What its autograd has left on the tensor, or None."""
+        return None
+
+    def get_precision(self) -> object:
+        """The setting, if any, that changes what the library's own ops give."""
+        return None
 
     def hides_values(self, tensor: Any) -> bool:
         """Whether `split` gives only its type, and `record` alone reaches its values."""
@@ -128,6 +138,15 @@ def find_host(value: object) -> Host | None:
         if issubclass(kind, getattr(sys.modules.get(name), "Tensor", ())):
             return _framework_hosts.setdefault(kind, imports.load(module).HOST)
     return NUMPY if hasattr(kind, "__array__") or hasattr(kind, "__dlpack__") else None
+
+
+def find_paused() -> list[str]:
+    """The names of the frameworks whose autograd is off, as under `no_grad`."""
+    return [
+        name
+        for name in FRAMEWORKS
+        if not getattr(sys.modules.get(name), "is_grad_enabled", lambda: True)()
+    ]
 
 
 def call_unseen(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -56,6 +56,7 @@ def emit(
         result = Tracer(trace, value, traits)
         result._traits = refine_traits(name, roles, operands, result)
         results.append(result if dtype is None else promotion.cast(trace, result, dtype))
+    trace.notice_pause(alike, results)
     return [to_own_order(trace, operands[0], results[0])] if name == "values" else results
 
 

@@ -16,9 +16,9 @@ import numpy as np
 from .. import _core
 from .._tensors.arguments import Argument, Mark, to_argument
 from .._tensors.fingerprints import fingerprint
-from .._tensors.hosts import to_array
+from .._tensors.hosts import find_paused, to_array
 from .._tensors.imports import PACKAGE
-from .._tensors.types import COMPLEX, INTEGER, DType, Format, dtype_of, is_number, kind_of
+from .._tensors.types import COMPLEX, FLOAT, INTEGER, DType, Format, dtype_of, is_number, kind_of
 from .tracer import Scope, Tracer, Traits
 
 T = TypeVar("T")
@@ -81,6 +81,10 @@ class Trace(Scope):
         self.failures: list[tuple[Tracer, type[_core.Error], str]] = []
         #: The `order` traits of the tensors whose values were taken or replaced.
         self.orders_used: set[int] = set()
+        #: The frameworks whose autograd was off during an op that carries a gradient.
+        self.paused: set[str] = set()
+        #: It is told of each frame of the user's that hands over a closed-over tensor.
+        self.on_handover: Callable[[FrameType], None] = lambda _: None
         self._captures: dict[tuple[int, object], Capture] = {}
         self._orders: dict[int, Tracer] = {}
         self.parameters = [self._add_input(argument, fixed=False) for argument in arguments]
@@ -105,6 +109,13 @@ class Trace(Scope):
             return self.builder.add_op(name, values, attributes, choice, locate())
         except _core.Error as error:
             raise refuse(error) from None
+
+    def notice_pause(self, operands: Sequence[Tracer], results: Sequence[Tracer]) -> None:
+        if (paused := find_paused()) and all(
+            any(kind_of(x.dtype) >= FLOAT and not x._traits.weak for x in tracers)
+            for tracers in (operands, results)
+        ):
+            self.paused.update(paused)
 
     def fail_if(self, flag: Tracer, message: str, kind: type[_core.Error] = _core.Error) -> None:
         """A call in which the boolean scalar `flag` is true raises, and gives no result."""
@@ -173,6 +184,7 @@ class Trace(Scope):
             self.hidden.append(self._captures[key])
         if frame := _find_user_frame():
             self._captures[key].sites.add((frame.f_code, frame.f_lasti))
+            self.on_handover(frame)
         return self._captures[key].tracer
 
     def _add_input(self, argument: Argument, fixed: bool) -> Tracer:

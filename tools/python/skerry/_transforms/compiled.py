@@ -108,6 +108,11 @@ def _evict(new: Executable, others: Sequence[Executable]) -> tuple[Executable, .
 def invoke(executable: Executable, inputs: list[Argument], host: Host | None) -> Any:
     """Runs it, as an op of a framework's autograd if that follows an input."""
     if (tracking := find_tracking_host(inputs)) and len(executable.results):
+        if executable.ignores_pause(tracking):
+            raise _core.Error(
+                "no_grad inside a compiled function cannot stop a gradient; "
+                "make that part a call of its own, or detach its inputs"
+            )
         leaves = FrameworkCall(executable, tracking, _get_pullback).record(inputs)
     else:
         leaves = executable.run(inputs, host)

@@ -11,7 +11,7 @@ from .._closures.conversions import link_to_native
 from .._closures.watcher import Closure, Watcher
 from .._tensors.arguments import Argument, answer, to_argument
 from .._tensors.fingerprints import fingerprint
-from .._tensors.hosts import NUMPY, Host, SciPy
+from .._tensors.hosts import NUMPY, Host, SciPy, find_paused
 from .._tracing.emit import check_signed
 from .._tracing.trace import Capture, OrderOf, Trace
 from .._tracing.tracer import Tracer
@@ -56,6 +56,7 @@ class Executable(_core.Variant):
         self.signature = hash(whole)
         #: By a framework, the compiled backward pass.
         self.pullbacks: dict[Host, Any] = {}
+        self._paused = trace.paused
         self._hidden_marks = [x.mark for x in trace.inputs[count:]]
         self._has_hidden_scipy = any(isinstance(x.host, SciPy) for x in trace.inputs[count:])
         self._count = count
@@ -81,9 +82,16 @@ class Executable(_core.Variant):
         inputs = gather(arguments, hidden, self._hidden_marks) if hidden else arguments
         if inputs is None or not self.accepts([x.native for x in inputs]):
             return None
+        # Tracing again tells whether the `no_grad` was the caller's or the function's own.
+        if self._paused and any(x.is_tracked and self.ignores_pause(x.host) for x in inputs):
+            return None
         if self._has_hidden_scipy and all(x.host is NUMPY for x in arguments):
             self._keep_conversions(hidden, inputs[len(arguments) :])
         return inputs
+
+    def ignores_pause(self, host: Host) -> bool:
+        """Whether `host` would now differentiate ops that were traced under its `no_grad`."""
+        return host.name in self._paused and host.name not in find_paused()
 
     def _keep_conversions(self, hidden: Sequence[Any], converted: Sequence[Argument]) -> None:
         """So that the next call with native arguments needs no Python."""
@@ -144,6 +152,8 @@ def trace_call(
 ) -> tuple[Executable, list[Argument]]:
     """Also gives all inputs of this call."""
     trace = Trace(arguments)
+    if watcher:
+        trace.on_handover = watcher.notice_handover
     try:
         args, kwargs = structure.unflatten(trace.parameters)
         call = functools.partial(fun, *args, **kwargs)
