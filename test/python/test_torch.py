@@ -361,3 +361,16 @@ def test_no_grad_inside_a_function_is_not_ignored():
     with pytest.raises(skerry.Error, match="no_grad"):
         normalized(x)
     assert torch.equal(torch.autograd.grad(squared(x).sum(), x)[0], 2 * x)
+
+
+def test_a_change_that_torch_does_not_see():
+    x = torch.ones(2, requires_grad=True)
+    y = skerry.exp(x).sum()
+    x.data.mul_(2)
+    with pytest.raises(skerry.Error, match="changed in place"):
+        y.backward()
+
+
+def test_torch_func_with_an_input_that_it_does_not_follow():
+    x = torch.tensor([1.0, 2.0])
+    assert torch.equal(torch.func.grad(lambda w: skerry.mul(w, x).sum())(torch.ones(2)), x)

@@ -19,6 +19,8 @@ def is_tensor(value: object) -> bool:
 
 def fingerprint(tensor: Any) -> object:
     """Equal to an earlier one only if the tensor's type and contents are as they were."""
+    if type(tensor) is np.ndarray:
+        return _core.digest(tensor)
     if isinstance(tensor, SparseTensor):
         return tensor.shape, *map(_core.digest, (*tensor.indices, tensor.values))
     if is_masked(tensor):

@@ -47,21 +47,27 @@ class FrameworkCall:
             None if host.guards_inputs and position in tensors else x.copy()
             for position, x in enumerate(inputs)
         ]
-        # A sparse tensor shares its arrays with others, whose changes its framework does not see.
+        # A framework does not see a change through `.data`, or through an array that is shared.
         self._fingerprints = {
             position: fingerprint(inputs[position].native)
-            for position in tensors
-            if host.guards_inputs and inputs[position].is_sparse
+            for position, tensor in tensors.items()
+            if host.guards_inputs and self._can_read(tensor, inputs[position])
         }
         self._converted = None if any(map(host.hides_values, tensors.values())) else inputs
         return host.record(self, list(tensors.values()))
+
+    def _can_read(self, tensor: Any, argument: Argument) -> bool:
+        return argument.is_sparse or not self._host.hides_values(tensor)
 
     def _join(self, tensors: Sequence[Any] | None) -> list[Any]:
         inputs = list(self._copies)
         for position, tensor in zip(self._positions, tensors or (), strict=tensors is not None):
             copy, inputs[position] = inputs[position], tensor
             old = fingerprint(copy.native) if copy else self._fingerprints.get(position)
-            if old and old != fingerprint(to_argument(tensor).native):
+            if not old:
+                continue
+            now = inputs[position] = to_argument(tensor)
+            if self._can_read(tensor, now) and old != fingerprint(now.native):
                 raise _core.Error("an input was changed in place after the forward pass")
         return inputs
 
