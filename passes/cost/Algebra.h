@@ -18,4 +18,7 @@ constexpr bool isShortWindow(int64_t length, std::optional<int64_t> axis) {
   return !axis || length <= *axis / 4;
 }
 
+/// How far back from a reshape or a window a product is looked for.
+constexpr int64_t maxOpsAfterProduct = 32;
+
 } // namespace skerry::cost

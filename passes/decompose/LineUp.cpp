@@ -17,14 +17,19 @@ static Expr getPattern(Pairing pairing, ArrayRef<Expr> operands) {
 }
 
 /// The values that x has where `like` stores its own.
-static Expr getValuesAt(Expr x, Expr like) {
+static Expr getValuesAt(Expr x, Expr like, RankedTensorType result) {
   if (x.isSparse())
     return getValues(sample(x, like));
   AxisMap map = getBroadcastMap(x.getType(), like.getRank());
-  for (auto [own, axis] : llvm::enumerate(map))
+  for (auto [own, axis] : llvm::enumerate(map)) {
+    // An extent of 1 that meets another is not repeated.
+    int64_t met = like.getRank() - x.getRank() + static_cast<int64_t>(own);
+    if (result.getDimSize(met) == 1)
+      axis = met;
     if (axis != unitAxis)
       x.getBuilder().requireShape(Value(like.getExtent(axis)),
                                   Value(x.getExtent(own)), axis);
+  }
   return x.getRank() == 0 ? x : getValues(spread(x, map, like));
 }
 
@@ -51,17 +56,17 @@ static void requireNoZero(Expr dividend, Expr divisor) {
 }
 
 LinedUp skerry::lineUp(ElementwiseOpInterface op, Exprs operands) {
+  RankedTensorType type = getTensorType(op->getResult(0));
   std::optional<Expr> like;
   if (llvm::any_of(operands, [](Expr x) { return x.isSparse(); })) {
     like = getPattern(op.getPairing(), operands);
     for (Expr &x : operands)
-      x = getValuesAt(x, *like);
+      x = getValuesAt(x, *like, type);
   } else {
     lineUpDense(op.getPairing(), operands);
   }
 
-  Type element = getTensorType(op->getResult(0)).getElementType();
-  if (isa<DivOp>(op.getOperation()) && !isInexact(element))
+  if (isa<DivOp>(op.getOperation()) && !isInexact(type.getElementType()))
     requireNoZero(operands[0], operands[1]);
   Expr result = applyFormula(op, operands);
   return {Value(result).getDefiningOp(),

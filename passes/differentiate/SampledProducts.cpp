@@ -20,6 +20,10 @@ static bool isSampler(Operation *op) {
          isSparse(op->getResult(0).getType());
 }
 
+static bool isLayout(Operation *op) {
+  return isa<TransposeOp, ReshapeOp, ReshapeGradOp, SliceOp, ReverseOp>(op);
+}
+
 /// A matrix product, or an outer one: no operand is as large as the result.
 static bool isProduct(Operation *op) {
   RankedTensorType type = getTensorType(op->getResult(0));
@@ -27,16 +31,16 @@ static bool isProduct(Operation *op) {
     return tensor.getRank() - llvm::count(tensor.getShape(), 1);
   };
   return isa<MatmulOp>(op) ||
-         llvm::all_of(op->getOperands(), [&](Value operand) {
+         (!isLayout(op) && llvm::all_of(op->getOperands(), [&](Value operand) {
            return countAxes(getTensorType(operand)) < countAxes(type);
-         });
+         }));
 }
 
 void skerry::sampleProducts(func::FuncOp function) {
   Block &body = function.front();
   DenseSet<Operation *> onlySampled;
   for (Operation &op : llvm::reverse(body))
-    if (isa<MatmulOp, TransposeOp, ElementwiseOpInterface>(op) &&
+    if ((isa<MatmulOp, ElementwiseOpInterface>(op) || isLayout(&op)) &&
         isDense(op.getResult(0).getType()) &&
         llvm::all_of(op.getUsers(), [&](Operation *user) {
           return isSampler(user) || isa<tensor::DimOp>(user) ||

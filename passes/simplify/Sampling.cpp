@@ -1,6 +1,7 @@
 // Moves samples up to where a dense tensor is made, so that what is read only
 // at a pattern is computed only there.
 
+#include "skerry/passes/cost/Algebra.h"
 #include "skerry/passes/simplify/Patterns.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -83,6 +84,81 @@ static LogicalResult sampleThroughLayout(skp::SampleOp op,
   return success();
 }
 
+/// Whether x is made of a product that serves nothing else, by a few ops that a
+/// sample can pass.
+static bool endsProduct(Value x, int64_t depth = cost::maxOpsAfterProduct) {
+  Operation *op = x.getDefiningOp();
+  if (!op || depth < 0 || !isDense(x.getType()) || !x.hasOneUse())
+    return false;
+  return isa<skp::ContractOp>(op) ||
+         ((isa<skp::TransposeOp, skp::ReshapeOp, skp::WindowOp>(op) ||
+           skp::isElementwisePrimitive(op)) &&
+          llvm::any_of(op->getOperands(), [&](Value operand) {
+            return endsProduct(operand, depth - 1);
+          }));
+}
+
+/// A reshape keeps the order of cells, so the pattern is reshaped in its place.
+static LogicalResult sampleReshape(skp::ReshapeOp op,
+                                   PatternRewriter &rewriter) {
+  if (!endsProduct(op.getX()) || op.getX().getType().getRank() == 0 ||
+      llvm::any_of(op->getUsers(), [](Operation *user) {
+        auto sample = dyn_cast<skp::SampleOp>(user);
+        return !sample || Format::of(sample.getType()).denseDims > 0;
+      }))
+    return rewriter.notifyMatchFailure(op,
+                                       "it pays only for a product's cells");
+  return computeAtSamples(op, rewriter, [&](Axes map, Expr like) {
+    Format plain = {SKERRY_COO, rewriter.getI64Type()};
+    Expr x = like.wrap(op.getX());
+    bool inOrder = isIdentityMap(map, like.getRank());
+    Expr lined = inOrder ? like : transpose(convert(like, plain), map);
+    Expr y = withValues(
+        lined, getValues(sample(x, reshape(lined, getTracedShape(x), plain))));
+    return inOrder ? y
+                   : withValues(like, getValues(transpose(
+                                          y, invertPermutationVector(map))));
+  });
+}
+
+/// A window of a product is the product of windows, and likewise for the
+/// elementwise ops after it.
+static LogicalResult cropProduct(skp::WindowOp op, PatternRewriter &rewriter) {
+  Operation *source = op.getX().getDefiningOp();
+  auto product = dyn_cast_if_present<skp::ContractOp>(source);
+  if (!endsProduct(op.getX()) ||
+      !(product || skp::isElementwisePrimitive(source)) ||
+      llvm::any_of(source->getOperandTypes(), isSparse))
+    return rewriter.notifyMatchFailure(op, "x is no dense product");
+  CheckBuilder b(source->getLoc(), rewriter);
+  auto cropAlong = [&](Value operand, Axes labels) {
+    Expr x(b, operand);
+    Window window(b, getTracedShape(x));
+    for (auto [axis, label] : llvm::enumerate(labels))
+      if (label < op.getType().getRank()) {
+        window.starts[axis] = op.getStarts()[label];
+        window.steps[axis] = op.getSteps()[label];
+        window.shape[axis] = op.getShape()[label];
+      }
+    return Labelled{labels.empty() ? x : crop(x, window), AxisMap(labels)};
+  };
+  AxisMap all = getIdentityMap(op.getType().getRank());
+  if (product) {
+    Labelled left = cropAlong(product.getA(), product.getALabels());
+    Labelled right = cropAlong(product.getB(), product.getBLabels());
+    rewriter.replaceOp(op, Value(contract(left, right, all)));
+  } else {
+    Exprs operands;
+    for (Value x : source->getOperands())
+      operands.push_back(
+          cropAlong(x, Axes(all).take_front(getTensorType(x).getRank()))
+              .tensor);
+    rewriter.replaceOp(op, Value(applyFormula(source, operands)));
+  }
+  rewriter.eraseOp(source);
+  return success();
+}
+
 /// Whether the pattern `whole` is `part`, or its union with another.
 static bool holdsAllOf(Value whole, Value part) {
   auto merge = whole.getDefiningOp<skp::MergeOp>();
@@ -142,5 +218,6 @@ static LogicalResult reduceAllRows(skp::ReduceOp op,
 void skerry::addSamplingPatterns(RewritePatternSet &patterns) {
   patterns.add<ElementwisePattern<sampleElementwise>>(patterns.getContext());
   patterns.add(sampleContraction).add(sampleThroughLayout);
+  patterns.add(sampleReshape).add(cropProduct);
   patterns.add(sampleOnce).add(reduceAllRows);
 }

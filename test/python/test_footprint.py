@@ -31,6 +31,20 @@ SAMPLED = {
         lambda x, w, h: x * skerry.tanh(0.5 * (w @ h.T) + 1),
         lambda p, v: (v * np.tanh(p / 2 + 1), v / 2 / np.cosh(p / 2 + 1) ** 2),
     ),
+    "sliced": (lambda x, w, h: x * (2 * (w @ h.T))[:N, :], lambda p, v: (2 * p * v, 2 * v)),
+    "reversed": (lambda x, w, h: x * (w[::-1] @ h.T)[::-1], lambda p, v: (p * v, v)),
+    "batch": (
+        lambda x, w, h: (x.reshape(1, N, N) * (w[None] @ h.T)).reshape(N, N),
+        lambda p, v: (p * v, v),
+    ),
+    "batch on the right": (
+        lambda x, w, h: (x.reshape(1, N, N) * (w @ h.T[None])).reshape(N, N),
+        lambda p, v: (p * v, v),
+    ),
+    "two batches": (
+        lambda x, w, h: (x.reshape(1, N, N) * (2 * (w[None] @ h.T[None]))).reshape(N, N),
+        lambda p, v: (2 * p * v, 2 * v),
+    ),
     "outer": (
         lambda x, w, h: x * (w[:, :1] * h[:, 0] + w[:, 1:] * h[:, 1]),
         lambda p, v: (p * v, v),

@@ -81,3 +81,26 @@ func.func @only_stored_rows(%x: !Coo) -> !Coo {
   %r = skerry.softmax(%x) : !Coo
   return %r : !Coo
 }
+
+// The pattern is reshaped in the product's place.
+// CHECK-LABEL: func.func @sample_reshape(
+// CHECK: %[[LIKE:.+]] = skp.reshape %arg2
+// CHECK: skp.contract {{.*}} on %[[LIKE]]
+func.func @sample_reshape(%a: tensor<6x?xf32>, %b: tensor<?x4xf32>, %mask: !Csr) -> !Csr {
+  %product = skerry.matmul(%a, %b) : (tensor<6x?xf32>, tensor<?x4xf32>) -> !Matrix
+  %shaped = skerry.reshape(%product, shape = [3, 8]) : !Matrix
+  %r = skerry.mask_as(%shaped, %mask) : (!Matrix, !Csr) -> !Csr
+  return %r : !Csr
+}
+
+// CHECK-LABEL: func.func @crop_product(
+// CHECK: %[[A:.+]] = skp.window %arg0
+// CHECK: %[[P:.+]] = skp.contract %[[A]]
+// CHECK: %[[T:.+]] = skerry.tanh(%[[P]])
+// CHECK-NEXT: return %[[T]]
+func.func @crop_product(%a: !Matrix, %b: !Matrix) -> !Matrix {
+  %product = skerry.matmul(%a, %b) : !Matrix
+  %tanh = skerry.tanh(%product) : !Matrix
+  %r = skerry.slice(%tanh, axes = [0], starts = [1], ends = [3]) : !Matrix
+  return %r : !Matrix
+}
