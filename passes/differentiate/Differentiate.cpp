@@ -7,6 +7,7 @@
 #include "skerry/passes/differentiate/Order.h"
 
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/Support/DebugLog.h"
@@ -47,6 +48,8 @@ private:
   /// Not the machine's stack, which a long chain of calls would overflow.
   SmallVector<Visit> stack;
   DenseSet<Operation *> entered, finished;
+  /// The calls still to be inlined on which no result depends.
+  DenseSet<Operation *> unused;
   size_t inlinedOps = 0;
 };
 } // namespace
@@ -61,6 +64,17 @@ void Flattener::enter(func::FuncOp function) {
     if (isa<func::CallOp, GradOp>(op))
       visit.calls.push_back(op);
   });
+
+  DenseSet<Operation *> dead;
+  function->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if ((isa<func::CallOp>(op) || wouldOpBeTriviallyDead(op)) &&
+        llvm::all_of(op->getUsers(),
+                     [&](Operation *user) { return dead.contains(user); }))
+      dead.insert(op);
+  });
+  for (Operation *call : visit.calls)
+    if (dead.contains(call))
+      unused.insert(call);
 }
 
 LogicalResult Flattener::flatten(func::FuncOp root) {
@@ -118,8 +132,11 @@ LogicalResult Flattener::inlineBody(Operation *call, Block &body) {
   for (auto [argument, operand] :
        llvm::zip(body.getArguments(), call->getOperands()))
     mapping.map(argument, fit(operand, argument.getType()));
+  // The checks of what was decomposed early would outlive their ops.
+  bool dropsChecks = unused.erase(call);
   for (Operation &op : body.without_terminator())
-    b.clone(op, mapping);
+    if (!dropsChecks || !isa<skc::RequireOp, skc::RequireEqualOp>(op))
+      b.clone(op, mapping);
   for (auto [result, returned] :
        llvm::zip(call->getResults(), body.getTerminator()->getOperands()))
     result.replaceAllUsesWith(fit(mapping.lookup(returned), result.getType()));

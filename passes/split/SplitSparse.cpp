@@ -57,6 +57,15 @@ static void unifyExtents(Block &block) {
           unifyExtents(inner);
 }
 
+/// Only the first check of a condition in a block can fail.
+static void dropRepeatedChecks(func::FuncOp function) {
+  DenseSet<std::pair<Block *, Value>> checked;
+  function.walk([&](skc::RequireOp check) {
+    if (!checked.insert({check->getBlock(), check.getCondition()}).second)
+      check.erase();
+  });
+}
+
 static void splitFunction(func::FuncOp function) {
   Block &body = function.front();
   Block *source = body.splitBlock(body.begin());
@@ -71,6 +80,7 @@ static void splitFunction(func::FuncOp function) {
   IRRewriter rewriter(function.getContext());
   DominanceInfo dominance;
   eliminateCommonSubExpressions(rewriter, dominance, function);
+  dropRepeatedChecks(function);
 }
 
 namespace {
