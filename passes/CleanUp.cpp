@@ -18,11 +18,12 @@ static bool isPassedCheck(Operation *op) {
   return check && matchPattern(check.getCondition(), m_One());
 }
 
-void skerry::cleanUp(Operation *root, const FrozenRewritePatternSet &patterns) {
+void skerry::cleanUp(Operation *root, const FrozenRewritePatternSet &patterns,
+                     RewriterBase::Listener *listener) {
   // Every rewrite keeps the meaning, so it is no failure if some are left.
   (void)applyPatternsGreedily(
       root, patterns,
-      GreedyRewriteConfig().setRegionSimplificationLevel(
+      GreedyRewriteConfig().setListener(listener).setRegionSimplificationLevel(
           GreedySimplifyRegionLevel::Disabled));
   IRRewriter rewriter(root->getContext());
   DominanceInfo dominance;

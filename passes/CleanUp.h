@@ -6,6 +6,7 @@ namespace skerry {
 
 /// Folds, applies `patterns`, and removes what is repeated or unused.
 void cleanUp(mlir::Operation *root,
-             const mlir::FrozenRewritePatternSet &patterns = {});
+             const mlir::FrozenRewritePatternSet &patterns = {},
+             mlir::RewriterBase::Listener *listener = nullptr);
 
 } // namespace skerry

@@ -4,6 +4,10 @@
 #include "skerry/passes/Passes.h"
 #include "skerry/passes/simplify/Patterns.h"
 
+#include "llvm/Support/DebugLog.h"
+
+#define DEBUG_TYPE "skerry-simplify"
+
 namespace skerry {
 #define GEN_PASS_DEF_SIMPLIFY
 #include "skerry/passes/Passes.h.inc"
@@ -19,13 +23,25 @@ Values skerry::getTracedShape(Expr x) {
   });
 }
 
+namespace {
+struct Logger : RewriterBase::Listener {
+  void notifyOperationModified(Operation *op) override {
+    LDBG() << "changed " << op->getName() << " at " << op->getLoc();
+  }
+  void notifyOperationErased(Operation *op) override {
+    LDBG() << "removed " << op->getName() << " at " << op->getLoc();
+  }
+};
+} // namespace
+
 void skerry::simplify(Operation *root) {
   RewritePatternSet patterns(root->getContext());
   addAccumulationPatterns(patterns);
   addBroadcastPatterns(patterns);
   addSamplingPatterns(patterns);
   addTransposePatterns(patterns);
-  cleanUp(root, std::move(patterns));
+  Logger logger;
+  cleanUp(root, std::move(patterns), &logger);
 }
 
 namespace {
