@@ -19,9 +19,9 @@ skerry_component(SkerryPasses
     differentiate/Order.cpp
     differentiate/SampledProducts.cpp
     emit/Caches.cpp
-    emit/Cells.cpp
     emit/Chunks.cpp
     emit/ControlFlow.cpp
+    emit/Destination.cpp
     emit/Emitter.cpp
     emit/Loops.cpp
     emit/LowerToLoops.cpp

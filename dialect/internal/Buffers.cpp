@@ -52,6 +52,15 @@ bool skc::isPlanned(Operation *function) {
 // Extents
 //===----------------------------------------------------------------------===//
 
+Value skc::getUnreshaped(Value buffer) {
+  while (auto view = buffer.getDefiningOp<ViewOp>()) {
+    if (!view.getSource().getDefiningOp<BufferOpInterface>())
+      break;
+    buffer = view.getSource();
+  }
+  return buffer;
+}
+
 bool skc::isUnit(Value extent) { return getConstantIntValue(extent) == 1; }
 
 bool skc::isSameExtent(Value a, Value b) {

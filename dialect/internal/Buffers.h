@@ -20,6 +20,10 @@ bool carriesOperands(mlir::Operation *op);
 /// Whether the buffers of `function` have been planned.
 bool isPlanned(mlir::Operation *function);
 
+/// The first buffer with extents of its own that `buffer` is a view of. What an
+/// `scf` op carries has none but those of its first view.
+mlir::Value getUnreshaped(mlir::Value buffer);
+
 bool isUnit(mlir::Value extent);
 bool isSameExtent(mlir::Value a, mlir::Value b);
 /// Whether two lists of extents differ at most in axes of extent 1.

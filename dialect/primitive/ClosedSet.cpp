@@ -43,8 +43,10 @@ static LogicalResult verifyIsLowerable(Operation *op) {
     return op->emitOpError("needs a Skerry tensor, and a constant axis below "
                            "its rank");
   if (isa<tensor::ExtractOp, tensor::FromElementsOp>(op))
-    return op->emitOpError("needs a dense tensor of signed integers, i1, f32 "
-                           "or f64, which it can make only with rank 0");
+    return op->emitOpError(isa<tensor::ExtractOp>(op)
+                               ? "needs a dense tensor"
+                               : "must make a tensor of rank 0,")
+           << " of signed integers, i1, f32 or f64";
   if (isa<CompositeOpInterface, ElementwiseOpInterface, GradOp, func::CallOp>(
           op))
     return op->emitOpError("must go through skerry-differentiate and "

@@ -20,16 +20,12 @@ enum class Traversal {
   /// In the lanes of vectors, which step through any loops inside together.
   Vector,
   /// Inside the reduction that it holds, whose terms are far apart in memory: a
-  /// sum over leading axes, or xᵀ·v. That lasts while it holds no other loop
-  /// and
-  /// does not read what it writes, and the loops around it hold no others
-  /// either.
+  /// sum over leading axes, or xᵀ·v. It and the loops around it must hold no
+  /// other loops, and it must not read what it writes.
   Swept,
-  /// As the rows of register tiles. That lasts while it has no results and
-  /// holds
-  /// only the loop over a product's columns, which has no results and holds
-  /// only
-  /// the sum, and code without loops that does not read what is written there.
+  /// As the rows of register tiles. The only loop in it is over a product's
+  /// columns, and the only one in that is the sum. Neither of the first two has
+  /// results, or reads what is written there.
   Tiled
 };
 

@@ -93,6 +93,9 @@ LogicalResult Sweep::propagate(Operation *op) {
   if (!maker && isa<RegionBranchOpInterface>(op))
     return op->emitOpError("cannot be differentiated, as loops and branches "
                            "have no gradients");
+  if (isa<skp::FromNumberOp, skp::ToNumberOp>(op))
+    return emitError(op->getLoc(), "a gradient cannot pass through a number; "
+                                   "use a tensor of rank 0");
   if (!maker)
     return op->emitOpError("cannot be differentiated, as it does not implement "
                            "skerry::GradMakerOpInterface");

@@ -69,7 +69,10 @@ LogicalResult ControlFlowEmitter::emit(scf::ForOp op) {
   Value moves = isBelow(
       arith::ConstantOp::create(b, b.getZeroAttr(step.getType())), step);
   if (!matchPattern(moves, m_One()))
-    runtime.require(moves, "scf.for: the step must be positive", {});
+    runtime.require(moves, "scf.for: a loop needs a positive step, but has {}",
+                    step.getType().isInteger(64)
+                        ? step
+                        : arith::ExtSIOp::create(b, b.getI64Type(), step));
 
   Block *body = addBlock(op.getBody()->getArguments());
   Values carried = get(op.getInitArgs());

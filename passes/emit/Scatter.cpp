@@ -104,7 +104,7 @@ void emit::emitParallel(Kernel &kernel, skc::ScatterOp op) {
   Emitter &caller = kernel.getCaller();
   IndexBuilder &outer = caller.getBuilder();
   auto [chunks, bucketRows, sorts, copies, isSparse] =
-      applyThresholds(caller, op, Cells::getCellBytes(op));
+      applyThresholds(caller, op, Destination::getCellBytes(op));
   Index rows = caller.getUniform(skc::getExtents(op.getBuffer())[0]);
   Index count = caller.getUniform(op.getCount());
   std::optional<SortedWrites> sorted;
@@ -112,7 +112,7 @@ void emit::emitParallel(Kernel &kernel, skc::ScatterOp op) {
     sorted.emplace(kernel, op, sorts.select(count, 0),
                    countBits(outer, bucketRows - 1), chunks);
 
-  Cells cells(kernel, op, bucketRows, copies);
+  Destination destination(kernel, op, bucketRows, copies);
   Task task(kernel);
   Emitter &e = task.getEmitter();
   Index copy = (task.import(copies) > 1).select(task.getChunk(), 0);
@@ -122,7 +122,7 @@ void emit::emitParallel(Kernel &kernel, skc::ScatterOp op) {
   if (!sorted)
     writes = {findFirstWrite(e, op, owned.begin),
               findFirstWrite(e, op, owned.end)};
-  Value memory = cells.begin(task, copy, owned);
+  Value memory = destination.begin(task, copy, owned);
   // In place, a row that gets no write is right as it is.
   auto forChangedRows = [&](function_ref<void(Interval, bool)> body) {
     auto forAll = [&] { body(owned, /*mayRepeat=*/false); };
@@ -139,7 +139,7 @@ void emit::emitParallel(Kernel &kernel, skc::ScatterOp op) {
   };
   if (op.getCombiner())
     forChangedRows([&](Interval rows, bool) {
-      cells.clear(task, memory, rows, owned.begin);
+      destination.clear(task, memory, rows, owned.begin);
     });
   if (sorted) {
     // Where the writes are sorted, this run is empty.
@@ -147,21 +147,21 @@ void emit::emitParallel(Kernel &kernel, skc::ScatterOp op) {
     e.forEach(getPiece(copy, run, task.import(count)), 1, [&](Index number) {
       Index row = getTarget(e, op, number);
       e.emitIf(row.within(owned.end),
-               [&] { cells.writeRow(task, memory, row, number); });
+               [&] { destination.writeRow(task, memory, row, number); });
     });
-    sorted->apply(task, cells, memory);
+    sorted->apply(task, destination, memory);
   } else {
     e.forEach(writes, 1, [&](Index number) {
-      cells.writeRow(task, memory, getTarget(e, op, number) - owned.begin,
-                     number);
+      destination.writeRow(task, memory, getTarget(e, op, number) - owned.begin,
+                           number);
     });
   }
   if (op.getCombiner())
     e.emitIf(task.import(copies).equals(1), [&] {
       forChangedRows([&](Interval rows, bool mayRepeat) {
-        cells.finish(task, memory, rows, owned.begin);
+        destination.finish(task, memory, rows, owned.begin);
         if (mayRepeat)
-          cells.clear(task, memory, rows, owned.begin);
+          destination.clear(task, memory, rows, owned.begin);
       });
     });
   task.run(chunks);
@@ -174,8 +174,8 @@ void emit::emitParallel(Kernel &kernel, skc::ScatterOp op) {
   Task merge(kernel, ".merge");
   Interval share = getPiece(
       merge.getChunk(), merge.import(rows.ceilDiv(copies)), merge.import(rows));
-  cells.finish(merge, merge.import(cells.getCopies()), share,
-               merge.getEmitter().getBuilder().index(0));
+  destination.finish(merge, merge.import(destination.getCopies()), share,
+                     merge.getEmitter().getBuilder().index(0));
   merge.run((copies > 1).select(copies, 0));
-  kernel.getRuntime().release(cells.getCopies());
+  kernel.getRuntime().release(destination.getCopies());
 }

@@ -142,7 +142,7 @@ void SortedWrites::prefetchUpdate(Emitter &e, Index number) {
   });
 }
 
-void SortedWrites::apply(Task &task, Cells &cells, Value memory) {
+void SortedWrites::apply(Task &task, Destination &destination, Value memory) {
   Emitter &e = task.getEmitter();
   IndexBuilder &b = e.getBuilder();
   Index bucket = task.getChunk(), end = task.import(batches);
@@ -164,12 +164,12 @@ void SortedWrites::apply(Task &task, Cells &cells, Value memory) {
       Index row = loadPosition(e, record, rowPlace);
       if (!plan.getValues()) {
         prefetchUpdate(e, getNumber((n + plan.getAhead()).min(stop - 1)));
-        return cells.writeRow(task, memory, row, getNumber(n));
+        return destination.writeRow(task, memory, row, getNumber(n));
       }
       Values parts;
       for (auto [place, type] : llvm::enumerate(types))
         parts.push_back(loadAs(e, record, type, place));
-      cells.write(task, memory, {row}, parts);
+      destination.write(task, memory, {row}, parts);
     });
   });
 }

@@ -2,7 +2,7 @@
 
 // How a scatter hands each chunk only the writes to its own rows.
 
-#include "skerry/passes/emit/Cells.h"
+#include "skerry/passes/emit/Destination.h"
 
 namespace skerry::emit {
 
@@ -16,7 +16,7 @@ public:
                Index buckets);
 
   /// Makes the writes to the bucket of the task's chunk.
-  void apply(Task &task, Cells &cells, mlir::Value memory);
+  void apply(Task &task, Destination &destination, mlir::Value memory);
   /// Visits the row of each of them, counted from the bucket's first.
   void forRows(Task &task, llvm::function_ref<void(Index)> body);
   void release() { kernel.getRuntime().release(records); }

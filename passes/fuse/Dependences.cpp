@@ -1,3 +1,5 @@
+// Finds what each op must wait for, and sorts a block to keep little alive.
+
 #include "skerry/passes/fuse/Dependences.h"
 
 #include "skerry/passes/cost/Fusion.h"

@@ -82,18 +82,8 @@ static void redirect(Operation *access, Value buffer, ArrayRef<Value> indices) {
     cast<skc::StoreOp>(access).getBufferMutable().assign(buffer);
 }
 
-/// The first buffer with extents of its own that `buffer` is a view of.
-static Value getBase(Value buffer) {
-  while (auto view = buffer.getDefiningOp<skc::ViewOp>()) {
-    if (!view.getSource().getDefiningOp<skc::BufferOpInterface>())
-      break;
-    buffer = view.getSource();
-  }
-  return buffer;
-}
-
 static void bypassView(skc::LoadOp load) {
-  Value view = load.getBuffer(), base = getBase(view);
+  Value view = load.getBuffer(), base = skc::getUnreshaped(view);
   if (base != view &&
       skc::isSameLayout(skc::getExtents(base), skc::getExtents(view)))
     redirect(load, base, Place(load).indices);
@@ -102,7 +92,7 @@ static void bypassView(skc::LoadOp load) {
 void skerry::bypassViews(func::FuncOp function) {
   // In this order, no chain of views is more than two long when it is followed.
   function.walk([](skc::ViewOp view) {
-    view.getSourceMutable().assign(getBase(view.getSource()));
+    view.getSourceMutable().assign(skc::getUnreshaped(view.getSource()));
   });
   function.walk([](skc::KernelOp kernel) { kernel.walk(bypassView); });
 }
@@ -212,8 +202,10 @@ void Renesting::reshapeAccess(Operation *access, ValueRange indices,
       SmallVector<int64_t>(place.extents.size(), ShapedType::kDynamic),
       getElementTypeOrSelf(buffer));
   if (auto load = dyn_cast<skc::LoadOp>(access)) {
-    redirect(load, skc::ViewOp::create(b, type, getBase(buffer), place.extents),
-             place.indices);
+    redirect(
+        load,
+        skc::ViewOp::create(b, type, skc::getUnreshaped(buffer), place.extents),
+        place.indices);
     return changed.push_back(load);
   }
 

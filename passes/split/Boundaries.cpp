@@ -1,6 +1,7 @@
 // How tensors enter and leave a function, a loop or a branch. Across the last
 // two, a tensor goes as its dynamic extents, its pattern and its values.
 
+#include "skerry/dialect/internal/Buffers.h"
 #include "skerry/passes/split/Splitter.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -33,7 +34,7 @@ static MemRefType getValuesType(RankedTensorType type) {
 /// `values`, or a copy of them unless this block owns their memory and has not
 /// `given` it away yet.
 static Value own(Splitter &b, Value values, DenseSet<Value> &given) {
-  Value memory = getUnreshaped(values);
+  Value memory = skc::getUnreshaped(values);
   if (auto carried = memory.getDefiningOp<skc::ViewOp>())
     memory = carried.getSource();
   bool isOwned = memory.getParentBlock() == b.getInsertionBlock() &&
@@ -132,13 +133,6 @@ static void receive(Splitter &b, ValueRange values, ValueRange carried) {
 }
 
 void split::lowerControlFlow(Splitter &b, Operation *op) {
-  if (auto loop = dyn_cast<scf::ForOp>(op)) {
-    Value step = b.getNumber(loop.getStep());
-    if (!step.getType().isInteger(64))
-      step = b.fold<arith::ExtSIOp>(b.getI64Type(), step);
-    b.require(b.index(step) > 0, "a loop needs a positive step, but has {}",
-              step);
-  }
   OperationState state(op->getLoc(), op->getName(), handOver(b, op),
                        getCarriedTypes(op->getResultTypes()),
                        op->getAttrDictionary().getValue());

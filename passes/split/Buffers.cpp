@@ -1,5 +1,7 @@
 #include "skerry/passes/split/Buffers.h"
 
+#include "skerry/dialect/internal/Buffers.h"
+
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -69,7 +71,7 @@ Value split::transposeBuffer(KernelBuilder &b, Value x,
 
 /// How `from` runs along `to`, if the two differ only by axes of extent 1.
 static std::optional<AxisMap> matchUnitAxes(ValueRange from, ValueRange to) {
-  auto isUnit = [](Value extent) { return isConstant(extent, 1); };
+  using skc::isUnit;
   AxisMap map;
   auto next = to.begin();
   for (Value extent : from) {
@@ -85,7 +87,7 @@ static std::optional<AxisMap> matchUnitAxes(ValueRange from, ValueRange to) {
 
 Value split::reshapeBuffer(KernelBuilder &b, Value x, ValueRange extents) {
   // Unlike a view, a copy fuses with its neighbours.
-  Value source = getUnreshaped(x);
+  Value source = skc::getUnreshaped(x);
   if (llvm::equal(extents, getExtents(source)))
     return source;
   if (std::optional<AxisMap> map = matchUnitAxes(getExtents(source), extents))
@@ -96,15 +98,6 @@ Value split::reshapeBuffer(KernelBuilder &b, Value x, ValueRange extents) {
 Value split::viewBuffer(KernelBuilder &b, Value x, ValueRange extents) {
   return b.pure<skc::ViewOp>(b.getBufferType(getElementType(x), extents.size()),
                              x, extents);
-}
-
-Value split::getUnreshaped(Value x) {
-  // What a loop or a branch carries has no extents but those of its first view.
-  for (skc::ViewOp view;
-       (view = x.getDefiningOp<skc::ViewOp>()) &&
-       view.getSource().getDefiningOp<skc::BufferOpInterface>();)
-    x = view.getSource();
-  return x;
 }
 
 Value split::gatherRows(KernelBuilder &b, Value x, Value positions,

@@ -30,8 +30,6 @@ mlir::Value reshapeBuffer(KernelBuilder &b, mlir::Value x,
 /// Likewise, but never a copy: for a buffer that could not fuse anyway.
 mlir::Value viewBuffer(KernelBuilder &b, mlir::Value x,
                        mlir::ValueRange extents);
-/// The buffer whose memory x is a view of, or x itself.
-mlir::Value getUnreshaped(mlir::Value x);
 
 /// `x[positions[i], ...]` for each i below `count`. Null positions are the
 /// identity.

@@ -269,7 +269,7 @@ TEST(ControlFlow, StepsUpToTheLargestIndex) {
   EXPECT_EQ(call(function, countUp(3), 3).values.size(), 3u);
   EXPECT_EQ(call(function, countUp(1), 100).values.size(), 1u);
   EXPECT_THAT(call(function, countUp(1), 0).error,
-              HasSubstr("the step must be positive"));
+              HasSubstr("needs a positive step"));
 }
 
 /// Trip `t` writes 10 twice to element `t`, and twice to the next.

@@ -60,6 +60,26 @@ func.func private @loss(%v: {VECTOR}) -> {VECTOR} {{
     assert "loops and branches have no gradients" in refusal("compile", program, "--grad=0")
 
 
+def test_an_unsigned_step_may_have_its_top_bit_set():
+    program = function(f"""%first = arith.constant 0 : i8
+  %last = arith.constant 250 : i8
+  %step = arith.trunci %number : i64 to i8
+  %y = scf.for unsigned %i = %first to %last step %step iter_args(%v = %x) -> {VECTOR} : i8 {{
+    %next = skerry.add(%v, %v) : {VECTOR}
+    scf.yield %next : {VECTOR}
+  }}""")
+    skerry("run", program, *inputs(200), "-o", "out")
+    assert_array_equal(np.load("out/result0.npy"), [4, 8, 12])
+
+
+def test_no_gradient_passes_through_a_number():
+    program = function(f"""%at = arith.constant 0 : index
+  %element = tensor.extract %x[%at] : {VECTOR}
+  %factor = tensor.from_elements %element : tensor<f64>
+  %y = skerry.mul(%x, %factor) : ({VECTOR}, tensor<f64>) -> {VECTOR}""")
+    assert "cannot pass through a number" in refusal("compile", program, "--grad=0")
+
+
 def test_a_check_in_a_branch_counts_only_if_it_is_taken():
     program = function(f"""%taken = arith.cmpi sgt, %number, %zero : i64
   %tail = skerry.slice(%x, axes = [0], starts = [1], ends = [9]) : {VECTOR}

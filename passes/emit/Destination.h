@@ -14,10 +14,10 @@ Values callRegion(Emitter &e, mlir::Region &region,
 /// table, which is combined with the initial values at the end. A table holds
 /// a float sum in twice its precision, so any number of writes is safe: as an
 /// f64, or as the high and low parts of one.
-class Cells {
+class Destination {
 public:
   /// Chunks own `rows` rows, and there are so many `copies` of those.
-  Cells(Kernel &kernel, skc::ScatterOp op, Index rows, Index copies);
+  Destination(Kernel &kernel, skc::ScatterOp op, Index rows, Index copies);
   static int64_t getCellBytes(skc::ScatterOp op);
   /// The caller's memory for the tables, if there are several copies.
   mlir::Value getCopies() const { return allCopies; }

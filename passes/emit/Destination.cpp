@@ -1,4 +1,4 @@
-#include "skerry/passes/emit/Cells.h"
+#include "skerry/passes/emit/Destination.h"
 
 using namespace mlir;
 using namespace skerry;
@@ -24,13 +24,14 @@ static Type getEntryType(skc::ScatterOp op) {
                       : Float64Type::get(op.getContext());
 }
 
-int64_t Cells::getCellBytes(skc::ScatterOp op) {
+int64_t Destination::getCellBytes(skc::ScatterOp op) {
   if (!op.getCombiner())
     return getElementBytes(op.getBuffer().getType().getElementType());
   return std::ssize(getPartTypes(op)) * getElementBytes(getEntryType(op));
 }
 
-Cells::Cells(Kernel &kernel, skc::ScatterOp op, Index rows, Index copies)
+Destination::Destination(Kernel &kernel, skc::ScatterOp op, Index rows,
+                         Index copies)
     : op(op), element(op.getBuffer().getType().getElementType()),
       entry(getEntryType(op)), parts(std::ssize(getPartTypes(op))),
       columns(skc::getExtents(op.getBuffer())[1]), copies(copies) {
@@ -44,31 +45,31 @@ Cells::Cells(Kernel &kernel, skc::ScatterOp op, Index rows, Index copies)
         parts, {(copies > 1).select(copies, 0), arrayBytes});
 }
 
-void Cells::forColumns(Emitter &e, function_ref<void(Lanes)> body) {
+void Destination::forColumns(Emitter &e, function_ref<void(Lanes)> body) {
   IndexBuilder &b = e.getBuilder();
   if (isConstant(columns, 1))
     return body({b.index(0)});
   e.forVectors({b.index(0), e.getUniform(columns)}, op.getLanesAttr(), body);
 }
 
-void Cells::forCells(Emitter &e, Interval rows,
-                     function_ref<void(Lanes, Lanes)> body) {
+void Destination::forCells(Emitter &e, Interval rows,
+                           function_ref<void(Lanes, Lanes)> body) {
   e.forVectors(rows, isConstant(columns, 1) ? op.getLanesAttr() : nullptr,
                [&](Lanes row) {
                  forColumns(e, [&](Lanes column) { body(row, column); });
                });
 }
 
-Lanes Cells::locate(Emitter &e, Lanes row, Lanes column) {
+Lanes Destination::locate(Emitter &e, Lanes row, Lanes column) {
   return e.add(e.multiply(row, e.getUniform(columns)), column);
 }
 
-Value Cells::getArray(Task &task, Value memory, Index::Operand number) {
+Value Destination::getArray(Task &task, Value memory, Index::Operand number) {
   IndexBuilder &b = task.getEmitter().getBuilder();
   return getAddress(b, memory, b.getI8Type(), task.import(arrayBytes) * number);
 }
 
-Value Cells::begin(Task &task, Index copy, Interval owned) {
+Value Destination::begin(Task &task, Index copy, Interval owned) {
   Emitter &e = task.getEmitter();
   IndexBuilder &b = e.getBuilder();
   if (!op.getCombiner()) {
@@ -93,7 +94,7 @@ Value Cells::begin(Task &task, Index copy, Interval owned) {
   return memory;
 }
 
-void Cells::clear(Task &task, Value memory, Interval rows, Value origin) {
+void Destination::clear(Task &task, Value memory, Interval rows, Value origin) {
   Emitter &e = task.getEmitter();
   IndexBuilder &b = e.getBuilder();
   auto getCell = [&](Value row) {
@@ -120,7 +121,8 @@ static Value convertLike(IndexBuilder &b, Value value, Value other) {
   return Real(b, value).to(Real(b, other).getElementType());
 }
 
-void Cells::write(Task &task, Value memory, Lanes cell, ValueRange values) {
+void Destination::write(Task &task, Value memory, Lanes cell,
+                        ValueRange values) {
   Emitter &e = task.getEmitter();
   if (!op.getCombiner())
     return e.write(memory, element, cell, values);
@@ -135,7 +137,7 @@ void Cells::write(Task &task, Value memory, Lanes cell, ValueRange values) {
   }
 }
 
-void Cells::writeRow(Task &task, Value memory, Index row, Index number) {
+void Destination::writeRow(Task &task, Value memory, Index row, Index number) {
   Emitter &e = task.getEmitter();
   forColumns(e, [&](Lanes column) {
     write(task, memory, locate(e, {row}, column),
@@ -143,7 +145,8 @@ void Cells::writeRow(Task &task, Value memory, Index row, Index number) {
   });
 }
 
-void Cells::finish(Task &task, Value memory, Interval rows, Value origin) {
+void Destination::finish(Task &task, Value memory, Interval rows,
+                         Value origin) {
   Emitter &e = task.getEmitter();
   IndexBuilder &b = e.getBuilder();
   forCells(e, rows, [&](Lanes row, Lanes column) {
