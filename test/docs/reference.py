@@ -125,7 +125,8 @@ def describe_passes():
         NOTICE,
         "`skerry-pipeline` runs these, and `skerry-opt --NAME` runs one alone. Only the\n"
         "pipeline and `skerry-differentiate` are stable. The others, and the `skp` and `skc`\n"
-        "dialects that they work on, may change in any release.",
+        "dialects that they work on, may change in any release.\n"
+        "[architecture.md](architecture.md#stages) gives their order.",
     ]
     for records in map(Records, ["passes/Passes.td", "codegen/Passes.td"]):
         for record in records.of_class("Pass"):
