@@ -26,6 +26,9 @@ public:
 
   bool isSplit() const { return loops.size() == 1 && extents.size() > 1; }
   bool isPossible();
+  /// Whether each buffer's new shape has its size even if a shared axis is
+  /// empty.
+  bool keepsSizes() const;
   ArrayRef<Value> getExtents() const { return extents; }
   /// Adds the loads that may now go through a view to `changed`.
   void apply(std::deque<skc::LoadOp> &changed);
@@ -58,6 +61,8 @@ private:
     Operation *check = nullptr;
     int64_t reshapes = 0;
     bool wasSplit = false;
+    /// If not, a view that it reads may be wrong in a call that never reads it.
+    bool keepsSizes = true;
   };
 
   std::deque<skc::LoadOp> pending;
@@ -131,22 +136,38 @@ std::optional<size_t> Renesting::findAxis(const Place &place) const {
   return first;
 }
 
+static bool isNeverEmpty(Value extent) {
+  return getConstantIntValue(extent).value_or(0) > 0;
+}
+
+static bool hasAxis(Value buffer, Value extent) {
+  return llvm::is_contained(skc::getExtents(buffer), extent);
+}
+
+bool Renesting::keepsSizes() const {
+  return skc::isSameCount(before, extents) ||
+         llvm::all_of(shared, [&](Value extent) {
+           return isNeverEmpty(extent) ||
+                  llvm::all_of(accesses, [&](Operation *access) {
+                    return hasAxis(getAccessed(access), extent);
+                  });
+         });
+}
+
 /// If a shared axis is empty, the two nests may differ in size. That does no
 /// harm if the nest is then never reached, or all that it touches is empty too.
 bool Renesting::isSafeIfEmpty(bool onlyAccesses) const {
   if (skc::isSameCount(before, extents))
     return true;
   return llvm::all_of(shared, [&](Value extent) {
-    if (getConstantIntValue(extent).value_or(0) > 0)
+    if (isNeverEmpty(extent))
       return true;
     for (LoopOp loop = loops.front(); (loop = loop.getOuterLoop());)
       if (loop.getExtent() == extent)
         return true;
-    auto hasAxis = [&](Value buffer) {
-      return llvm::is_contained(skc::getExtents(buffer), extent);
-    };
-    return onlyAccesses && llvm::all_of(getWrites(kernel), hasAxis) &&
-           llvm::all_of(llvm::map_range(accesses, getAccessed), hasAxis);
+    auto isEmptied = [&](Value buffer) { return hasAxis(buffer, extent); };
+    return onlyAccesses && llvm::all_of(getWrites(kernel), isEmptied) &&
+           llvm::all_of(llvm::map_range(accesses, getAccessed), isEmptied);
   });
 }
 
@@ -293,6 +314,7 @@ bool Reshaper::reshape(Operation *access, Value neighbour, bool split) {
          << describeLocation(kernel.getLoc());
   ++history.reshapes;
   history.wasSplit = split;
+  history.keepsSizes = history.keepsSizes && renesting.keepsSizes();
   renesting.apply(pending);
   kernel.walk([&](skc::StoreOp store) { stores[store.getBuffer()] = store; });
   return true;
@@ -311,12 +333,14 @@ bool Reshaper::run() {
     if (view == buffer || !store || !kernels.contains(reader))
       continue;
     // A check in between may be what makes the reader's shape a valid one.
-    bool isChecked = kernels[store->getParentOfType<skc::KernelOp>()].check ==
-                     kernels[reader].check;
+    History leader = kernels[reader];
+    bool mayFollow =
+        leader.keepsSizes &&
+        kernels[store->getParentOfType<skc::KernelOp>()].check == leader.check;
     // One long loop is never slower than a nest, so joining comes first.
     for (bool split : {false, true})
       if (reshape(load, buffer, split) ||
-          (isChecked && reshape(store, view, split))) {
+          (mayFollow && reshape(store, view, split))) {
         changed = true;
         break;
       }

@@ -112,3 +112,16 @@ def test_beside_an_empty_axis_the_others_need_not_match():
     chain.apply("reduce_sum", chain.values[-1:], np.zeros([2, 4]), ", axes = [2]")
     chain.apply("exp", chain.values[-1:], np.ones([2, 4]))
     chain.check(chain.values[-1:])
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_a_shape_that_only_an_empty_tensor_can_take_does_not_spread(static):
+    chain = Chain(0)
+    chain.static, chain.inputs = static, []
+    x, row, other = chain.argument([0, 48]), chain.argument([48]), chain.argument([16])
+    chain.apply("sin", [row], np.sin(row[1]))
+    sine = chain.values[-1]
+    chain.apply("add", [x, sine], x[1])
+    chain.apply("reshape", chain.values[-1:], np.empty([0, 2, 16]), ", shape = [0, 2, 16]")
+    chain.apply("add", [chain.values[-1], other], np.empty([0, 2, 16]))
+    chain.check([chain.values[-1], sine])
