@@ -131,21 +131,22 @@ Value split::scatterRows(KernelBuilder &b, Value x, Value targets, Value rows,
 
 Value split::combineRows(KernelBuilder &b, Value base, Value updates,
                          Value targets, Value rows, Value width,
-                         std::optional<skc::Combiner> combiner) {
+                         std::optional<skc::Combiner> combiner,
+                         bool ascending) {
   Type element = getElementType(updates);
   Value count = getExtents(targets).front();
   updates = reshapeBuffer(b, updates, {count, width});
   if (base)
     base = reshapeBuffer(b, base, {rows, width});
-  return b.scatter(combiner ? getComputeType(element) : element,
-                   {rows, width, count,
-                    [&](Indices at) {
-                      return base ? b.load(base, at)
-                                  : b.constant(element,
-                                               getIdentity(*combiner, element));
-                    },
-                    [&](Value i) -> Value { return b.loadIndex(targets, i); },
-                    [&](Indices at) { return b.load(updates, at); }, combiner});
+  return b.scatter(
+      combiner ? getComputeType(element) : element,
+      {rows, width, count,
+       [&](Indices at) {
+         return base ? b.load(base, at)
+                     : b.constant(element, getIdentity(*combiner, element));
+       },
+       [&](Value i) -> Value { return b.loadIndex(targets, i); },
+       [&](Indices at) { return b.load(updates, at); }, combiner, ascending});
 }
 
 Scalar split::getIdentity(skc::Combiner combiner, Type element) {

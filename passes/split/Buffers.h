@@ -43,7 +43,8 @@ mlir::Value scatterRows(KernelBuilder &b, mlir::Value x, mlir::Value targets,
 mlir::Value combineRows(KernelBuilder &b, mlir::Value base, mlir::Value updates,
                         mlir::Value targets, mlir::Value rows,
                         mlir::Value width,
-                        std::optional<skc::Combiner> combiner);
+                        std::optional<skc::Combiner> combiner,
+                        bool ascending = false);
 
 /// What `combiner` gives for no values at all.
 Scalar getIdentity(skc::Combiner combiner, mlir::Type element);

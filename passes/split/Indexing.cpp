@@ -2,6 +2,8 @@
 
 #include "skerry/passes/split/Splitter.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
 using namespace mlir;
 using namespace skerry;
 using namespace skerry::split;
@@ -62,6 +64,14 @@ SplitTensor split::lower(Splitter &b, skp::GatherOp op) {
       }));
 }
 
+/// Whether `op` writes a window, whose rows need no sorting.
+static bool writesInOrder(skp::ScatterOp op) {
+  auto window = op.getIndices().front().getDefiningOp<skp::WindowOp>();
+  auto all = window ? window.getX().getDefiningOp<skp::IotaOp>() : nullptr;
+  return op.getIndices().size() == 1 && all && !all.getPeriod() &&
+         getConstantIntValue(window.getSteps().front()).value_or(0) > 0;
+}
+
 // The axes up to the last indexed one are rows, and the rest is written whole.
 SplitTensor split::lower(Splitter &b, skp::ScatterOp op) {
   SplitTensor x = b.get(op.getX());
@@ -80,7 +90,7 @@ SplitTensor split::lower(Splitter &b, skp::ScatterOp op) {
   });
   Value after = combineRows(b, x.values, b.get(op.getUpdates()).values,
                             reshapeBuffer(b, targets, count), rows, width,
-                            op.getCombiner());
+                            op.getCombiner(), writesInOrder(op));
   return SplitTensor::dense(
       castBuffer(b, viewBuffer(b, after, x.shape), getElementType(x.values)));
 }

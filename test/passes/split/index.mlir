@@ -86,3 +86,17 @@ func.func @gradient_of_set(%x: !AnyVector, %v: !AnyVector, %dout: !AnyVector, %i
       : (!AnyVector, !AnyVector, !AnyVector, tensor<?xi32>) -> (!AnyVector, !AnyVector)
   return %r0, %r1 : !AnyVector, !AnyVector
 }
+
+// The rows of a window ascend, so they need no sorting.
+// CHECK-LABEL: func.func @scatter_window(
+// CHECK: skc.scatter sum %{{.+}} ascending
+func.func @scatter_window(%x: tensor<?xf32>, %updates: tensor<?xf32>) -> tensor<?xf32> {
+  %one = arith.constant 1 : i64
+  %rows = skp.extent %x, 0 : tensor<?xf32>
+  %count = skp.extent %updates, 0 : tensor<?xf32>
+  %all = skp.iota %rows : tensor<?xi64>
+  %some = skp.window %all at[%one] by[%one] as[%count] : tensor<?xi64> -> tensor<?xi64>
+  %y = skp.scatter sum %updates : tensor<?xf32> into %x[%some : tensor<?xi64>] along [0]
+      : tensor<?xf32> -> tensor<?xf32>
+  return %y : tensor<?xf32>
+}
