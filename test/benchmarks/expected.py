@@ -80,3 +80,13 @@ def check(row, inputs, results, lenient):
                 compare(got, want.multiply(want != 0), tolerance)
             else:
                 raise WrongResult(f"result {position}: {error}") from None
+
+
+def check_case(case, operands, got):
+    """A case of the sweep, against NumPy and SciPy in the widest type."""
+    wide = {"f": np.float64, "c": np.complex128}
+    want = case.function(copy=False)(*(x.astype(wide.get(x.dtype.kind, x.dtype)) for x in operands))
+    if got.shape != want.shape:
+        raise WrongResult(f"its shape is {got.shape}, not {want.shape}")
+    want = want.tocsr() if sp.issparse(want) else want.astype(np.result_type(want, float))
+    compare(got, want, 2e-3 if case.dtype == "float16" else TOLERANCES["f32"])

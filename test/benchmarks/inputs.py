@@ -38,7 +38,7 @@ class Inputs:
         return Path(self.cache, f"{file.name}-{file.stat().st_mtime_ns:x}")
 
     def path(self, name):
-        return self.kept(name, lambda: getattr(Maker(self, name), name)())
+        return self.kept(name, lambda: Maker(self, name).make())
 
     def kept(self, name, make):
         """The file of this name, which make() fills if there is none."""
@@ -89,11 +89,21 @@ def cast(tensor, element):
 
 
 class Maker:
-    """One method for each input."""
+    """One method for each input, but for those whose names give their shapes."""
 
     def __init__(self, inputs, name):
-        self.inputs = inputs
+        self.inputs, self.name = inputs, name
         self.random = np.random.default_rng(zlib.crc32(name.encode()))
+
+    def make(self):
+        """x_4_3 is 4 × 3, and graph_rows_3 has 3 values for each row of the graph."""
+        if hasattr(self, self.name):
+            return getattr(self, self.name)()
+        source, *words = self.name.split("_")
+        if words[0] in ["rows", "columns"]:
+            extent = self.inputs[source].shape[words[0] == "columns"]
+            return self.normal(extent, *map(int, words[1:]))
+        return self.normal(*(self.extent(n, axes=2) if n > 256 else n for n in map(int, words)))
 
     def extent(self, full, axes=1):
         return max(2, round(full * self.inputs.scale ** (1 / axes)))
@@ -128,6 +138,30 @@ class Maker:
         weights = (self.random.permutation(order) + 1.0) ** -0.7
         rows = np.repeat(np.arange(order), self.random.multinomial(count, weights / weights.sum()))
         return self.random_matrix((order, order), rows, self.integers(order, count))
+
+    def stencil(self):
+        """Seven points, on a cube."""
+        line = sp.diags_array([1.0] * 3, offsets=[-1, 0, 1], shape=[self.extent(48, axes=3)] * 2)
+        cube = sp.kronsum(line, sp.kronsum(line, line)).tocoo()
+        return self.random_matrix(cube.shape, *cube.coords)
+
+    def graph(self):
+        """Undirected, with a power law of degrees."""
+        if self.inputs.matrix:
+            return self.inputs["a"]
+        order = self.extent(100_000)
+        weights = (self.random.permutation(order) + 1.0) ** -0.7
+        ends = self.random.choice(order, (2, self.extent(500_000)), p=weights / weights.sum())
+        return self.random_matrix((order, order), ends.ravel(), ends[::-1].ravel())
+
+    def blocks(self):
+        """Full blocks of 6 × 6: on three diagonals, and at four more places within a band."""
+        order = self.extent(4_000)
+        offsets = np.hstack([[[-1, 0, 1]] * order, self.integers(101, (order, 4)) - 50])
+        rows = np.repeat(np.arange(order), offsets.shape[1])
+        cells = rows, np.clip(rows + offsets.ravel(), 0, order - 1)
+        full = sp.kron(self.random_matrix((order, order), *cells), np.ones((6, 6)), "coo")
+        return self.random_matrix(full.shape, *full.coords)
 
     def small(self):
         cells = self.random.choice(100 * 100, 1000, replace=False)
@@ -206,9 +240,3 @@ class Maker:
 
     def row_ids(self):
         return self.integers(len(self.inputs["table"]), len(self.inputs["row_values"]))
-
-    def activations(self):
-        return self.normal(self.extent(20_000), 512)
-
-    def weights(self):
-        return self.normal(512, FEATURES)

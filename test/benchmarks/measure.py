@@ -19,7 +19,24 @@ PEERS = {
     "JAX": "in_jax",
     "SciPy": "in_scipy",
     "Paddle": "in_paddle",
+    "MKL": "in_mkl",
+    "GraphBLAS": "in_graphblas",
 }
+FLAGS = Path("/proc/cpuinfo").read_text().split()
+HOST = "AVX-512" if "avx512f" in FLAGS else "AVX2" if "avx2" in FLAGS else "SSE"
+#: For each instruction set that this machine can run, what holds the libraries to it.
+INSTRUCTION_SETS = {HOST: {"SKERRY_CPU": "native"}}
+if HOST == "AVX-512":
+    INSTRUCTION_SETS["AVX2"] = {
+        "SKERRY_CPU": "haswell",
+        "ATEN_CPU_CAPABILITY": "avx2",
+        "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+        "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+        "ONEDNN_MAX_CPU_ISA": "AVX2",
+        "OPENBLAS_CORETYPE": "Haswell",
+        "TORCHINDUCTOR_CPP_MARCH": "haswell",
+        "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+    }
 THREADS = 2
 # A form that is this many times slower than the best of its kind gets no more turns.
 FAR_BEHIND = 1.5
@@ -35,12 +52,12 @@ REUSE_MEMORY = {
 class Process:
     """A worker.py, which is stopped between requests so that none of its threads spin."""
 
-    def __init__(self, library, build, cache, cpu="native", threads=THREADS):
+    def __init__(self, library, build, cache, instructions=HOST, threads=THREADS):
         self.library, self.child = library, None
         self.log = Path(cache, f"{library}.log")
         self.environment = os.environ | {
             "BENCHMARK_BUILD": str(build),
-            "BENCHMARK_CPU": cpu,
+            "GRAPHBLAS_CACHE_PATH": str(Path(cache, "graphblas")),
             "JAX_PLATFORMS": "cpu",
             "OMP_NUM_THREADS": str(threads),
             "PYTHONPATH": str(Path(build, "python")),
@@ -49,8 +66,9 @@ class Process:
             "TORCHINDUCTOR_CACHE_DIR": str(Path(cache, "inductor")),
             "TORCHINDUCTOR_COMPILE_THREADS": "1",
         }
-        if library != SKERRY:
-            self.environment |= REUSE_MEMORY
+        self.environment |= INSTRUCTION_SETS[instructions]
+        # NumPy only checks Skerry's results, and its threads would spin for long after that.
+        self.environment |= {"OPENBLAS_NUM_THREADS": "1"} if library == SKERRY else REUSE_MEMORY
 
     def start(self):
         script, module = Path(__file__).with_name("worker.py"), PEERS.get(self.library, "in_skerry")
@@ -116,7 +134,9 @@ def drop_far_behind(turns, factor):
     peers = [record for _, record in turns if record["library"] != SKERRY]
 
     def stays(record):
-        rivals = [min(other["ms"]) for other in peers if other["own"] or not record["own"]]
+        # MKL has a column of its own.
+        kind = [other for other in peers if record["library"] != "MKL" or other["library"] == "MKL"]
+        rivals = [min(other["ms"]) for other in kind if other["own"] or not record["own"]]
         return record["library"] == SKERRY or min(record["ms"]) <= factor * min(rivals)
 
     return [(process, record) for process, record in turns if stays(record)]
@@ -139,3 +159,18 @@ def measure(cases, rounds):
         # One bad turn, on a shared machine, should not drop a close rival.
         turns = drop_far_behind(turns, FAR_BEHIND if round else 2 * FAR_BEHIND)
     return records
+
+
+def measure_case(processes, case, scale, rounds):
+    """A case of the sweep, in Skerry and in NumPy. Only a close one gets more than one round."""
+    forms = [
+        {"library": process.library, "own": True, "ms": []}
+        | process.ask("prepare_case", case=case.name, scale=scale, check=process.library == SKERRY)
+        for process in processes
+    ]
+    for _ in range(rounds * all("failed" not in form for form in forms)):
+        for process, form in zip(processes, forms, strict=True):
+            form["ms"].append(process.ask("time", form="case", turn=0.01)["ms"])
+        if min(forms[0]["ms"]) < min(forms[1]["ms"]):
+            break
+    return forms

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from measure import SKERRY, THREADS
+from measure import HOST, SKERRY, THREADS
 from rows import ROWS
 
 NONE = "–"
@@ -25,10 +25,11 @@ def failure(record):
     return next((part["failed"] for part in [record, *ours] if "failed" in part), None)
 
 
-def best_peer(record, own):
+def best_peer(record, own, library=None):
     """The fastest form, and the median over the rounds of the best time against Skerry's."""
     ours, *peers = record["forms"]
     peers = [form for form in peers if "failed" not in form and (form["own"] or not own)]
+    peers = [form for form in peers if library in (None, form["library"])]
     if not peers:
         return None, None
     rounds = range(len(ours["ms"]))
@@ -48,6 +49,29 @@ def row_cells(record):
     if "bandwidth" in record:
         cells["of bandwidth"] = f"{record['bytes'] / ms / 1e6 / record['bandwidth']:.0%}"
     return cells | {"first ms": number(ours["first_ms"]), "compile ms": number(ours["compile_ms"])}
+
+
+def product_cells(record):
+    ours = record["forms"][0]
+    cells = {"Skerry ms": number(median(ours["ms"]))}
+    if len(record["forms"]) > 1:
+        mkl, ratio = best_peer(record, own=False, library="MKL")
+        cells["MKL ms"] = number(median(mkl["ms"])) if mkl else NONE
+        cells["MKL ratio"] = f"{ratio:.2f}" if mkl else NONE
+        cells |= {title: row_cells(record)[title] for title in ["best peer, ms", "ratio"]}
+    return cells | {"first ms": number(ours["first_ms"]), "compile ms": number(ours["compile_ms"])}
+
+
+def sweep_cells(record):
+    ours, theirs = (form["ms"] for form in record["forms"])
+    cells = {"Skerry ms": number(median(ours)), "NumPy ms": number(median(theirs))}
+    return cells | {"ratio": f"{ratio_of(theirs, ours):.2f}"}
+
+
+def is_slower(record):
+    """Of a case of the sweep. A call that is very short mostly times Python."""
+    ours, theirs = (form["ms"] for form in record["forms"])
+    return median(ours) >= 0.05 and ratio_of(theirs, ours) < 1
 
 
 def size_cells(record):
@@ -93,6 +117,8 @@ def compile_cells(record):
 
 CELLS = {
     "rows": row_cells,
+    "products": product_cells,
+    "sweep": sweep_cells,
     "forms": row_cells,
     "size": size_cells,
     "threads": thread_cells,
@@ -106,12 +132,12 @@ def in_order(records):
     return {name: records[name] for name in [*ROWS, *records] if name in records}
 
 
-def ratios(records, own):
-    pairs = ((name, best_peer(it, own)[1]) for name, it in records.items() if not failure(it))
+def ratios(records, own, library=None):
+    pairs = ((name, best_peer(record, own, library)[1]) for name, record in records.items())
     return {name: ratio for name, ratio in pairs if ratio}
 
 
-def headline(records):
+def summarize_rows(records):
     best, own = ratios(records, own=False), ratios(records, own=True)
     if not best or not own:
         return ""
@@ -124,22 +150,52 @@ def headline(records):
     )
 
 
-def table(section, records):
-    rows = {name: CELLS[section](record) for name, record in in_order(records).items()}
+def summarize_products(records):
+    if not (mkl := ratios(records, own=False, library="MKL")):
+        return ""
+    worst, best = min(mkl, key=mkl.get), ratios(records, own=False)
+    return (
+        f"As a geometric mean, Skerry is **{geometric_mean(mkl.values()):.2f}** times as fast as "
+        f"MKL over {len(mkl)} rows, and {geometric_mean(best.values()):.2f} times as fast as the "
+        f"best peer. Its worst row beside MKL is {worst}, at {mkl[worst]:.2f}."
+    )
+
+
+def summarize_sweep(records):
+    if not (every := ratios(records, own=False)):
+        return ""
+    slower = [every[name] for name, record in records.items() if is_slower(record)]
+    return (
+        f"As a geometric mean, Skerry is **{geometric_mean(every.values()):.2f}** times as fast as "
+        f"NumPy and SciPy over {len(every)} cases. Of those that take 50 µs or more, it is slower "
+        f"on {len(slower)}, and over 1.5 times slower on {sum(r < 1 / 1.5 for r in slower)}."
+    )
+
+
+#: These sections are run for each instruction set.
+SUMMARIES = {"rows": summarize_rows, "products": summarize_products, "sweep": summarize_sweep}
+#: What their tables show for the other sets than the host's.
+SIDE_BY_SIDE = {"rows": ["Skerry ms", "ratio"], "products": ["Skerry ms", "MKL ratio", "ratio"]}
+
+
+def table(section, sets):
+    rows = {name: CELLS[section](record) for name, record in in_order(sets[HOST]).items()}
+    for other in sets.keys() - {HOST}:
+        for name, record in sets[other].items():
+            cells = CELLS[section](record)
+            rows[name] |= {f"{other} {title}": cells[title] for title in SIDE_BY_SIDE[section]}
     titles = list(next(iter(rows.values())))
     lines = [["", *titles], ["---", *["--:"] * len(titles)]]
-    lines += [[name, *(cells[title] for title in titles)] for name, cells in rows.items()]
+    lines += [[name, *(cells.get(title, NONE) for title in titles)] for name, cells in rows.items()]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def hardware(records):
-    cpu = Path("/proc/cpuinfo").read_text()
-    model = re.search(r"model name\s*: (.*)", cpu)[1]
-    vectors = "AVX-512" if "avx512f" in cpu else "AVX2" if "avx2" in cpu else "SSE"
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
     cache = max(Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size")).read_text()
     forms = [form for record in records.values() for form in record["forms"]]
     return (
-        f"{model} with {vectors} and {int(cache.strip()[:-1]) // 1024} MiB of last-level cache, "
+        f"{model} with {HOST} and {int(cache.strip()[:-1]) // 1024} MiB of last-level cache, "
         f"{THREADS} of {os.cpu_count()} CPUs, reading memory at "
         f"{median(record['bandwidth'] for record in records.values()):.0f} GB/s. "
         f"{', '.join(dict.fromkeys(form['version'] for form in forms))}."
@@ -174,9 +230,12 @@ def draw(records, file):
 
 def write_docs(results, page):
     """Rewrites what lies between <!-- NAME --> and <!-- /NAME --> for each section measured."""
-    parts = {section: table(section, records) for section, records in results.items()}
-    if rows := results.get("rows"):
-        parts |= {"headline": headline(rows), "hardware": hardware(rows)}
+    parts = {name: table(name, sets) for name, sets in results.items() if name != "sweep"}
+    for section in SUMMARIES.keys() & results.keys():
+        lines = (f"- {name}: {SUMMARIES[section](it)}" for name, it in results[section].items())
+        parts[f"{section} summary"] = "\n".join(lines)
+    if rows := results.get("rows", {}).get(HOST):
+        parts["hardware"] = hardware(rows)
         draw(rows, page.with_suffix(".svg"))
     text = page.read_text()
     for name, part in parts.items():

@@ -27,7 +27,6 @@ class Row:
     wrt: tuple = ()
     seed: str | None = None  # the incoming gradient's input
     element: str = "f32"
-    cpu: str = "native"
     cached_maps: bool = True  # whether what was derived from a pattern may outlive a call
     from_python: bool = False
 
@@ -43,7 +42,7 @@ class Row:
 
     @property
     def is_sparse(self):
-        return any(name in ["a", "a_abs", "a_coo", "p"] for name in self.parameters)
+        return any(name in ["a", "a_abs", "a_coo", "p", "graph"] for name in self.parameters)
 
     def load(self, inputs):
         """Its inputs, in its element type."""
@@ -141,7 +140,33 @@ ATTENTION = """
   %scaled = skerry.scale(%scores, scale = 0.125) : !Csr
   %weights = skerry.softmax(%scaled) : !Csr
   %y = skerry.matmul(%weights, %v) : (!Csr, !Matrix) -> !Matrix"""
-MATMUL = "%y = skerry.matmul(%activations, %weights) : !Matrix"
+
+
+def product(name, work, left, right, result, *transposed):
+    """Each operand is its input's name and its type. `transposed` has a flag for each."""
+    body, operands = "", []
+    for (x, type), flag in zip([left, right], [*transposed, False], strict=False):
+        body += f"  %{x}_t = skerry.transpose(%{x}, perm = [1, 0]) : {type}\n" * flag
+        operands.append(f"%{x}_t" if flag else f"%{x}")
+    body += f"  %y = skerry.matmul({', '.join(operands)}) : ({left[1]}, {right[1]}) -> {result}"
+    arguments = ", ".join(f"%{x}: {type}" for x, type in [left, right])
+    return Row(name, work, arguments, result, body, transposed)
+
+
+def sparse_product(matrix, width=None, transposed=False):
+    name = f"{matrix}{'ᵀ' * transposed} × {width or 'vector'}"
+    operand = f"{matrix}_{'rows' if transposed else 'columns'}"
+    dense = (f"{operand}_{width}", "!Matrix") if width else (operand, "!Vector")
+    return product(name, "sparse_product", (matrix, "!Csr"), dense, dense[1], transposed)
+
+
+def dense_product(name, left, right, transposed=(False, False)):
+    a, b = (
+        ("_".join(map(str, [x, *shape])), ["!Vector", "!Matrix", "!Cube"][len(shape) - 1])
+        for x, shape in [("x", left), ("w", right)]
+    )
+    return product(name, "matmul", a, b, b[1], *transposed)
+
 
 TABLE_ROWS = "table", "row_values", "!Matrix", "row_ids"
 IMAGE_CELLS = "image", "cell_values", "!Vector", "cell_rows", "cell_columns"
@@ -187,8 +212,23 @@ FORMS = [
     chain("bf16 chain", element="bf16"),
     chain("complex chain", "a_complex", element="complex<f32>"),
     chain("COO chain", "a_coo", "!Coo"),
-    chain("AVX2 chain", cpu="haswell"),
-    Row("dense matmul", "matmul", "%activations: !Matrix, %weights: !Matrix", "!Matrix", MATMUL),
 ]
 
-ROWS = {row.name: row for row in MAIN + FORMS}
+LEFT, RIGHT = (True, False), (False, True)
+PRODUCTS = [
+    *(sparse_product(a, n) for a in ["stencil", "graph", "blocks"] for n in [None, 3, 16, 128]),
+    *(sparse_product("graph", n, transposed=True) for n in [None, 16]),
+    dense_product("x·v", (2000, 2000), (2000,)),
+    dense_product("xᵀ·v", (2000, 2000), (2000,), LEFT),
+    dense_product("square", (1024, 1024), (1024, 1024)),
+    dense_product("layer", (20_000, 512), (512, 64)),
+    dense_product("tall", (100_000, 32), (32, 32)),
+    dense_product("narrow", (20_000, 256), (256, 3)),
+    dense_product("one row·wᵀ", (1, 2048), (2048, 2048), RIGHT),
+    dense_product("32 rows·wᵀ", (32, 2048), (2048, 2048), RIGHT),
+    dense_product("xᵀ·y", (4096, 512), (4096, 512), LEFT),
+    dense_product("skinny xᵀ·y", (200_000, 16), (200_000, 16), LEFT),
+    dense_product("batched", (256, 64, 64), (256, 64, 64)),
+]
+
+ROWS = {row.name: row for row in MAIN + FORMS + PRODUCTS}

@@ -5,14 +5,16 @@ import json
 import os
 import re
 import sys
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 import report
 from inputs import Inputs
-from measure import PEERS, THREADS
+from measure import HOST, INSTRUCTION_SETS, PEERS, THREADS
 from rows import ROWS
 from sections import Sections
+from sweep import CASES
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -48,14 +50,18 @@ def regex(text):
 def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    for name, known, default in [("sections", report.CELLS, "rows"), ("peers", PEERS, "all")]:
+    for name, known, default in [
+        ("sections", report.CELLS, "rows,products"),
+        ("peers", PEERS, "all"),
+        ("instructions", INSTRUCTION_SETS, "all"),
+    ]:
         help = f"all, none or some of {', '.join(known)} (default: {default})"
         add(f"--{name}", type=names_from(known), default=default, metavar="A,B", help=help)
     add("--only", type=regex, metavar="REGEX", help="the rows to run")
     add("--rounds", type=positive(int), default=5)
     add("--scale", type=positive(float), default=1, help="multiplies the sizes")
     add("--matrices", type=Path, metavar="DIR", help="run the sparse rows on its .mtx files")
-    add("--verbose", action="store_true", help="show every form of every peer")
+    add("--verbose", action="store_true", help="show every form of every peer, and the whole sweep")
     add("--commands", action="store_true", help="only print each row's `skerry bench` command")
     add("--write-docs", action="store_true", help="put the saved results in docs/performance.md")
     add("--build", type=Path, default=ROOT / "build/release", metavar="DIR")
@@ -67,11 +73,11 @@ def parse_options():
         options.files = sorted(map(str, options.matrices.glob("*.mtx*")))
         if not options.files:
             parser.error(f"there is no .mtx file in {options.matrices}")
-        if options.sections != ["rows"]:
-            parser.error("--matrices goes only with the section rows")
+        if set(options.sections) - {"rows", "products"}:
+            parser.error("--matrices goes only with the sections rows and products")
     if options.write_docs and (options.matrices or options.scale != 1):
         parser.error("--write-docs goes only with the standard inputs")
-    if options.only and not any(map(options.only.search, ROWS)):
+    if options.only and not any(map(options.only.search, [*ROWS, *CASES])):
         parser.error(f"no row matches {options.only.pattern!r}. They are: {', '.join(ROWS)}")
     return options
 
@@ -81,47 +87,64 @@ def print_commands(options, inputs):
         files = [inputs.path(name) for name in row.parameters]
         program = inputs.folder / f"{row.slug}.mlir"
         program.write_text(row.program(row.load(inputs)[0].shape))
-        print(options.build / "bin/skerry", "bench", program, *files, f"--cpu={row.cpu}")
+        print(options.build / "bin/skerry", "bench", program, *files)
 
 
-def show(cells, name):
-    widths = [
-        max(len(title), 20 if title.endswith(("peer, ms", "ops, ms")) else 8) for title in cells
-    ]
-    print(f"{name:24}", *map(str.rjust, cells.values(), widths), sep="  ", flush=True)
+def show(cells, name, width):
+    widths = [max(len(title), 22 if "peer," in title or "ops," in title else 8) for title in cells]
+    print(name.ljust(width), *map(str.rjust, cells.values(), widths), sep="  ", flush=True)
+
+
+def run_section(options, sections, section, keep):
+    """Calls `keep` with each name and record. Returns whether Skerry ever failed."""
+    print(f"\n{section}, {sections.instructions}", sections.inputs.matrix or "")
+    records, failed, has_titles, width = {}, False, False, 64 if section == "sweep" else 24
+    for name, record in getattr(sections, section)():
+        keep(name, record)
+        if reason := report.failure(record):
+            print(name.ljust(width), f" failed: {reason}", flush=True)
+            failed = True
+            continue
+        records[name] = record
+        if section == "sweep" and not options.verbose and not report.is_slower(record):
+            continue
+        cells = report.CELLS[section](record)
+        if not has_titles:
+            show({title: title for title in cells}, "", width)
+            has_titles = True
+        show(cells, name, width)
+        for form in record.get("forms", []) * (options.verbose and section != "sweep"):
+            outcome = form.get("failed") or f"{report.number(median(form['ms']))} ms"
+            print(f"    {form['library']} {form['form']}{' (own)' * form['own']}: {outcome}")
+    if section in report.SUMMARIES:
+        print(report.SUMMARIES[section](records).replace("**", ""))
+    return failed
 
 
 def run(options, inputs):
     """Returns the saved results with the new ones merged in, and whether Skerry ever failed."""
-    file = inputs.folder / "results.json"
-    saved = json.loads(file.read_text()) if file.exists() else {}
-    sections, failed = Sections(options, inputs), False
-    for section in options.sections:
-        print(f"\n{section}", inputs.matrix or "")
-        records = {}
-        for name, record in getattr(sections, section)():
-            if reason := report.failure(record):
-                print(f"{name:24}  failed: {reason}", flush=True)
-                failed = True
-                saved.get(section, {}).pop(name, None)
-            else:
-                cells = report.CELLS[section](record)
-                if not records:
-                    show({title: title for title in cells}, "")
-                show(cells, name)
-                records[name] = record
-                # A comparison with some of the peers must not replace one with all.
-                if set(options.peers) == set(PEERS) or section not in ["rows", "forms"]:
-                    saved.setdefault(section, {})[name] = record
-            file.parent.mkdir(exist_ok=True)
-            file.with_suffix(".new").write_text(json.dumps(saved, indent=1))
-            file.with_suffix(".new").replace(file)
-            for form in record.get("forms", []) * options.verbose:
-                outcome = form.get("failed") or f"{report.number(median(form['ms']))} ms"
-                print(f"    {form['library']} {form['form']}{' (own)' * form['own']}: {outcome}")
-        if section == "rows":
-            print(report.headline(records).replace("**", ""))
-    sections.close()
+    file = inputs.folder / "figures.json"
+    saved, failed = json.loads(file.read_text()) if file.exists() else {}, False
+
+    def keep(instructions, section, name, record):
+        records = saved.setdefault(section, {}).setdefault(instructions, {})
+        if report.failure(record):
+            records.pop(name, None)
+        # A comparison with some of the peers must not replace one with all.
+        elif set(options.peers) == set(PEERS) or section not in ["rows", "products", "forms"]:
+            records[name] = record
+        file.parent.mkdir(exist_ok=True)
+        file.with_suffix(".new").write_text(json.dumps(saved))
+        file.with_suffix(".new").replace(file)
+
+    for instructions in options.instructions:
+        sections = Sections(options, inputs, instructions)
+        for section in options.sections:
+            if instructions == HOST or section in report.SUMMARIES:
+                failed |= run_section(
+                    options, sections, section, partial(keep, instructions, section)
+                )
+        sections.close()
     return saved, failed
 
 

@@ -10,10 +10,11 @@ import scipy.sparse as sp
 from expected import WrongResult, compare, expected_files
 from inputs import central, load
 from long_programs import long_program
-from measure import SKERRY, Process, measure
-from rows import FORMS, MAIN, ROWS
+from measure import HOST, SKERRY, Process, measure, measure_case
+from rows import FORMS, MAIN, PRODUCTS, ROWS
+from sweep import CASES
 
-COMPUTE_BOUND = ["asinh", "chain+g", "rank_loss+g", "window+g", "f64 chain+g", "dense matmul"]
+COMPUTE_BOUND = ["asinh", "chain+g", "rank_loss+g", "window+g", "f64 chain+g", "layer"]
 SCALED = ["chain+g", "rank_loss+g", "sum 0", "window+g", "rows add+g", "cells set+g"]
 SCALED += ["transpose+g", "row sum+g", "spmm+g", "attention+g"]
 
@@ -36,14 +37,15 @@ def traffic(row, inputs):
 
 
 class Sections:
-    def __init__(self, options, inputs):
-        self.options, self.inputs, self.processes = options, inputs, {}
+    def __init__(self, options, inputs, instructions=HOST):
+        self.options, self.inputs, self.instructions = options, inputs, instructions
+        self.processes = {}
 
     def process(self, library, **settings):
         key = library, *settings.items()
         if key not in self.processes:
             self.processes[key] = Process(
-                library, self.options.build, self.inputs.cache, **settings
+                library, self.options.build, self.inputs.cache, self.instructions, **settings
             )
         return self.processes[key]
 
@@ -58,17 +60,12 @@ class Sections:
         return [row for row in rows if default is None or row.name in default]
 
     def beside_peers(self, row):
-        peers = self.options.peers
-        if row.cpu == "native":
-            processes = [self.process(library) for library in peers]
-        else:
-            processes = [self.process("Eigen", cpu=row.cpu)] if "Eigen" in peers else []
-        cases = [(process, row, self.inputs) for process in [self.process(SKERRY), *processes]]
+        cases = [(self.process(name), row, self.inputs) for name in [SKERRY, *self.options.peers]]
         return {"forms": measure(cases, self.options.rounds)}
 
     def bandwidth(self):
         """The GB/s at which Eigen adds up 512 MiB, or None without Eigen."""
-        if "Eigen" not in self.options.peers:
+        if "Eigen" not in self.options.peers or self.instructions != HOST:
             return None
         row, inputs = (
             ROWS["sum all"],
@@ -85,6 +82,17 @@ class Sections:
                 if bandwidth:
                     record |= {"bytes": traffic(row, self.inputs), "bandwidth": bandwidth}
                 yield row.name, record
+
+    def products(self):
+        for row in self.chosen(PRODUCTS):
+            if row.is_sparse or not self.inputs.matrix:
+                yield row.name, self.beside_peers(row)
+
+    def sweep(self):
+        processes = self.process(SKERRY), self.process("SciPy")
+        for case in self.chosen(CASES.values()):
+            forms = measure_case(processes, case, self.inputs.scale, self.options.rounds)
+            yield case.name, {"forms": forms}
 
     def forms(self):
         for row in self.chosen(FORMS):

@@ -14,9 +14,10 @@ import time
 import warnings
 from pathlib import Path
 
-from expected import check
+import expected
 from inputs import Inputs
 from rows import ROWS
+from sweep import CASES
 
 MEMORY_CAP = 10 << 30
 TURN_SECONDS = 0.05
@@ -31,11 +32,11 @@ def seconds(call):
     return time.perf_counter() - start
 
 
-def median_ms(call):
+def median_ms(call, turn):
     # Another process has had the caches, which matters only to a short call.
     if (warming := seconds(call)) > TURN_SECONDS:
         return 1000 * warming
-    times, end = [], time.perf_counter() + TURN_SECONDS
+    times, end = [], time.perf_counter() + turn
     while len(times) < 3 or time.perf_counter() < end:
         times.append(seconds(call))
     return 1000 * statistics.median(times)
@@ -77,14 +78,23 @@ class Worker:
             first_ms = 1000 * (time.perf_counter() - start)
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
-        check(self.row, self.inputs, [*map(self.library.to_numpy, results)], lenient)
+        expected.check(self.row, self.inputs, [*map(self.library.to_numpy, results)], lenient)
         self.calls[form] = call
         return {"first_ms": first_ms} | getattr(call, "figures", dict)()
 
-    def time(self, form):
+    def prepare_case(self, case, scale, check):
+        """Likewise for a case of the sweep."""
+        operands = CASES[case].operands(scale)
+        self.calls = {"case": self.library.sweep(CASES[case], operands)}
+        result = self.calls["case"]()
+        if check:
+            expected.check_case(CASES[case], operands, self.library.to_numpy(result))
+        return {}
+
+    def time(self, form, turn=TURN_SECONDS):
         gc.disable()
         try:
-            return {"ms": median_ms(self.calls[form])}
+            return {"ms": median_ms(self.calls[form], turn)}
         finally:
             gc.enable()
 

@@ -316,7 +316,6 @@ void multiplyByOnes(In a, In y) {
 
 void spmm(In p, In v, In y) { y.dense().noalias() = p.csr() * v.dense(); }
 void sddmm(In p, In q, In k, In y) { sample(p, q, k, y.flat().data()); }
-void matmul(In a, In b, In y) { y.dense().noalias() = a.dense() * b.dense(); }
 
 void spmmGradients(In p, In v, In g, In t, In y, In dp, In dv) {
   spmm(p, v, y);

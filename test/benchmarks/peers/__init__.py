@@ -52,6 +52,12 @@ class Stored(NamedTuple):
     values: object
 
 
+def oriented(row, *operands):
+    """The operands of a product, each transposed if the row says so."""
+    flags = [*row.options, False, False]
+    return [x.T if flag else x for x, flag in zip(operands, flags, strict=False)]
+
+
 def aligned(shape, dtype):
     """An empty array that starts on a cache line."""
     size = math.prod(shape) * np.dtype(dtype).itemsize

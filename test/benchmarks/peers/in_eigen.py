@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from peers import Forms, aligned, entry_rows, transposed, view, windowed
 
 library = ctypes.CDLL(
-    "{BENCHMARK_BUILD}/test/benchmarks/eigen-{BENCHMARK_CPU}.so".format(**os.environ)
+    "{BENCHMARK_BUILD}/test/benchmarks/eigen-{SKERRY_CPU}.so".format(**os.environ)
 )
 VERSION = "Eigen {}.{}".format(*divmod(library.version(), 100))
 forms = Forms(autograd=False)
@@ -154,8 +154,3 @@ def sddmm(row, p, q, k):
 @forms.rewrite("attention")
 def attention(row, p, q, k, v, g):
     return calling("attention", [p, q, k, v, g, transposed(p)], g.shape, q.shape, k.shape, v.shape)
-
-
-@forms.own("matmul")
-def matmul(row, a, b):
-    return calling("matmul", [a, b], [len(a), b.shape[1]])

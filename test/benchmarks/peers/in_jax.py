@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from inputs import central, reshaped
 from jax.experimental import sparse
 
-from peers import Forms, entry_rows, windowed
+from peers import Forms, entry_rows, oriented, windowed
 
 VERSION = f"JAX {jax.__version__}"
 forms = Forms(autograd=True)
@@ -97,7 +97,7 @@ def direct(row, *inputs):
         "dense_sum": lambda x: x.sum(row.options[0]),
         "put_add": lambda x, values, *ids: x.at[ids].add(values),
         "put_set": lambda x, values, *ids: x.at[ids].set(values),
-        "matmul": lambda a, b: a @ b,
+        "matmul": lambda a, b: jnp.matmul(*oriented(row, a, b)),
         "spmm": lambda a, b: a @ b,
     }[row.work]
     return autograd(row, function, *map(array, inputs))

@@ -5,7 +5,7 @@ import scipy.sparse as sp
 import scipy.special
 from inputs import central, reshaped, with_values
 
-from peers import Forms, Stored, entry_rows, reshaped_pattern, windowed
+from peers import Forms, Stored, entry_rows, oriented, reshaped_pattern, windowed
 
 VERSION = f"SciPy {scipy.__version__}, NumPy {np.__version__}"
 forms = Forms(autograd=False)
@@ -13,6 +13,11 @@ forms = Forms(autograd=False)
 
 def to_numpy(result):
     return result
+
+
+def sweep(case, operands):
+    function = case.function(copy=True)
+    return lambda: function(*operands)
 
 
 @forms.rewrite("unary")
@@ -225,6 +230,7 @@ def attention(row, p, q, k, v, g):
     return call
 
 
-@forms.own("matmul")
-def matmul(row, a, b):
+@forms.own("matmul", "sparse_product")
+def matmul(row, *operands):
+    a, b = oriented(row, *operands)
     return lambda: [a @ b]

@@ -120,7 +120,7 @@ def to_numpy(tensor):
 class Call:
     def __init__(self, row, inputs):
         text = row.program(inputs[0].shape).encode()
-        options = CompileOptions(ctypes.sizeof(CompileOptions), cpu=row.cpu.encode())
+        options = CompileOptions(ctypes.sizeof(CompileOptions), cpu=os.environb[b"SKERRY_CPU"])
         self.function = P()
         start = time.perf_counter()
         compile_text(text, len(text), byref(options), byref(self.function))
@@ -159,6 +159,13 @@ def chain_from_python(row, a):
     call = partial(skerry.value_and_grad(chain), skerry.SparseTensor(a))
     call.figures = Call(row, [a]).figures
     return call
+
+
+def sweep(case, operands):
+    import skerry
+
+    operands = [skerry.SparseTensor(x) if sp.issparse(x) else x for x in operands]
+    return partial(skerry.jit(case.function(copy=False)), *operands)
 
 
 class forms:

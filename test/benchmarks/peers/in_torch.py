@@ -5,7 +5,7 @@ import scipy.sparse as sp
 import torch
 from inputs import central
 
-from peers import Forms, entry_rows, transposed, windowed
+from peers import Forms, entry_rows, oriented, transposed, windowed
 
 VERSION = f"PyTorch {torch.__version__}"
 forms = Forms(autograd=True)
@@ -81,7 +81,6 @@ def dense_function(row):
         "dense_sum": lambda x: x.sum(row.options[0]),
         "put_add": lambda x, values, *ids: x.index_put(ids, values, accumulate=True),
         "put_set": lambda x, values, *ids: x.index_put(ids, values),
-        "matmul": torch.matmul,
     }[row.work]
 
 
@@ -122,12 +121,22 @@ def spelled_slice(a, g=None):
     return both, bare(a), bare(g)
 
 
-@forms.own("log_loss", "rank_loss", "window", "dense_sum", "put_add", "put_set", "matmul")
+@forms.own("log_loss", "rank_loss", "window", "dense_sum", "put_add", "put_set")
 def dense(row, *inputs):
     # Otherwise repeated writes race.
     torch.use_deterministic_algorithms(row.work == "put_set")
     torch.utils.deterministic.fill_uninitialized_memory = False
     return autograd(row, dense_function(row), *map(tensor, inputs))
+
+
+@forms.own("matmul")
+def matmul(row, *inputs):
+    return autograd(row, torch.matmul, *oriented(row, *map(tensor, inputs)))
+
+
+@forms.own("sparse_product")
+def sparse_product(row, a, b):
+    return autograd(row, torch.matmul, tensor(oriented(row, a)[0].tocsr()), tensor(b))
 
 
 @forms.own("unary")

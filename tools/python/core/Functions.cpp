@@ -41,15 +41,16 @@ Leaves python::exportTensors(std::vector<Tensor> tensors) {
 }
 
 static Function compile(const nb::bytes &program, const std::string &entry,
-                        const std::vector<int64_t> &gradient) {
+                        const std::vector<int64_t> &gradient,
+                        const std::string &cpu) {
   std::string_view bytes = view(program);
   return take(withoutGil([&] {
-    return Function::compile(bytes, {.entry = entry, .gradient = gradient});
+    return Function::compile(bytes, {.entry = entry, .cpu = cpu, .gradient = gradient});
   }));
 }
 
 void python::defineFunctions(nb::module_ &module) {
-  module.def("compiler_identity", [] { return take(getCompilerIdentity()); });
+  module.def("compiler_identity", [](const std::string &cpu) { return take(getCompilerIdentity(cpu)); });
   nb::class_<Function>(module, "Function")
       .def_static("compile", compile)
       .def_static("load",

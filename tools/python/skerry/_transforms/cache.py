@@ -13,19 +13,20 @@ from .. import _core
 #: Past either limit, the entries that have gone unused for longest are removed.
 MAX_BYTES, MAX_ENTRIES = 256 * 2**20, 4096
 SUFFIX = ".skerry"
+CPU = os.environ.get("SKERRY_CPU") or "native"
 
 
 @functools.lru_cache(maxsize=256)
 def compile(program: bytes, entry: str = "", gradient: tuple[int, ...] = ()) -> _core.Function:
     folder = _find_folder()
     if folder is None:
-        return _core.Function.compile(program, entry, gradient)
-    key = hashlib.sha256(repr((_core.compiler_identity(), entry, gradient)).encode() + program)
+        return _core.Function.compile(program, entry, gradient, CPU)
+    key = hashlib.sha256(repr((_core.compiler_identity(CPU), entry, gradient)).encode() + program)
     path = folder / (key.hexdigest() + SUFFIX)
     # Whatever is wrong with the cache costs only time.
     with contextlib.suppress(OSError, _core.Error):
         return _load(path, key.digest())
-    function = _core.Function.compile(program, entry, gradient)
+    function = _core.Function.compile(program, entry, gradient, CPU)
     with contextlib.suppress(OSError):
         _store(path, key.digest() + function.image)
         _prune(folder)

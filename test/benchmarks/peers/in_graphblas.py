@@ -1,0 +1,90 @@
+"""SuiteSparse:GraphBLAS, by its C interface. A dense matrix is one of its full matrices."""
+
+from importlib import metadata
+
+import numpy as np
+import scipy.sparse as sp
+from suitesparse_graphblas import check_status, ffi, initialize, lib
+
+from peers import Forms
+
+initialize(blocking=True, memory_manager="c")
+VERSION = f"GraphBLAS {metadata.version('suitesparse-graphblas').rpartition('.')[0]}"
+forms = Forms(autograd=False)
+SEMIRING = lib.GrB_PLUS_TIMES_SEMIRING_FP32
+
+
+def pointer(x):
+    return ffi.from_buffer("float[]" if x.dtype == np.float32 else "GrB_Index[]", x)
+
+
+class Matrix:
+    def __init__(self, shape, is_dense):
+        self.owner, self.shape, self.is_dense = ffi.new("GrB_Matrix*"), shape, is_dense
+        lib.GrB_Matrix_new(self.owner, lib.GrB_FP32, *shape)
+        self.handle = self.owner[0]
+
+    def __del__(self, free=lib.GrB_Matrix_free):
+        free(self.owner)
+
+    def call(self, function, *arguments):
+        check_status(self.owner, function(*arguments))
+        return self
+
+
+def matrix(x):
+    result = Matrix((len(x), x.size // len(x)) if x.ndim == 1 else x.shape, not sp.issparse(x))
+    cells = np.indices(result.shape).reshape(2, -1) if result.is_dense else x.tocoo().coords
+    values = x.ravel() if result.is_dense else x.data
+    parts = map(pointer, [*(axis.astype(np.uint64) for axis in cells), values])
+    return result.call(lib.GrB_Matrix_build_FP32, result.handle, *parts, len(values), ffi.NULL)
+
+
+def to_numpy(x):
+    count = ffi.new("GrB_Index*")
+    x.call(lib.GrB_Matrix_nvals, count, x.handle)
+    *cells, values = (np.empty(count[0], type) for type in [np.uint64, np.uint64, np.float32])
+    x.call(lib.GrB_Matrix_extractTuples_FP32, *map(pointer, [*cells, values]), count, x.handle)
+    result = sp.coo_array((values, [axis.astype(np.int32) for axis in cells]), x.shape)
+    return result.toarray() if x.is_dense else result
+
+
+def product(a, b, shape, descriptor=ffi.NULL, mask=None):
+    def call():
+        y, where = Matrix(shape, not mask), mask.handle if mask else ffi.NULL
+        operands = SEMIRING, a.handle, b.handle, descriptor
+        return [y.call(lib.GrB_mxm, y.handle, where, ffi.NULL, *operands)]
+
+    return call
+
+
+@forms.own("spmm", "sparse_product")
+def multiply(row, a, b, g=None):
+    if row.wrt:
+        return None
+    a, b, transposed = matrix(a), matrix(b), row.options == (True,)
+    descriptor = lib.GrB_DESC_T0 if transposed else ffi.NULL
+    return product(a, b, (a.shape[transposed], b.shape[1]), descriptor)
+
+
+@forms.rewrite("sparse_sum")
+def sparse_sum(row, a, g=None):
+    (axis,) = row.options[0]
+    ones, descriptor = np.ones(a.shape[axis], a.dtype), ffi.NULL if axis else lib.GrB_DESC_T0
+    return None if row.wrt else product(matrix(a), matrix(ones), (a.shape[1 - axis], 1), descriptor)
+
+
+@forms.own("sddmm")
+def sddmm(row, p, q, k):
+    return product(matrix(q), matrix(k), p.shape, lib.GrB_DESC_ST1, matrix(p))
+
+
+@forms.own("transpose")
+def transpose(row, *inputs):
+    operands = [*map(matrix, inputs)]
+
+    def flip(a):
+        y = Matrix(a.shape[::-1], is_dense=False)
+        return y.call(lib.GrB_transpose, y.handle, ffi.NULL, ffi.NULL, a.handle, ffi.NULL)
+
+    return lambda: [*map(flip, operands)]
