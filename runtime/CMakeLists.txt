@@ -5,6 +5,7 @@ find_package(Threads REQUIRED)
 
 add_library(SkerryRuntime SHARED
   internal/Allowance.cpp
+  internal/Assemblies.cpp
   internal/Blocks.cpp
   internal/BufferPool.cpp
   internal/Cache.cpp
@@ -25,6 +26,7 @@ add_library(SkerryRuntime SHARED
   internal/Reshape.cpp
   internal/Select.cpp
   internal/Sort.cpp
+  internal/Survey.cpp
   internal/Tensor.cpp
   internal/Transpose.cpp
   internal/Types.cpp

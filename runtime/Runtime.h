@@ -331,6 +331,11 @@ SKERRY_API int64_t skerrySplitSegments(const void *offsets, int64_t indexBytes,
                                        int64_t count, int64_t chunk,
                                        int64_t chunks);
 
+/* The percentage of these indices that are near none of the few hundred before
+ * them, going by a sample. */
+SKERRY_API int64_t skerryMeasureScatter(const void *indices, int64_t indexBytes,
+                                        int64_t count);
+
 /* A pattern spans a tensor's sparse axes only. Either format answers every
  * query; what it does not store is derived once and cached on it. */
 SKERRY_API int64_t skerryPatternNnz(const SkerryPattern *pattern);
@@ -344,6 +349,31 @@ SKERRY_API const void *skerryFrameCoordinates(SkerryFrame *frame,
 SKERRY_API const void *skerryFrameOffsets(SkerryFrame *frame, const char *where,
                                           SkerryPattern *pattern, int64_t axes,
                                           int64_t *longest);
+
+/* What a loop over a pattern's first axis can make use of, and the array that
+ * tells how. */
+typedef enum SkerryFinding {
+  /* Nothing. The array is empty. */
+  SKERRY_IRREGULAR,
+  /* There are over `gap` rows to an entry. The array has each entry's row. */
+  SKERRY_GAPS,
+  /* Many rows start a band: `band` rows of at most `longest` entries, each with
+   * the columns of the last plus 1. The array has 1 for those, and otherwise 0.
+   */
+  SKERRY_BANDS,
+  /* Most entries are in runs of neighbouring columns, cut at `run` entries. The
+   * array has, for each row and one more, where in it the row's runs are. There
+   * it has each run's first entry, and nnz last. */
+  SKERRY_RUNS
+} SkerryFinding;
+
+/* Gives the first finding that holds. `offsets` are those of the first axis.
+ * One whose parameter is 0 is not looked for. */
+SKERRY_API const void *skerryFrameSurvey(SkerryFrame *frame, const char *where,
+                                         SkerryPattern *pattern,
+                                         const void *offsets, int64_t gap,
+                                         int64_t band, int64_t longest,
+                                         int64_t run, int64_t *finding);
 
 /* The same entries in the same order, under another shape of as many cells,
  * format or index type. Fails if a coordinate or nnz overflows that type. */
@@ -389,7 +419,7 @@ SKERRY_API SkerryMap *skerryFrameWindow(SkerryFrame *frame, const char *where,
 SKERRY_API SkerryMap *skerryFramePrefix(SkerryFrame *frame, const char *where,
                                         SkerryPattern *pattern, int64_t axes);
 /* Checks, sorts and merges `coordinates[rank, count]`. The map's arrays have
- * the type `index`. */
+ * the type `index`. The context keeps the maps of coordinates that recur. */
 SKERRY_API SkerryMap *skerryFrameAssemble(SkerryFrame *frame, const char *where,
                                           const int64_t *coordinates,
                                           int64_t count, int64_t format,

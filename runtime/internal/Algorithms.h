@@ -35,6 +35,16 @@ Entries reshape(const Executor &executor, const Entries &entries,
                 int64_t format, int64_t index, Extents shape);
 Entries expand(const Executor &executor, const Entries &entries, Extents block);
 
+// Survey.cpp
+
+struct Survey {
+  SkerryFinding finding = SKERRY_IRREGULAR;
+  Ref<Buffer> array = {};
+};
+Survey survey(const Executor &executor, const Entries &entries,
+              const void *offsets, int64_t gap, int64_t band, int64_t longest,
+              int64_t run);
+
 // Merge.cpp
 
 /// Nothing if the result is `left`.

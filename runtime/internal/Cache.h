@@ -22,6 +22,7 @@ public:
     Permute,
     Window,
     Prefix,
+    Survey,
     Sources,
     Targets
   };

@@ -138,8 +138,10 @@ SkerryError *skerryContextCreate(const SkerryContextOptions *options,
 }
 
 void skerryContextRelease(SkerryContext *context) {
-  if (context)
-    context->release();
+  if (!context)
+    return;
+  context->assemblies = {};
+  context->release();
 }
 
 int64_t skerryContextThreads(SkerryContext *context) {

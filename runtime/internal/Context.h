@@ -5,6 +5,8 @@
 #include "skerry/runtime/internal/BufferPool.h"
 #include "skerry/runtime/internal/Object.h"
 
+#include <array>
+
 struct SkerryContext final : skerry::runtime::Object {
   /// `options` has been checked, and its defaults filled in.
   SkerryContext(const SkerryContextOptions &options, int64_t allowedBytes)
@@ -17,6 +19,8 @@ struct SkerryContext final : skerry::runtime::Object {
   std::atomic<int64_t> threads;
   std::atomic<int64_t> currentBytes = 0, peakBytes = 0;
   skerry::runtime::BufferPool pool;
+  /// See Assemblies.cpp. They refer to the context, so its handle ends them.
+  std::array<skerry::runtime::Ref<skerry::runtime::Object>, 4> assemblies;
 };
 
 namespace skerry::runtime {

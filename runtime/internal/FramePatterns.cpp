@@ -1,6 +1,7 @@
 // The pattern operations of generated code: each looks in a cache, runs an
 // algorithm if it must, and has the frame hold the result.
 #include "skerry/runtime/internal/Algorithms.h"
+#include "skerry/runtime/internal/Assemblies.h"
 #include "skerry/runtime/internal/Check.h"
 #include "skerry/runtime/internal/Frame.h"
 
@@ -96,6 +97,24 @@ const void *skerryFrameOffsets(SkerryFrame *frame, const char *where,
     };
     return deriveOffsets(frame, pattern, {CacheKey::Offsets, axes},
                          entries.index, longest, compute);
+  });
+}
+
+const void *skerryFrameSurvey(SkerryFrame *frame, const char *where,
+                              SkerryPattern *pattern, const void *offsets,
+                              int64_t gap, int64_t band, int64_t longest,
+                              int64_t run, int64_t *finding) {
+  return frame->run(where, [&] {
+    auto compute = [&](const Executor &executor) {
+      Survey found =
+          survey(executor, pattern->entries, offsets, gap, band, longest, run);
+      return Derived{found.array, found.finding};
+    };
+    Derived found = derive(
+        frame, pattern, {CacheKey::Survey, gap, band, longest, run}, compute);
+    *finding = found.number;
+    return found.object ? frame->hold(std::move(found.object).cast<Buffer>())
+                        : emptyArray();
   });
 }
 
@@ -228,10 +247,7 @@ SkerryMap *skerryFrameAssemble(SkerryFrame *frame, const char *where,
     std::ranges::copy(checkLayout(format, index, rank, shape), given.shape);
     for (int64_t axis = 0; axis < rank; ++axis)
       given.coordinates[axis] = coordinates + axis * count;
-    SkerryContext &context = *frame->context;
-    auto [entries, mapping] = assemble(Executor(context), given, format, index);
-    return frame->hold(make<SkerryMap>(
-        make<SkerryPattern>(context, std::move(entries)), std::move(mapping)));
+    return frame->hold(findAssembly(*frame->context, given, format, index));
   });
 }
 

@@ -7,6 +7,7 @@ skerry_unit_test(RuntimeTest
     EigenTest.cpp
     PatternTest.cpp
     Support.cpp
+    SurveyTest.cpp
     TensorTest.cpp
     # The library does not export it.
     ${PROJECT_SOURCE_DIR}/runtime/internal/Container.cpp
