@@ -17,6 +17,7 @@ skerry_component(SkerryCodegen
     Image.cpp
     Jit.cpp
     Nesting.cpp
+    Objects.cpp
     Passes.cpp
     Pipeline.cpp
     Source.cpp

@@ -85,22 +85,28 @@ void abandon(pthread_t thread, std::unique_ptr<Job> job) {
 
 } // namespace
 
-bool skerry::runCancellably(std::function<void()> work) {
+bool skerry::runCancellably(llvm::ArrayRef<std::function<void()>> works) {
   if (skerryIsCancelled())
     return false;
-  auto job = std::make_unique<Job>(std::move(work));
-  pthread_t thread;
-  if (!start(thread, *job)) {
-    serve(job.get());
-    return true;
+  std::vector<std::pair<pthread_t, std::unique_ptr<Job>>> running;
+  running.reserve(works.size());
+  for (const std::function<void()> &work : works) {
+    auto job = std::make_unique<Job>(work);
+    if (pthread_t thread; start(thread, *job))
+      running.emplace_back(thread, std::move(job));
+    else
+      serve(job.get());
   }
-  for (pid_t process = getpid(); !joinSoon(thread);) {
-    if (!skerryIsCancelled())
-      continue;
-    // If a poll has forked, the child has no such thread.
-    if (getpid() == process)
-      abandon(thread, std::move(job));
-    return false;
+  for (pid_t process = getpid(); !running.empty();) {
+    if (joinSoon(running.back().first)) {
+      running.pop_back();
+    } else if (!passCheckpoint()) {
+      // If a poll has forked, the child has no such threads.
+      if (getpid() == process)
+        for (auto &[thread, job] : running)
+          abandon(thread, std::move(job));
+      return false;
+    }
   }
   return true;
 }

@@ -2,6 +2,7 @@
 // compilation has a thread of its own, which its caller can leave. Internal.
 #pragma once
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/IR/OptBisect.h"
 
 #include <functional>
@@ -16,10 +17,10 @@ class MLIRContext;
 
 namespace skerry {
 
-/// Runs `work` on another thread, under a ForkGuard, and waits. If the caller
-/// is cancelled first, so is the work, and this returns false at once. `work`
-/// must therefore own all that it uses. It must not throw.
-bool runCancellably(std::function<void()> work);
+/// Runs each of the `works` on another thread, under a ForkGuard, and waits. If
+/// the caller is cancelled first, so are they, and this returns false at once.
+/// They must therefore own all that they use. They must not throw.
+bool runCancellably(llvm::ArrayRef<std::function<void()>> works);
 
 /// For such work, between its steps: lets a fork pass, and says whether to go
 /// on.

@@ -98,7 +98,7 @@ Result<Function> load(StringRef bytes) {
     return image.takeStatus();
   if (Status status = checkHostCanRun(image->target); !status.ok())
     return status;
-  auto code = loadObject(image->object, image->symbol);
+  auto code = loadObjects(image->objects, image->symbol);
   if (!code)
     return Status(SKERRY_INTERNAL_ERROR, "cannot load the compiled code: " +
                                              llvm::toString(code.takeError()));

@@ -4,6 +4,7 @@
 #include "skerry/codegen/Cancellable.h"
 #include "skerry/codegen/EntryFunctions.h"
 #include "skerry/codegen/Image.h"
+#include "skerry/codegen/Objects.h"
 #include "skerry/codegen/Pipeline.h"
 #include "skerry/codegen/Source.h"
 #include "skerry/codegen/Standalone.h"
@@ -53,9 +54,9 @@ public:
     return runTo(last);
   }
 
-  /// Likewise to optimized LLVM IR, where entries have their entry symbols.
-  /// Null on failure.
-  std::unique_ptr<llvm::Module> lowerToLLVM(const Backend &backend) {
+  /// Likewise to LLVM IR, where entries have their entry symbols. It is
+  /// optimized if there is a `backend`, and null on failure.
+  std::unique_ptr<llvm::Module> lowerToLLVM(const Backend *backend) {
     if (failed(lowerTo(Stage::PlanBuffers)))
       return nullptr;
     renameEntries(*module, entries);
@@ -64,8 +65,8 @@ public:
     std::unique_ptr<llvm::Module> code = timed("Translate to LLVM IR", [&] {
       return translateModuleToLLVMIR(*module, llvmContext, "skerry");
     });
-    if (code)
-      timed("Optimize LLVM IR", [&] { backend.optimize(*code); });
+    if (code && backend)
+      timed("Optimize LLVM IR", [&] { backend->optimize(*code); });
     return passCheckpoint() ? std::move(code) : nullptr;
   }
 
@@ -123,7 +124,7 @@ Result<std::string> makeText(StringRef program, const DriverOptions &options,
 
   if (form == TextForm::LLVM || form == TextForm::Assembly) {
     Backend backend(*target);
-    std::unique_ptr<llvm::Module> code = compilation.lowerToLLVM(backend);
+    std::unique_ptr<llvm::Module> code = compilation.lowerToLLVM(&backend);
     if (!code)
       return compilation.refuse();
     if (form == TextForm::Assembly)
@@ -154,16 +155,18 @@ Result<Function> makeFunction(StringRef program, const DriverOptions &options) {
   if (Status status = checkHostCanRun(*target); !status.ok())
     return status;
   Compilation compilation(program, options);
-  Backend backend(*target);
-  std::unique_ptr<llvm::Module> code = compilation.lowerToLLVM(backend);
+  std::unique_ptr<llvm::Module> code = compilation.lowerToLLVM(nullptr);
   if (!code)
     return compilation.refuse();
-  std::string object =
-      compilation.emit(backend, *code, llvm::CodeGenFileType::ObjectFile);
+  Result<std::vector<std::string>> objects = makeObjects(*code, *target);
+  if (!objects.ok())
+    return objects.takeStatus();
   if (!passCheckpoint())
     return compilation.refuse();
-  return Function::load(encodeImage(
-      {*target, compilation.getEntries().front(), getEntrySymbol(0), object}));
+  return Function::load(encodeImage({*target,
+                                     compilation.getEntries().front(),
+                                     getEntrySymbol(0),
+                                     {objects->begin(), objects->end()}}));
 }
 
 Result<Library> makeLibrary(StringRef program, const DriverOptions &options,
@@ -173,7 +176,7 @@ Result<Library> makeLibrary(StringRef program, const DriverOptions &options,
     return target.takeStatus();
   Compilation compilation(program, options);
   Backend backend(*target);
-  std::unique_ptr<llvm::Module> code = compilation.lowerToLLVM(backend);
+  std::unique_ptr<llvm::Module> code = compilation.lowerToLLVM(&backend);
   if (!code)
     return compilation.refuse();
 
@@ -218,7 +221,7 @@ Result<T> runOnCopies(Make make, StringRef program, DriverOptions options,
       // The outcome says so already.
     }
   };
-  if (!runCancellably(std::move(work)))
+  if (!runCancellably({std::move(work)}))
     return Status(SKERRY_CANCELLED, "cancelled");
   if (diagnose)
     for (const SavedDiagnostic &d : outcome->diagnostics)

@@ -64,10 +64,14 @@ std::string skerry::encodeImage(const Image &image) {
   llvm::support::endian::Writer writer(os, llvm::endianness::little);
   writer.write<uint64_t>(0);
   writer.write<uint64_t>(getBuildDigest());
-  for (StringRef field : std::initializer_list<StringRef>{
-           image.target.cpu, image.target.features, image.signature.name,
-           toBytes(image.signature.arguments), toBytes(image.signature.results),
-           image.symbol, image.object}) {
+  std::vector<StringRef> fields = {image.target.cpu,
+                                   image.target.features,
+                                   image.signature.name,
+                                   toBytes(image.signature.arguments),
+                                   toBytes(image.signature.results),
+                                   image.symbol};
+  llvm::append_range(fields, image.objects);
+  for (StringRef field : fields) {
     writer.write<uint64_t>(field.size());
     os << field;
   }
@@ -91,8 +95,11 @@ Result<Image> skerry::decodeImage(StringRef bytes) {
 
   auto next = [&] { return reader.getBytes(&offset, reader.getU64(&offset)); };
   // Braced lists are evaluated in order.
-  return Image{{next().str(), next().str()},
-               {next().str(), toTypes(next()), toTypes(next())},
-               next().str(),
-               next()};
+  Image image{{next().str(), next().str()},
+              {next().str(), toTypes(next()), toTypes(next())},
+              next().str(),
+              {}};
+  for (StringRef object = next(); !object.empty(); object = next())
+    image.objects.push_back(object);
+  return image;
 }

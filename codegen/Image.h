@@ -10,13 +10,13 @@ struct Image {
   /// Only the CPU and its features are kept.
   Target target;
   Signature signature;
-  /// The SkerryEntryPoint's name in `object`.
+  /// The SkerryEntryPoint's name in the `objects`.
   std::string symbol;
-  llvm::StringRef object;
+  std::vector<llvm::StringRef> objects;
 };
 
 std::string encodeImage(const Image &image);
-/// The result's object lies in `bytes`.
+/// The result's objects lie in `bytes`.
 Result<Image> decodeImage(llvm::StringRef bytes);
 
 /// A digest of the compiler's code, and of the libraries that shape its output.

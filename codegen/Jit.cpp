@@ -28,7 +28,7 @@ class LinkedLibraries : public orc::DefinitionGenerator {
   }
 };
 
-/// A session for each object, so that nothing is left of it afterwards.
+/// A session for each function, so that nothing is left of it afterwards.
 class Session {
 public:
   explicit Session(std::unique_ptr<orc::ExecutorProcessControl> process)
@@ -38,11 +38,13 @@ public:
   }
   ~Session() { consumeError(session.endSession()); }
 
-  Expected<void *> load(StringRef object, StringRef symbol) {
+  Expected<void *> load(ArrayRef<StringRef> objects, StringRef symbol) {
     orc::JITDylib &dylib = session.createBareJITDylib("skerry");
     dylib.addGenerator(std::make_unique<LinkedLibraries>());
-    if (Error error = linker.add(dylib, MemoryBuffer::getMemBufferCopy(object)))
-      return error;
+    for (StringRef object : objects)
+      if (Error error =
+              linker.add(dylib, MemoryBuffer::getMemBufferCopy(object)))
+        return error;
     Expected<orc::ExecutorSymbolDef> found = session.lookup({&dylib}, symbol);
     if (!found)
       return joinErrors(found.takeError(), createStringError(cause));
@@ -58,14 +60,14 @@ private:
 
 } // namespace
 
-Expected<std::shared_ptr<void>> skerry::loadObject(StringRef object,
-                                                   StringRef symbol) {
+Expected<std::shared_ptr<void>> skerry::loadObjects(ArrayRef<StringRef> objects,
+                                                    StringRef symbol) {
   auto process = orc::SelfExecutorProcessControl::Create(
       /*SSP=*/nullptr, std::make_unique<orc::InPlaceTaskDispatcher>());
   if (!process)
     return process.takeError();
   auto session = std::make_shared<Session>(std::move(*process));
-  Expected<void *> address = session->load(object, symbol);
+  Expected<void *> address = session->load(objects, symbol);
   if (!address)
     return address.takeError();
   return std::shared_ptr<void>(session, *address);

@@ -13,6 +13,11 @@ struct Target {
   std::string features;
   unsigned vectorBits = 128;
   unsigned vectorRegisters = 16;
+  /// Whether these beat doing the same with a few scalar instructions.
+  bool fastGathers = false, fastMaskedStores = false;
+  /// The LLVM intrinsic that adds the products of pairs of bf16 to a register
+  /// of f32. Empty if there is none.
+  std::string pairProducts = {};
 
   int64_t lineBytes = 64;
   /// About what a core has to itself.

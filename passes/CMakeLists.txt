@@ -26,12 +26,15 @@ skerry_component(SkerryPasses
     emit/Loops.cpp
     emit/LowerToLoops.cpp
     emit/Memory.cpp
+    emit/Pairs.cpp
     emit/Panels.cpp
+    emit/Rows.cpp
     emit/RuntimeCalls.cpp
     emit/Scatter.cpp
     emit/SortedWrites.cpp
     emit/Task.cpp
     emit/Tiles.cpp
+    emit/Transposes.cpp
     encodings/ConvertSparseEncodings.cpp
     fuse/DemoteToScratch.cpp
     fuse/Dependences.cpp
@@ -43,6 +46,7 @@ skerry_component(SkerryPasses
     plan/PlanBuffers.cpp
     schedule/Accesses.cpp
     schedule/Nests.cpp
+    schedule/Rows.cpp
     schedule/Schedule.cpp
     simplify/Accumulation.cpp
     simplify/Broadcasts.cpp

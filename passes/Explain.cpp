@@ -105,6 +105,14 @@ static Phrases describeSchedule(skc::LoopOp loop) {
     say("swept in blocks of {0}", sweep.getBlock());
   if (skc::TransposeAttr transpose = loop.getTransposeAttr())
     say("transposed in blocks of {0}", transpose.getBlock());
+  if (skc::RowsAttr rows = loop.getRowsAttr()) {
+    if (rows.getGap())
+      say("skips empty rows if over {0} to an entry", rows.getGap());
+    if (rows.getBand())
+      say("takes bands of {0} rows", rows.getBand());
+    if (rows.getRun())
+      say("takes runs of {0} columns", rows.getRun());
+  }
   if (loop.getLanes())
     phrases.push_back(describeLanes(loop.getLanesAttr()));
   if (skc::PanelsAttr panels = loop.getPanelsAttr())
@@ -112,6 +120,9 @@ static Phrases describeSchedule(skc::LoopOp loop) {
   if (llvm::any_of(loop.getOps<skc::LoadOp>(),
                    [](skc::LoadOp load) { return load.getPrefetchAttr(); }))
     say("prefetches");
+  if (llvm::any_of(loop.getOps<skc::LoadOp>(),
+                   [](skc::LoadOp load) { return load.getPicksAttr(); }))
+    say("gathers lane by lane");
   if (llvm::any_of(loop.getOps<skc::StoreOp>(),
                    [](skc::StoreOp store) { return store.getStreamAttr(); }))
     say("streams if large");

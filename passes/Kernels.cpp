@@ -20,6 +20,25 @@ BufferSet skerry::getWrites(Operation *root) {
   return buffers;
 }
 
+llvm::SetVector<Value> skerry::getSlice(ValueRange values, Operation *scope) {
+  llvm::SetVector<Value> slice(llvm::from_range, values);
+  for (size_t i = 0; i < slice.size(); ++i)
+    if (Operation *op = slice[i].getDefiningOp();
+        op && scope->isProperAncestor(op))
+      slice.insert_range(op->getOperands());
+  return slice;
+}
+
+Scalar skerry::getIdentity(skc::Combiner combiner, Type element) {
+  if (combiner == skc::Combiner::Sum)
+    return 0;
+  bool least = combiner == skc::Combiner::Max;
+  if (auto integer = dyn_cast<IntegerType>(element))
+    return least ? llvm::minIntN(integer.getWidth())
+                 : llvm::maxIntN(integer.getWidth());
+  return (least ? -1 : 1) * std::numeric_limits<double>::infinity();
+}
+
 int64_t skerry::getSize(Operation *root) {
   int64_t size = 0;
   root->walk([&](Operation *) { ++size; });

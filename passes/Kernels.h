@@ -20,6 +20,13 @@ using skc::getWritten;
 BufferSet getReads(mlir::Operation *root);
 BufferSet getWrites(mlir::Operation *root);
 
+/// `values`, and all that the ops in `scope` work them out from.
+llvm::SetVector<mlir::Value> getSlice(mlir::ValueRange values,
+                                      mlir::Operation *scope);
+
+/// What `combiner` gives for no values at all.
+Scalar getIdentity(skc::Combiner combiner, mlir::Type element);
+
 /// How many ops `root` holds.
 int64_t getSize(mlir::Operation *root);
 

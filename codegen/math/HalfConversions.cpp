@@ -105,6 +105,9 @@ LogicalResult carryBF16AsBits(ModuleOp module) {
   AttrTypeReplacer replacer;
   replacer.addReplacement([&](BFloat16Type) { return i16; });
   module.walk([&](Operation *op) {
+    // This gives an intrinsic the type that it asks for.
+    if (isa<LLVM::BitcastOp>(op))
+      return;
     if (auto function = dyn_cast<FunctionOpInterface>(op))
       function.setType(replacer.replace(function.getFunctionType()));
     auto constant = dyn_cast<arith::ConstantOp>(op);

@@ -41,6 +41,7 @@ static constexpr CpuFeature knownFeatures[] = {
     {"avx512cd", x86_cpu_AVX512CD},
     {"avx512vbmi", x86_cpu_AVX512_VBMI},
     {"avx512vbmi2", x86_cpu_AVX512_VBMI2},
+    {"avx512bf16", x86_cpu_AVX512_BF16},
     {"avx2", x86_cpu_AVX2},
     {"fma", x86_cpu_FMA},
     {"bmi", x86_cpu_BMI1},
@@ -83,6 +84,17 @@ static Target makeTarget(StringRef cpu,
   } else if (enabled["avx2"]) {
     target.vectorBits = 256;
   }
+  // AMD's gathers are microcoded, as are its masked stores before AVX-512. A
+  // level of the architecture may stand for such a CPU.
+  bool isIntel = !cpu.starts_with("znver") && !cpu.starts_with("bdver") &&
+                 !cpu.starts_with(baselineCpu);
+  target.fastGathers = enabled["avx512f"] && isIntel;
+  target.fastMaskedStores = enabled["avx512f"] || (enabled["avx2"] && isIntel);
+  // A core of AMD's sees only its own chiplet's cache.
+  if (cpu.starts_with("znver"))
+    target.uncachedBytes = 40 << 20;
+  if (enabled["avx512bf16"])
+    target.pairProducts = "llvm.x86.avx512bf16.dpbf16ps.512";
   return target;
 }
 

@@ -32,13 +32,17 @@ def Skc_KernelOp : Skc_Op<"kernel", [SingleBlock, NoTerminator,
 
     `apart` says why fusion did not make it one with its neighbour. The schedule
     gives it the `name` that it keeps in machine code, and the `line_bytes` of the
-    caches that it is laid out for.
+    caches that it is laid out for. It may add the results of a `survey`.
   }];
-  let arguments = (ins OptionalAttr<StrAttr>:$name, OptionalAttr<StrAttr>:$apart,
+  let arguments = (ins Variadic<AnyType>:$survey,
+                       OptionalAttr<StrAttr>:$name, OptionalAttr<StrAttr>:$apart,
                        OptionalAttr<I64Attr>:$line_bytes);
   let builders = [OpBuilder<(ins), [{ $_state.addRegion(); }]>];
   let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = "($name^)? attr-dict-with-keyword $region";
+  let assemblyFormat = [{
+    ($name^)? (`survey` `(` $survey^ `:` type($survey) `)`)?
+    attr-dict-with-keyword $region
+  }];
   let hasRegionVerifier = 1;
 }
 
@@ -71,13 +75,14 @@ def Skc_LoopOp : Skc_Op<"loop", [SingleBlockImplicitTerminator<"YieldOp">,
                        OptionalAttr<Skc_Tiles>:$tiles, OptionalAttr<Skc_Sweep>:$sweep,
                        OptionalAttr<Skc_Panels>:$panels,
                        OptionalAttr<Skc_Transpose>:$transpose,
+                       OptionalAttr<Skc_Rows>:$rows,
                        OptionalAttr<Skc_Work>:$work, OptionalAttr<Skc_Chunks>:$chunks,
                        OptionalAttr<Skc_Cut>:$cut, OptionalAttr<Skc_Parts>:$parts);
   let builders = [OpBuilder<(ins "::mlir::TypeRange":$types, "::mlir::Value":$extent,
                                  "::mlir::Value":$offsets, "::mlir::Value":$row,
                                  "::mlir::ArrayAttr":$combiners), [{
     build($_builder, $_state, types, extent, offsets, row, combiners,
-          {}, {}, ::mlir::UnitAttr(), {}, {}, {}, {}, {}, {}, {}, {});
+          {}, {}, ::mlir::UnitAttr(), {}, {}, {}, {}, {}, {}, {}, {}, {});
   }]>];
   let results = (outs Variadic<AnyType>:$results);
   let regions = (region SizedRegion<1>:$region);
@@ -108,11 +113,13 @@ def Skc_LoadOp : Skc_Op<"load", [AttrSizedOperandSegments]> {
   }];
   let arguments = (ins Arg<Skc_Buffer, "", [MemRead]>:$buffer,
                        Variadic<I64>:$indices, Variadic<I1>:$guards,
+                       OptionalAttr<Skc_Picks>:$picks, UnitAttr:$column,
                        OptionalAttr<Skc_Prefetch>:$prefetch, UnitAttr:$transposed);
   let builders = [OpBuilder<(ins "::mlir::TypeRange":$parts, "::mlir::Value":$buffer,
                                  "::mlir::ValueRange":$indices,
                                  "::mlir::ValueRange":$guards), [{
-    build($_builder, $_state, parts, buffer, indices, guards, PrefetchAttr());
+    build($_builder, $_state, parts, buffer, indices, guards, PicksAttr(),
+          /*column=*/false, PrefetchAttr());
   }]>];
   let results = (outs Variadic<AnyType>:$parts);
   let assemblyFormat = [{

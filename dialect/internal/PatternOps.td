@@ -4,7 +4,7 @@
 #ifndef SKERRY_DIALECT_INTERNAL_PATTERNOPS_TD
 #define SKERRY_DIALECT_INTERNAL_PATTERNOPS_TD
 
-include "skerry/dialect/internal/Base.td"
+include "skerry/dialect/internal/ScheduleAttrs.td"
 
 class Skc_PatternOp<string mnemonic, string text, dag inputs, dag outputs>
     : Skc_Op<mnemonic, [NoMemoryEffect]> {
@@ -27,6 +27,11 @@ def Skc_CoordinatesOp : Skc_PatternOp<"coordinates",
 def Skc_OffsetsOp : Skc_PatternOp<"offsets",
     "Where the entries of each cell of the leading axes start",
     (ins Skc_Pattern:$pattern, I64Attr:$axes), Skc_Segments>;
+
+def Skc_SurveyOp : Skc_PatternOp<"survey",
+    "Which of the forms in `rows` suits a loop over the first axis",
+    (ins Skc_Pattern:$pattern, Skc_Array:$offsets, Skc_Rows:$rows),
+    (outs Skc_Array:$array, I64:$finding)>;
 
 def Skc_AlignOp : Skc_PatternOp<"align",
     "Where each entry of `to` is in `from`, unless the two are the same",

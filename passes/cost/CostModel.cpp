@@ -82,6 +82,8 @@ static AxisChoice chooseAxis(LoopOp loop) {
 
 bool skerry::prefersLanes(LoopOp loop) { return chooseAxis(loop).takesLanes; }
 
+bool skerry::hasGathers(LoopOp leaf) { return chooseAxis(leaf).penalty > 0; }
+
 //===----------------------------------------------------------------------===//
 // Sums in panels
 //===----------------------------------------------------------------------===//
@@ -142,6 +144,16 @@ static bool isProduct(LoopOp rows) {
     return down.getStride(load) != Stride::None &&
            across.getStride(load) != Stride::None;
   });
+}
+
+bool skerry::isProductOfBF16(LoopOp terms) {
+  if (terms.getNumResults() != 1 || !skc::isFloatSum(terms->getResult(0)))
+    return false;
+  auto product = terms.getYield().getOperand(0).getDefiningOp<arith::MulFOp>();
+  return product && llvm::all_of(product->getOperands(), [](Value factor) {
+           auto load = factor.getDefiningOp<skc::LoadOp>();
+           return load && load.getBuffer().getType().getElementType().isBF16();
+         });
 }
 
 /// Whether the sum in `kept` takes longer strides through memory than it does.

@@ -36,6 +36,11 @@ Traversal chooseTraversal(skc::LoopOp loop);
 /// Whether `loop` should take the lanes, and not the loops in it.
 bool prefersLanes(skc::LoopOp loop);
 
+/// Whether the lanes of an innermost loop would gather.
+bool hasGathers(skc::LoopOp leaf);
+/// Whether each of the `terms` is just one bf16 element times another.
+bool isProductOfBF16(skc::LoopOp terms);
+
 /// The loop in `loop`, if `loop` does no more than run it and pass its results
 /// on, and its range is the same throughout `top`.
 skc::LoopOp findNextLevel(skc::LoopOp loop, skc::LoopOp top);

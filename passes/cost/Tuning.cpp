@@ -15,6 +15,10 @@ constexpr int64_t serialPenalty = 8;
 /// and at most some tens of milliseconds, as a cancelled call waits for it.
 constexpr int64_t leastWork = 1 << 18, longestWork = int64_t{1} << 32;
 constexpr int64_t enoughChunks = 256;
+/// Few enough that a short row wastes little, in loads or in adding them up.
+constexpr int64_t fewLanes = 8;
+/// The cost of a loop whose overheads show, and whose copies compile quickly.
+constexpr int64_t cheap = 32;
 
 Tuning::Tuning(const Target &target, func::FuncOp function)
     : target(target), context(function.getContext()),
@@ -33,48 +37,62 @@ int64_t Tuning::getRegisterLanes(Operation *body) const {
   return target.vectorBits / (wide.wasInterrupted() ? 64 : 32);
 }
 
+LanesAttr Tuning::makeLanes(int64_t main, int64_t middle, int64_t tail) const {
+  return LanesAttr::get(context, main, compact || middle >= main ? 0 : middle,
+                        tail, /*pieces=*/!target.fastMaskedStores && tail > 1);
+}
+
 LanesAttr Tuning::getLanes(LoopOp loop) const {
   int64_t lanes = getRegisterLanes(loop), cost = getCost(loop), sums = 0;
+  int64_t few = std::min(lanes, fewLanes);
   loop.walk([&](LoopOp inner) {
     if (inner != loop)
       sums = std::max<int64_t>({sums, inner.getNumResults(), 1});
   });
-  auto take = [&](int64_t main, int64_t tail) {
-    return LanesAttr::get(context, main * lanes, tail * lanes);
-  };
   // Half of the registers hold sums while the loops inside run, up to 2048
   // bits.
   if (sums > 0) {
     int64_t vectors = llvm::bit_floor<uint64_t>(
         std::max<int64_t>(target.vectorRegisters / 2 / sums, 1));
-    return take(
-        std::min<int64_t>(vectors, cost > 100 ? 2 : 2048 / target.vectorBits),
-        1);
+    int64_t main =
+        lanes *
+        std::min<int64_t>(vectors, cost > 100 ? 2 : 2048 / target.vectorBits);
+    return compact || cost > cheap ? makeLanes(main, 0, lanes)
+                                   : makeLanes(main, 2 * few, few);
   }
+  bool picks = cost <= cheap && hasGathers(loop);
   // Rows are mostly short, and their lengths hard to predict.
   if (loop.isRagged())
-    return take(0, cost <= 16 ? 2 : 1);
+    return LanesAttr::get(
+        context, picks && !compact && loop.getNumResults() ? few : 0, 0,
+        picks        ? few
+        : cost <= 16 ? 2 * lanes
+                     : lanes,
+        /*pieces=*/false);
   if (compact || cost > 300)
-    return take(0, 1);
-  return take(cost <= 24 ? 4 : cost <= 120 ? 2 : 1, 1);
+    return makeLanes(0, 0, lanes);
+  if (picks)
+    return target.fastGathers ? makeLanes(lanes, 0, 1) : makeLanes(few, 0, 1);
+  int64_t main = lanes * (cost <= 24 ? 4 : cost <= 120 ? 2 : 1);
+  return loop.getOuterLoop() && cost <= cheap ? makeLanes(main, 2 * few, few)
+                                              : makeLanes(main, 0, lanes);
 }
 
 LanesAttr Tuning::getScatterLanes(ScatterOp scatter) const {
   int64_t lanes = getRegisterLanes(scatter);
-  return LanesAttr::get(context, compact ? 0 : lanes, lanes);
+  return makeLanes(compact ? 0 : lanes, 0, lanes);
 }
 
 LanesAttr Tuning::getSweepLanes(LoopOp kept) const {
-  // The few rows of a panel stream best when they advance a line at a time.
+  // The few rows of a panel stream best when they advance some lines at a time.
   int64_t lanes = getRegisterLanes(kept);
-  return LanesAttr::get(context, compact ? 0 : 512 / target.vectorBits * lanes,
-                        lanes);
+  int64_t bits = getCost(kept) <= cheap ? 2048 : 512;
+  return makeLanes(compact ? 0 : bits / target.vectorBits * lanes, 0, lanes);
 }
 
 LanesAttr Tuning::getTransposeLanes(LoopOp inner) const {
-  LanesAttr lanes = getLanes(inner);
-  return LanesAttr::get(context, std::min(lanes.getMain(), lanes.getTail()),
-                        lanes.getTail());
+  int64_t lanes = getRegisterLanes(inner);
+  return makeLanes(compact ? 0 : lanes, 0, lanes);
 }
 
 LanesAttr Tuning::getTileLanes(LoopOp terms) const {
@@ -84,7 +102,11 @@ LanesAttr Tuning::getTileLanes(LoopOp terms) const {
                    [](Type type) { return type.getIntOrFloatBitWidth() > 32; }))
     lanes /= 2;
   int64_t vectors = target.vectorRegisters / 8 / terms.getNumResults();
-  return LanesAttr::get(context, lanes * std::max<int64_t>(vectors, 1), lanes);
+  return makeLanes(lanes * std::max<int64_t>(vectors, 1), 2 * lanes, lanes);
+}
+
+PicksAttr Tuning::getPicks(bool canOverrun) const {
+  return target.fastGathers ? nullptr : PicksAttr::get(context, canOverrun);
 }
 
 //===----------------------------------------------------------------------===//
@@ -104,11 +126,30 @@ int64_t Tuning::getRun(LoopOp loop) {
 bool Tuning::isMostlyShort(LoopOp loop) const {
   // A row's entries or features, where a loop around the runs would show.
   return loop.isLeaf() && loop.getOuterLoop() && !compact &&
-         getCost(loop) <= 32;
+         getCost(loop) <= cheap;
 }
 
-TilesAttr Tuning::getTiles() const {
-  return TilesAttr::get(context, /*rows=*/6, /*block=*/240, /*ahead=*/16);
+/// The side of a square that is transposed in registers.
+constexpr int64_t squareSide = 8;
+
+TilesAttr Tuning::getTiles(LoopOp rows, LoopOp terms) const {
+  LoopOp columns = rows.getOnlyLoop();
+  auto turns = [&](LoopOp across, LoopOp down) {
+    return llvm::any_of(terms.getOps<LoadOp>(), [&](LoadOp load) {
+      return isTransposed(load, across, down);
+    });
+  };
+  bool liesAlongTerms = turns(terms, columns);
+  // Turning an element costs about as much as this many products with it.
+  bool hasPlainForm = terms.getOuterLoop() == columns && !compact;
+  int64_t fewRows =
+      hasPlainForm && liesAlongTerms && !hasGathers(terms) ? 4 : 0;
+  int64_t fewTerms = hasPlainForm && !liesAlongTerms ? 8 : 0;
+  // The sums of a block and its share of the left operand fit a core's cache.
+  return TilesAttr::get(
+      context, /*rows=*/6, /*run=*/64, /*block=*/240,
+      /*columns=*/256, /*ahead=*/16, liesAlongTerms ? squareSide : 0, fewRows,
+      fewTerms, isProductOfBF16(terms) && !compact ? target.pairProducts : "");
 }
 
 PanelsAttr Tuning::getTilePanels() const {
@@ -125,7 +166,26 @@ PanelsAttr Tuning::getSweepPanels(LoopOp terms) const {
 }
 
 TransposeAttr Tuning::getTranspose() const {
-  return TransposeAttr::get(context, /*block=*/32, /*ahead=*/3);
+  return TransposeAttr::get(context, /*block=*/64, squareSide,
+                            /*above=*/4 * target.ownCacheBytes);
+}
+
+RowsAttr Tuning::getRows(LoopOp rows, const RowTraits &traits) const {
+  // Each form is another copy of the body. COO is the format of matrices with
+  // far more rows than entries.
+  bool isCheap = !compact && getCost(rows) <= 4 * cheap;
+  int64_t lanes = getRegisterLanes(rows);
+  int64_t run = isCheap && traits.gathers ? std::min(lanes, fewLanes) : 0;
+  // The other two take the rows out of their order.
+  bool isUnordered = rows.getNumResults() == 0;
+  bool skips = isUnordered && (traits.isCoo || (isCheap && traits.isFlat));
+  if (!run && !skips)
+    return {};
+  // A band's entries or a row's runs are added in order.
+  return RowsAttr::get(context, /*gap=*/skips ? 8 : 0,
+                       /*vacant=*/skips && traits.isFlat ? lanes : 0,
+                       /*ahead=*/skips ? 16 : 0, /*band=*/isUnordered ? run : 0,
+                       /*longest=*/run ? 64 : 0, run);
 }
 
 //===----------------------------------------------------------------------===//
@@ -152,15 +212,19 @@ ChunksAttr Tuning::getChunks(LoopOp top, bool byEntries) const {
   // The chunks' results wait on the stack.
   int64_t results = top.getNumResults();
   int64_t most = results ? std::max(8192 / results, enoughChunks) : 1 << 20;
+  // Each chunk of a product packs its operands anew. Which pairs of bf16 are
+  // packed together may change a rounding.
+  TilesAttr tiles = top.getTilesAttr();
+  int64_t perThread = tiles && tiles.getPairs().empty() ? 4 : 0;
   return ChunksAttr::get(context, leastWork, enoughChunks, longestWork, most,
-                         byEntries);
+                         perThread, byEntries);
 }
 
 CutAttr Tuning::getCut(LoopOp loop) const {
   // Each chunk packs the right operand anew, which enough rows must pay for.
   if (TilesAttr tiles = loop.getTilesAttr())
     return CutAttr::get(context, tiles.getRows(), /*least=*/4 * tiles.getRows(),
-                        /*enough=*/tiles.getBlock(), /*pieces=*/8);
+                        /*enough=*/tiles.getBlock(), /*pieces=*/2);
   // Only the last chunk has a tail.
   int64_t multiple = loop.getLanes() ? 64 : 1;
   if (TransposeAttr transpose = loop.getTransposeAttr())
@@ -188,7 +252,7 @@ PartsAttr Tuning::getParts(LoopOp terms) const {
 ChunksAttr Tuning::getScatterChunks(ScatterOp scatter) const {
   // Sorting into fewer buckets is faster.
   int64_t most = scatter.getAscending() ? enoughChunks : 64;
-  return ChunksAttr::get(context, leastWork, most, longestWork, most, false);
+  return ChunksAttr::get(context, leastWork, most, longestWork, most, 0, false);
 }
 
 int64_t Tuning::getFillWork(ScatterOp scatter) {
@@ -231,7 +295,7 @@ PrefetchAttr Tuning::getPrefetch(bool gathers, bool outer) const {
   // How many lines to have asked for before the first of them is needed.
   constexpr int64_t lines = 128;
   return PrefetchAttr::get(context, gathers ? lines : lines / 4, lines,
-                           target.ownCacheBytes, outer);
+                           2 * target.ownCacheBytes, /*scatter=*/25, outer);
 }
 
 StreamAttr Tuning::getStream() const {

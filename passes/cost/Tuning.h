@@ -19,15 +19,26 @@ public:
   skc::LanesAttr getSweepLanes(skc::LoopOp kept) const;
   skc::LanesAttr getTileLanes(skc::LoopOp terms) const;
   skc::LanesAttr getTransposeLanes(skc::LoopOp inner) const;
+  /// Null if a gather should be left to the CPU.
+  skc::PicksAttr getPicks(bool canOverrun) const;
   /// How many iterations of a loop, which has its lanes, are added in order.
   static int64_t getRun(skc::LoopOp loop);
   bool isMostlyShort(skc::LoopOp loop) const;
 
-  skc::TilesAttr getTiles() const;
+  skc::TilesAttr getTiles(skc::LoopOp rows, skc::LoopOp terms) const;
   skc::PanelsAttr getTilePanels() const;
   skc::SweepAttr getSweep() const;
   skc::PanelsAttr getSweepPanels(skc::LoopOp terms) const;
   skc::TransposeAttr getTranspose() const;
+  struct RowTraits {
+    bool isCoo;
+    /// Whether the loops in it are sums over entries that gather by column.
+    bool gathers;
+    /// Whether it is as good as one loop if there are no entries.
+    bool isFlat;
+  };
+  /// Null if no finding would help.
+  skc::RowsAttr getRows(skc::LoopOp rows, const RowTraits &traits) const;
 
   /// These are for loops that have all of the above.
   skc::WorkAttr getWork(skc::LoopOp loop, skc::LoopOp top) const;
@@ -47,6 +58,7 @@ public:
 
 private:
   int64_t getRegisterLanes(mlir::Operation *body) const;
+  skc::LanesAttr makeLanes(int64_t main, int64_t middle, int64_t tail) const;
 
   const Target &target;
   mlir::MLIRContext *context;

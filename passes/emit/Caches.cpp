@@ -1,4 +1,4 @@
-// Prefetches, streaming stores and blocked transposes. None changes a result.
+// Prefetches and streaming stores. Neither changes a result.
 
 #include "skerry/passes/emit/Emitter.h"
 #include "skerry/passes/emit/Task.h"
@@ -44,11 +44,7 @@ void Emitter::prefetchAt(Operation *access, const Bindings &bindings,
 /// one reads what `kernel` overwrites. Another might then follow a wild index.
 static bool looksUpOverwritten(skc::LoadOp load, skc::LoopOp loop,
                                const Kernel &kernel) {
-  llvm::SetVector<Value> slice(llvm::from_range, load.getIndices());
-  for (size_t i = 0; i < slice.size(); ++i)
-    if (Operation *op = slice[i].getDefiningOp();
-        op && loop->isProperAncestor(op))
-      slice.insert_range(op->getOperands());
+  llvm::SetVector<Value> slice = getSlice(load.getIndices(), loop);
   auto isOverwritten = [&](Value value) { return kernel.overwrites(value); };
   auto isLoaded = [&](Value value) {
     return value.getDefiningOp<skc::LoadOp>() && !loop.isOutside(value);
@@ -57,11 +53,54 @@ static bool looksUpOverwritten(skc::LoadOp load, skc::LoopOp loop,
          llvm::any_of(slice, isOverwritten);
 }
 
+/// The loop for whose later iteration `load` is prefetched.
+static skc::LoopOp getLeadingLoop(skc::LoadOp load) {
+  auto loop = load->getParentOfType<skc::LoopOp>();
+  return load.getPrefetchAttr().getOuter() ? loop.getOuterLoop() : loop;
+}
+
+/// In the caller.
+static Value isWorthPrefetching(Kernel &kernel, skc::LoadOp load) {
+  Emitter &caller = kernel.getCaller();
+  IndexBuilder &b = caller.getBuilder();
+  skc::PrefetchAttr plan = load.getPrefetchAttr();
+  // An array of a pattern is about as long as the loop that reads it.
+  if (skc::getExtents(load.getBuffer()).empty())
+    return b.index(0).equals(0);
+  Index isLarge = caller.getBytes(load.getBuffer()) > plan.getAbove();
+
+  skc::LoopOp loop = getLeadingLoop(load);
+  auto op = loop->getParentOfType<skc::KernelOp>();
+  for (Value value : getSlice(load.getIndices(), loop)) {
+    auto lookup = value.getDefiningOp<skc::LoadOp>();
+    if (!lookup || !lookup.getGuards().empty() ||
+        !llvm::equal(lookup.getIndices(), ArrayRef<Value>(loop.getIndex())) ||
+        !isa<skc::CoordinatesOp, skc::MapSourcesOp>(
+            lookup.getBuffer().getDefiningOp()) ||
+        op->isAncestor(loop.getExtent().getParentBlock()->getParentOp()))
+      continue;
+    Value scatter = kernel.getRuntime().getSymbols().call(
+        b, SKERRY_RUNTIME(skerryMeasureScatter),
+        {caller.getUniform(lookup.getBuffer()),
+         b.index(getElementBytes(value.getType())),
+         isLarge.select(caller.getUniform(loop.getExtent()), 0)});
+    return b.index(scatter) > plan.getScatter();
+  }
+  return isLarge;
+}
+
+Index Emitter::getPrefetchCondition(skc::LoadOp load) {
+  Value &condition = task->getKernel().getPrefetchCondition(load);
+  if (!condition)
+    condition = isWorthPrefetching(task->getKernel(), load);
+  return task->import(condition);
+}
+
 void Emitter::prefetchAhead(skc::LoadOp load) {
   skc::PrefetchAttr plan = load.getPrefetchAttr();
-  auto loop = load->getParentOfType<skc::LoopOp>();
-  if (plan.getOuter())
-    loop = loop.getOuterLoop();
+  skc::LoopOp loop = getLeadingLoop(load);
+  if (loop == shortLoop || rowForm != SKERRY_IRREGULAR)
+    return;
   // Since it was scheduled, a result may have been put over the index array.
   if (looksUpOverwritten(load, loop, task->getKernel()))
     return;
@@ -69,6 +108,8 @@ void Emitter::prefetchAhead(skc::LoadOp load) {
   Value buffer = load.getBuffer(), array = getUniform(buffer);
   Type element = getElementTypeOrSelf(buffer);
   bool gathers = loop.getLanes().has_value();
+  if (gathers && width == 1)
+    return;
   bool isRun =
       !gathers && !locate(buffer, getAll(load.getIndices())).isUniform();
   bool oneLine = isRun && width * getElementBytes(element) <=
@@ -76,11 +117,7 @@ void Emitter::prefetchAhead(skc::LoadOp load) {
   Index later = getUniform(loop.getIndex()) +
                 (oneLine ? plan.getLineAhead() : plan.getAhead());
   Index wanted = later + (gathers ? width : 1) <= getUniform(loop.getExtent());
-  // An array of a pattern is about as long as the loop that reads it.
-  if (!skc::getExtents(buffer).empty())
-    wanted = wanted &
-             task->import(task->getCaller().getBytes(buffer) > plan.getAbove());
-  emitIf(wanted, [&] {
+  emitIf(wanted & getPrefetchCondition(load), [&] {
     llvm::SaveAndRestore restoreMask(mask, gathers ? Value() : mask);
     Lanes index = gathers ? count(later) : Lanes{later};
     Lanes ahead = locate(
@@ -115,41 +152,4 @@ Value Emitter::getStreamCondition(skc::StoreOp store) {
   Index own = task->getCaller().getBytes(buffer);
   return task->import((kernel.getTraffic() + own > plan.getTraffic()) &
                       (own > plan.getAbove()));
-}
-
-//===----------------------------------------------------------------------===//
-// Transposes
-//===----------------------------------------------------------------------===//
-
-void Emitter::emitTransposing(skc::LoopOp outer) {
-  skc::LoopOp inner = outer.getOnlyLoop();
-  int64_t block = outer.getTransposeAttr().getBlock();
-  Interval rows = getRange(outer), columns = getRange(inner);
-  auto at = [&](Value row, Value column) -> Bindings {
-    return {{outer.getIndex(), {row}}, {inner.getIndex(), {column}}};
-  };
-  auto emitTile = [&](Index firstRow, Lanes column) {
-    // A tile touches too many rows for the CPU to follow.
-    Index later =
-        b.index(column.value) + outer.getTransposeAttr().getAhead() * width;
-    forEach({later, later + width}, 1, [&](Index source) {
-      for (skc::LoadOp load : inner.getOps<skc::LoadOp>())
-        if (load.getTransposed())
-          prefetchAt(load, at(firstRow, source), outer, block);
-    });
-    forEach({firstRow, (firstRow + block).min(rows.end)}, 1, [&](Index row) {
-      for (skc::StoreOp store : inner.getOps<skc::StoreOp>())
-        prefetchAt(store, at(row, later), outer, width);
-      bind(outer.getIndex(), {row});
-      bind(inner.getIndex(), column);
-      for (Operation &op : outer.getBody()->without_terminator())
-        if (&op != inner)
-          emit(&op);
-      emitBlock(*inner.getBody());
-    });
-  };
-  forEach(rows, block, [&](Index firstRow) {
-    forVectors(columns, inner.getLanesAttr(),
-               [&](Lanes column) { emitTile(firstRow, column); });
-  });
 }

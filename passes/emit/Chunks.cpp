@@ -1,7 +1,7 @@
 // Cuts an outermost loop into chunks, as its schedule says for the sizes at
 // hand.
 
-#include "skerry/passes/emit/Task.h"
+#include "skerry/passes/emit/Panels.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -41,11 +41,21 @@ static SmallVector<LoopOp> getCutLoops(LoopOp top) {
   return loops;
 }
 
-/// Gives how many chunks that makes, which is no more than `wanted`. Higher
-/// chunk numbers go through the same ranges again.
-static Index cutEvenly(Task &task, LoopOp top, Index wanted) {
+/// Gives how many chunks that makes for each of the `parts`. Higher chunk
+/// numbers go through the same ranges again.
+static Index cutEvenly(Task &task, LoopOp top, Real work, Index parts) {
   Emitter &caller = task.getCaller();
   IndexBuilder &b = caller.getBuilder();
+  skc::ChunksAttr plan = top.getChunksAttr();
+  Index wanted = countChunks(b, plan, work), threads = b.index(1);
+  if (plan.getPerThread()) {
+    threads = b.index(task.getKernel().getRuntime().call(
+        SKERRY_RUNTIME(skerryFrameThreads), {}));
+    Value needed = arith::FPToSIOp::create(
+        b, b.getI64Type(), min(work / plan.getLongest(), plan.getMost()));
+    wanted = wanted.min((threads * plan.getPerThread()).max(needed));
+  }
+  wanted = (wanted / parts).max(wanted.min(1));
   struct Level {
     LoopOp loop;
     Interval range;
@@ -59,7 +69,8 @@ static Index cutEvenly(Task &task, LoopOp top, Index wanted) {
     Index length = b.index(range.end) - range.begin;
     Index least = b.index(cut.getLeast());
     if (cut.getEnough() > cut.getLeast())
-      least = least.max((length / cut.getPieces()).min(cut.getEnough()));
+      least = least.max((length / (threads * cut.getPieces()).ceilDiv(parts))
+                            .min(cut.getEnough()));
     Index step = length.ceilDiv((wanted / chunks.max(1)).max(1))
                      .max(least)
                      .roundUp(cut.getMultiple());
@@ -115,8 +126,7 @@ static void emitChunk(Task &task, LoopOp top) {
 
 /// Runs `top` with the terms of its sum shared out too. Gives the chunks of the
 /// last round, and the captures.
-static std::pair<Value, Value> runInParts(Task &task, LoopOp top,
-                                          Index wanted) {
+static std::pair<Value, Value> runInParts(Task &task, LoopOp top, Real work) {
   Emitter &caller = task.getCaller();
   IndexBuilder &b = caller.getBuilder();
   RuntimeCalls &runtime = task.getKernel().getRuntime();
@@ -132,9 +142,12 @@ static std::pair<Value, Value> runInParts(Task &task, LoopOp top,
   Index sums = countIterations(kept);
   Index parts = (countIterations(summed) / plan.getTerms())
                     .min(b.index(plan.getSums()) / sums.max(1))
-                    .min(wanted.min(top.getChunksAttr().getEnough()))
+                    .min(countChunks(b, top.getChunksAttr(), work))
+                    .min(top.getChunksAttr().getEnough())
                     .max(1);
-  Index chunks = cutEvenly(task, top, wanted / parts);
+  if (Value isFew = hasFewRows(caller, kept.back().getOuterLoop()))
+    parts = b.index(isFew).select(1, parts);
+  Index chunks = cutEvenly(task, top, work, parts);
   Index size = (parts > 1).select(parts * sums, 0);
   Value memory = runtime.allocate(
       sizeof(int64_t), {b.index(summed.back().getNumResults()), size});
@@ -155,13 +168,14 @@ void emit::emitParallel(Kernel &kernel, LoopOp top) {
   assert(plan && "an outermost loop has no schedule");
   int64_t results = top.getNumResults();
   Task task(kernel, "", results * plan.getMost());
-  Index wanted = countChunks(b, plan, countWork(caller, top, top));
+  Real work = countWork(caller, top, top);
   Value chunks, words;
   if (top.getParts()) {
-    std::tie(chunks, words) = runInParts(task, top, wanted);
+    std::tie(chunks, words) = runInParts(task, top, work);
   } else {
-    chunks = plan.getByEntries() ? cutByEntries(task, top, wanted)
-                                 : cutEvenly(task, top, wanted);
+    chunks = plan.getByEntries()
+                 ? cutByEntries(task, top, countChunks(b, plan, work))
+                 : cutEvenly(task, top, work, b.index(1));
     emitChunk(task, top);
     words = task.run(chunks);
   }

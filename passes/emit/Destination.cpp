@@ -69,17 +69,21 @@ Value Destination::getArray(Task &task, Value memory, Index::Operand number) {
   return getAddress(b, memory, b.getI8Type(), task.import(arrayBytes) * number);
 }
 
+void Destination::fill(Task &task, Interval rows) {
+  Emitter &e = task.getEmitter();
+  if (!skc::isInPlace(op))
+    forCells(e, rows, [&](Lanes row, Lanes column) {
+      e.write(e.getUniform(op.getBuffer()), element, locate(e, row, column),
+              callRegion(e, op.getInit(), {row, column}));
+    });
+}
+
 Value Destination::begin(Task &task, Index copy, Interval owned) {
   Emitter &e = task.getEmitter();
   IndexBuilder &b = e.getBuilder();
   if (!op.getCombiner()) {
-    Value result = e.getUniform(op.getBuffer());
-    if (!skc::isInPlace(op))
-      forCells(e, owned, [&](Lanes row, Lanes column) {
-        e.write(result, element, locate(e, row, column),
-                callRegion(e, op.getInit(), {row, column}));
-      });
-    return getAddress(b, result, b.getI8Type(),
+    fill(task, owned);
+    return getAddress(b, e.getUniform(op.getBuffer()), b.getI8Type(),
                       e.getUniform(columns) * owned.begin *
                           getElementBytes(element));
   }

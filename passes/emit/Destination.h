@@ -22,6 +22,8 @@ public:
   /// The caller's memory for the tables, if there are several copies.
   mlir::Value getCopies() const { return allCopies; }
 
+  /// Gives `rows` of the result their initial values.
+  void fill(Task &task, Interval rows);
   /// Gives the memory in which the first `owned` row is 0. Without a combiner,
   /// it holds their initial values.
   mlir::Value begin(Task &task, Index copy, Interval owned);

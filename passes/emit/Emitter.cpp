@@ -2,8 +2,6 @@
 
 #include "skerry/passes/emit/Emitter.h"
 
-#include "skerry/passes/emit/Task.h"
-
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -14,8 +12,7 @@ using namespace skerry::emit;
 Lanes Emitter::get(Value source) {
   if (auto found = values.find(source); found != values.end())
     return found->second;
-  // It comes from outside of the task.
-  Lanes imported = {task->import(task->getCaller().get(source).value)};
+  Lanes imported = {import(source)};
   bind(source, imported);
   return imported;
 }
@@ -48,6 +45,12 @@ Values Emitter::emitBlock(Block &block) {
       prefetchAhead(load);
   return llvm::map_to_vector(block.getTerminator()->getOperands(),
                              [&](Value value) { return widen(get(value)); });
+}
+
+void Emitter::emitBesideLoop(skc::LoopOp outer) {
+  for (Operation &op : outer.getBody()->without_terminator())
+    if (!isa<skc::LoopOp>(op))
+      emit(&op);
 }
 
 SmallVector<Lanes> Emitter::evaluate(ValueRange wanted,
@@ -102,6 +105,13 @@ Value Emitter::getLaneNumbers(Type type) {
     numbers.emplace_back(type.getIntOrFloatBitWidth(), lane);
   return arith::ConstantOp::create(
       b, DenseElementsAttr::get(VectorType::get(width, type), numbers));
+}
+
+Value Emitter::getHalf(Value all, int64_t which) {
+  int64_t half = cast<VectorType>(all.getType()).getNumElements() / 2;
+  return vector::ShuffleOp::create(
+      b, all, all,
+      llvm::to_vector(llvm::seq(which * half, (which + 1) * half)));
 }
 
 Value Emitter::widen(Lanes lanes) {
@@ -169,6 +179,11 @@ void Emitter::emitElementwise(Operation *op) {
   if (certain.contains(op))
     return bind(op->getResult(0), {b.index(0).equals(0)});
   SmallVector<Lanes> operands = getAll(op->getOperands());
+  if (isa<arith::ExtSIOp>(op) && operands[0].stride) {
+    // Only a `column` counts up in a narrower type, and it cannot wrap.
+    Value first = arith::ExtSIOp::create(b, b.getI64Type(), operands[0].value);
+    return bind(op->getResult(0), count(first));
+  }
   Variation::Kind kind =
       LaneAnalysis::infer(
           op, llvm::map_to_vector(operands,

@@ -30,13 +30,17 @@ struct Interval {
 
 class Task;
 
-/// Emits into an entry point or, with a task, into that task's function.
+/// Emits into an entry point, a kernel's caller, or the function of a task.
 class Emitter {
 public:
   using Bindings = llvm::SmallVector<std::pair<mlir::Value, Lanes>>;
   using Step = llvm::function_ref<Values(Index, mlir::ValueRange carried)>;
 
-  explicit Emitter(IndexBuilder &b, Task *task = nullptr) : b(b), task(task) {}
+  /// Gives a value that is defined outside of the function.
+  using Import = std::function<mlir::Value(mlir::Value)>;
+
+  explicit Emitter(IndexBuilder &b, Import import = {}, Task *task = nullptr)
+      : b(b), import(std::move(import)), task(task) {}
 
   IndexBuilder &getBuilder() const { return b; }
   Task &getTask() const { return *task; }
@@ -54,6 +58,8 @@ public:
   void emit(mlir::Operation *op);
   /// Emits a block, and gives what it yields: vectors, if inside a vector loop.
   Values emitBlock(mlir::Block &block);
+  /// Emits the body of `outer`, but for the loop in it.
+  void emitBesideLoop(skc::LoopOp outer);
   /// What `wanted` would be under other bindings. The ops in `scope` that lead
   /// to it are emitted again, and must hold no loops.
   llvm::SmallVector<Lanes> evaluate(mlir::ValueRange wanted,
@@ -87,6 +93,23 @@ public:
              mlir::ValueRange parts, mlir::Value stream = {});
 
   //===--------------------------------------------------------------------===//
+  // Transposes (Transposes.cpp)
+  //===--------------------------------------------------------------------===//
+
+  /// A loop's index, and the part of its range that is wanted.
+  struct Axis {
+    mlir::Value index;
+    Interval range;
+  };
+  /// Evaluates `wanted` with the lanes `across`, and hands them to `put` with
+  /// the lanes `down`, along with their offsets in both ranges. Whole squares
+  /// of that `side` are handed over, so `put` needs room beyond the ranges'
+  /// ends. From `limit` on, the lanes repeat the one before it.
+  void transpose(mlir::ValueRange wanted, Axis across, Axis down,
+                 mlir::Value limit, int64_t side, mlir::Operation *scope,
+                 llvm::function_ref<void(Index, Index, mlir::ValueRange)> put);
+
+  //===--------------------------------------------------------------------===//
   // Caches (Caches.cpp)
   //===--------------------------------------------------------------------===//
 
@@ -116,6 +139,8 @@ public:
                llvm::function_ref<void(Index)> body);
   void emitIf(mlir::Value condition, llvm::function_ref<void()> then,
               llvm::function_ref<void()> otherwise = {});
+  Values choose(mlir::Value condition, llvm::function_ref<Values()> then,
+                llvm::function_ref<Values()> otherwise);
   /// Runs `body` on full vectors and then on masked ones, or without a `shape`
   /// on one index at a time.
   void forVectors(Interval range, skc::LanesAttr shape,
@@ -140,35 +165,60 @@ public:
   Values getIdentities(skc::LoopOp loop);
 
 private:
+  /// The lanes that are on in a masked vector.
+  struct Tail {
+    mlir::Value count;
+    bool inPieces = false;
+  };
+
   void emitElementwise(mlir::Operation *op);
   Lanes emitLinear(mlir::Operation *op, Lanes x, Lanes y);
   Lanes emitPeriodic(Lanes x, Lanes y);
   mlir::Value getLaneNumbers(mlir::Type type);
+  /// The first or the second half of a vector.
+  mlir::Value getHalf(mlir::Value all, int64_t which);
 
   void emitLoad(skc::LoadOp load);
+  bool shouldPick(skc::LoadOp load, Lanes position);
+  Values pick(skc::LoadOp load);
+  void storeInPieces(mlir::Value all, mlir::Value start, int64_t partBytes);
   void emitStore(skc::StoreOp store);
   void emitScratch(skc::ScratchOp scratch);
   Lanes locate(mlir::Value buffer, llvm::ArrayRef<Lanes> indices);
   llvm::SmallVector<Lanes> getAll(mlir::ValueRange sources);
 
+  /// Whether `load` is worth prefetching in this call.
+  Index getPrefetchCondition(skc::LoadOp load);
   void prefetchAhead(skc::LoadOp load);
   /// The condition under which `store` bypasses the caches, if it ever does.
   mlir::Value getStreamCondition(skc::StoreOp store);
   void emitTransposing(skc::LoopOp outer);
+
+  /// An element of an array of a pattern.
+  Index readIndex(mlir::Value array, mlir::Value position);
+  Index wasFound(SkerryFinding finding);
+  void runVacant(skc::LoopOp rows, Interval range);
+  /// These run a loop that has `rows`, and a ragged one in that.
+  Values runRows(skc::LoopOp rows);
+  Values runEntries(skc::LoopOp entries);
 
   void emitLoop(skc::LoopOp loop);
   Values iterate(skc::LoopOp loop, Lanes index, mlir::ValueRange totals);
   /// The part of `range` in which all the `certain` tests hold.
   Interval getInterior(skc::LoopOp loop, const LaneAnalysis &lanes,
                        Interval range);
-  Values runVectors(skc::LoopOp loop, Interval range);
+  Values runVectors(skc::LoopOp loop, skc::LanesAttr shape, Interval range);
+  /// Combines the lanes of `totals` until so many are left, or for 0 a scalar.
+  void fold(skc::LoopOp loop, Values &totals, int64_t lanes);
+  Values underMask(Tail lanes, llvm::function_ref<Values()> body);
   /// `body` on the full vectors at the start of `range`, which loses them.
   Values forFullVectors(Interval &range, int64_t lanes,
                         mlir::ValueRange carried, Step body);
-  Values forMaskedVectors(Interval range, int64_t lanes,
+  Values forMaskedVectors(Interval range, skc::LanesAttr shape,
                           mlir::ValueRange carried, Step body);
 
   IndexBuilder &b;
+  Import import;
   Task *task;
   llvm::DenseMap<mlir::Value, Lanes> values;
   llvm::DenseMap<mlir::Operation *, Interval> ranges;
@@ -176,12 +226,21 @@ private:
   llvm::function_ref<Values()> substitute;
   int64_t width = 0;
   mlir::Value mask;
-  /// In a masked tail, whether they happen to be all.
-  mlir::Value maskIsFull;
+  Tail tail;
+  /// The loop whose copy for a single run is being emitted.
+  skc::LoopOp shortLoop;
+  /// In a loop that has `rows`: those, and the finding that the code is for.
+  skc::RowsAttr rowPlan;
+  SkerryFinding rowForm = SKERRY_IRREGULAR;
+  /// The loads that read a copy instead: an array for each part, and the offset
+  /// from the index of their loop to a position in those.
+  llvm::DenseMap<mlir::Operation *, std::pair<Values, mlir::Value>> copied;
   /// Comparisons that are known to hold in the code being emitted.
   llvm::SmallSetVector<mlir::Operation *, 4> certain;
 };
 
+/// Vectors of `lanes` alone, each under a mask.
+skc::LanesAttr getMasked(mlir::MLIRContext *context, int64_t lanes);
 /// `shape` without its main part, for code that is not worth two copies.
 skc::LanesAttr getTailOnly(skc::LanesAttr shape);
 int64_t getElementBytes(mlir::Type element);

@@ -1,5 +1,6 @@
 // Loops and their reductions.
 
+#include "skerry/ir/Element.h"
 #include "skerry/ir/Real.h"
 #include "skerry/passes/emit/Emitter.h"
 #include "skerry/passes/emit/Panels.h"
@@ -48,6 +49,16 @@ void Emitter::emitIf(Value condition, function_ref<void()> then,
   otherwise();
 }
 
+Values Emitter::choose(Value condition, function_ref<Values()> then,
+                       function_ref<Values()> otherwise) {
+  auto yield = [&](function_ref<Values()> branch) {
+    return
+        [=, this](OpBuilder &, Location) { scf::YieldOp::create(b, branch()); };
+  };
+  return Values(scf::IfOp::create(b, condition, yield(then), yield(otherwise))
+                    .getResults());
+}
+
 Values Emitter::forFullVectors(Interval &range, int64_t lanes,
                                ValueRange carried, Step body) {
   llvm::SaveAndRestore restoreWidth(width, lanes);
@@ -57,18 +68,24 @@ Values Emitter::forFullVectors(Interval &range, int64_t lanes,
   return forEach(full, lanes, carried, body);
 }
 
-Values Emitter::forMaskedVectors(Interval range, int64_t lanes,
+Values Emitter::forMaskedVectors(Interval range, skc::LanesAttr shape,
                                  ValueRange carried, Step body) {
+  int64_t lanes = shape.getTail();
+  if (lanes == 1)
+    return forFullVectors(range, 1, carried, body);
   llvm::SaveAndRestore restoreWidth(width, lanes);
   return forEach(range, lanes, carried, [&](Index i, ValueRange values) {
-    Value left = arith::TruncIOp::create(b, b.getI32Type(),
-                                         (b.index(range.end) - i).min(lanes));
-    llvm::SaveAndRestore<Value> restoreMask(
-        mask, b.index(getLaneNumbers(b.getI32Type())) < widen(Lanes{left}));
-    llvm::SaveAndRestore<Value> restoreFull(maskIsFull,
-                                            b.index(range.end) - i >= lanes);
-    return body(i, values);
+    return underMask({(b.index(range.end) - i).min(lanes), shape.getPieces()},
+                     [&] { return body(i, values); });
   });
+}
+
+Values Emitter::underMask(Tail lanes, function_ref<Values()> body) {
+  Value count = arith::TruncIOp::create(b, b.getI32Type(), lanes.count);
+  llvm::SaveAndRestore<Value> restoreMask(
+      mask, b.index(getLaneNumbers(b.getI32Type())) < widen(Lanes{count}));
+  llvm::SaveAndRestore restoreTail(tail, lanes);
+  return body();
 }
 
 void Emitter::forVectors(Interval range, skc::LanesAttr shape,
@@ -79,13 +96,19 @@ void Emitter::forVectors(Interval range, skc::LanesAttr shape,
     body(count(i));
     return Values();
   };
-  if (shape.getMain())
-    forFullVectors(range, shape.getMain(), {}, step);
-  forMaskedVectors(range, shape.getTail(), {}, step);
+  for (int64_t lanes : {shape.getMain(), shape.getMiddle()})
+    if (lanes)
+      forFullVectors(range, lanes, {}, step);
+  forMaskedVectors(range, shape, {}, step);
+}
+
+skc::LanesAttr emit::getMasked(MLIRContext *context, int64_t lanes) {
+  return skc::LanesAttr::get(context, 0, 0, lanes, /*pieces=*/false);
 }
 
 skc::LanesAttr emit::getTailOnly(skc::LanesAttr shape) {
-  return shape ? skc::LanesAttr::get(shape.getContext(), 0, shape.getTail())
+  return shape ? skc::LanesAttr::get(shape.getContext(), 0, 0, shape.getTail(),
+                                     shape.getPieces())
                : shape;
 }
 
@@ -93,21 +116,9 @@ skc::LanesAttr emit::getTailOnly(skc::LanesAttr shape) {
 // Reductions
 //===----------------------------------------------------------------------===//
 
-static TypedAttr getIdentityAttr(Builder &b, Combiner combiner, Type type) {
-  if (combiner != Combiner::Max && combiner != Combiner::Min)
-    return b.getZeroAttr(type);
-  bool least = combiner == Combiner::Max;
-  if (auto real = dyn_cast<FloatType>(type))
-    return b.getFloatAttr(type,
-                          APFloat::getInf(real.getFloatSemantics(), least));
-  unsigned bits = type.getIntOrFloatBitWidth();
-  return b.getIntegerAttr(type, least ? APInt::getSignedMinValue(bits)
-                                      : APInt::getSignedMaxValue(bits));
-}
-
 Value Emitter::getIdentity(Combiner combiner, Type type) {
-  return widen(
-      Lanes{arith::ConstantOp::create(b, getIdentityAttr(b, combiner, type))});
+  Scalar identity = skerry::getIdentity(combiner, type);
+  return widen(Lanes{Element::constant(b, type, identity).getParts().front()});
 }
 
 Values Emitter::getIdentities(skc::LoopOp loop) {
@@ -237,26 +248,26 @@ Interval Emitter::getInterior(skc::LoopOp loop, const LaneAnalysis &lanes,
   return {from + range.begin, to.max(from) + range.begin};
 }
 
-Values Emitter::runVectors(skc::LoopOp loop, Interval range) {
-  skc::LanesAttr shape = loop.getLanesAttr();
+void Emitter::fold(skc::LoopOp loop, Values &totals, int64_t lanes) {
+  for (auto [n, total] : llvm::enumerate(totals)) {
+    while (cast<VectorType>(total.getType()).getNumElements() >
+           std::max<int64_t>(lanes, 1))
+      total =
+          combine(loop.getCombiner(n), getHalf(total, 0), getHalf(total, 1));
+    if (lanes == 0)
+      total = vector::ExtractOp::create(b, total, 0);
+  }
+}
+
+Values Emitter::runVectors(skc::LoopOp loop, skc::LanesAttr shape,
+                           Interval range) {
   auto step = [&](Index i, ValueRange totals) {
     return iterate(loop, count(i), totals);
   };
   Values totals;
-  int64_t lanes = shape.getMain() ? shape.getMain() : shape.getTail();
-  auto foldTo = [&](int64_t fewer) {
-    for (; lanes > fewer; lanes /= 2)
-      for (auto [n, total] : llvm::enumerate(totals)) {
-        auto half = [&, all = total](int64_t first) -> Value {
-          return vector::ShuffleOp::create(
-              b, all, all,
-              llvm::to_vector(llvm::seq(first, first + lanes / 2)));
-        };
-        total = combine(loop.getCombiner(n), half(0), half(lanes / 2));
-      }
-  };
   {
-    llvm::SaveAndRestore restoreWidth(width, lanes);
+    llvm::SaveAndRestore restoreWidth(width, shape.getMain() ? shape.getMain()
+                                                             : shape.getTail());
     totals = getIdentities(loop);
   }
   Interval rest = range, before = {};
@@ -273,9 +284,13 @@ Values Emitter::runVectors(skc::LoopOp loop, Interval range) {
       before = {range.begin, rest.begin};
     }
     totals = forFullVectors(rest, shape.getMain(), totals, step);
+    if (shape.getMiddle()) {
+      fold(loop, totals, shape.getMiddle());
+      totals = forFullVectors(rest, shape.getMiddle(), totals, step);
+    }
     rest.end = range.end;
   }
-  foldTo(shape.getTail());
+  fold(loop, totals, shape.getTail());
   if (before.begin) {
     // A loop over the two ends emits the body once.
     totals = forEach({b.index(0), b.index(2)}, 1, totals,
@@ -284,14 +299,12 @@ Values Emitter::runVectors(skc::LoopOp loop, Interval range) {
                        return forMaskedVectors(
                            {first.select(before.begin, rest.begin),
                             first.select(before.end, rest.end)},
-                           shape.getTail(), carried, step);
+                           shape, carried, step);
                      });
   } else {
-    totals = forMaskedVectors(rest, shape.getTail(), totals, step);
+    totals = forMaskedVectors(rest, shape, totals, step);
   }
-  foldTo(1);
-  for (Value &total : totals)
-    total = vector::ExtractOp::create(b, total, 0);
+  fold(loop, totals, 0);
   return totals;
 }
 
@@ -300,15 +313,9 @@ Interval Emitter::getRange(skc::LoopOp loop) {
     return found->second;
   if (!loop.isRagged())
     return {b.index(0), getUniform(loop.getExtent())};
-  auto getOffset = [&](Value row) -> Value {
-    Value offset = read(getUniform(loop.getOffsets()),
-                        getElementTypeOrSelf(loop.getOffsets()), {row})[0];
-    return offset.getType().isInteger(64)
-               ? offset
-               : arith::ExtSIOp::create(b, b.getI64Type(), offset);
-  };
   Index row = getUniform(loop.getRow());
-  return {getOffset(row), getOffset(row + 1)};
+  return {readIndex(loop.getOffsets(), row),
+          readIndex(loop.getOffsets(), row + 1)};
 }
 
 Values Emitter::runLoop(skc::LoopOp loop, Interval range,
@@ -317,7 +324,7 @@ Values Emitter::runLoop(skc::LoopOp loop, Interval range,
   llvm::SaveAndRestore restoreSubstitute(substitute, inner);
   auto run = [&](Interval part, ValueRange before) {
     if (loop.getLanes())
-      return combine(loop, before, runVectors(loop, part));
+      return combine(loop, before, runVectors(loop, loop.getLanesAttr(), part));
     return forEach(part, 1, before, [&](Index i, ValueRange totals) {
       return iterate(loop, {i}, totals);
     });
@@ -327,21 +334,35 @@ Values Emitter::runLoop(skc::LoopOp loop, Interval range,
     return run(range, getIdentities(loop));
   if (!loop.getMostlyShort())
     return combineParts(loop, range, *step, run);
-  auto runOnce = [&](OpBuilder &, Location) {
-    scf::YieldOp::create(b, loop.getLanes() ? runVectors(loop, range)
-                                            : run(range, getIdentities(loop)));
-  };
-  auto runOften = [&](OpBuilder &, Location) {
-    scf::YieldOp::create(b, combineParts(loop, range, *step, run));
-  };
-  return Values(scf::IfOp::create(b, b.index(range.end) - range.begin <= *step,
-                                  runOnce, runOften)
-                    .getResults());
+  // The short copy neither prefetches, nor has its picks mind the row's end.
+  Index isShort = b.index(range.end) - range.begin <= *step;
+  skc::LanesAttr shape = loop.getLanesAttr();
+  for (skc::LoadOp load : loop.getOps<skc::LoadOp>()) {
+    if (load.getPrefetch() && !load.getPrefetchAttr().getOuter())
+      isShort = getPrefetchCondition(load).select(b.index(0) < 0, isShort);
+    if (load.getPicks() && load.getPicksAttr().getOverrun()) {
+      shape = getTailOnly(shape);
+      isShort = isShort & (b.index(range.end) <=
+                           getUniform(loop.getExtent()) - shape.getTail());
+    }
+  }
+  return choose(
+      isShort,
+      [&] {
+        llvm::SaveAndRestore restoreShort(shortLoop, loop);
+        return shape ? runVectors(loop, shape, range)
+                     : run(range, getIdentities(loop));
+      },
+      [&] { return combineParts(loop, range, *step, run); });
 }
 
 void Emitter::emitLoop(skc::LoopOp loop) {
   if (substitute)
     bind(loop.getResults(), substitute());
+  else if (loop.getRows())
+    bind(loop.getResults(), runRows(loop));
+  else if (loop.isRagged() && rowPlan)
+    bind(loop.getResults(), runEntries(loop));
   else if (loop.getTiles())
     emitTiles(*this, loop);
   else if (loop.getSweep())

@@ -99,12 +99,8 @@ LogicalResult EntryBuilder::lowerKernel(skc::KernelOp op) {
   if (!op.getName())
     return op.emitOpError("must go through skerry-schedule first");
   LDBG() << "emitting " << *op.getName();
-  Kernel kernel(op, runtime, e);
-  for (Operation &nested : *op.getBody())
-    llvm::TypeSwitch<Operation *>(&nested)
-        .Case<skc::LoopOp, skc::ScatterOp>(
-            [&](auto work) { emitParallel(kernel, work); })
-        .Default([&](Operation *other) { e.emit(other); });
+  auto function = op->getParentOfType<func::FuncOp>();
+  Kernel(op, runtime, e).launch(!function->hasAttr(skc::unoptimizedAttrName));
   return success();
 }
 
@@ -136,6 +132,13 @@ LogicalResult EntryBuilder::lowerPatternOp(Operation *op) {
       })
       .Case([&](skc::OffsetsOp op) {
         return call(SKERRY_RUNTIME(skerryFrameOffsets), number(op.getAxes()));
+      })
+      .Case([&](skc::SurveyOp op) {
+        skc::RowsAttr plan = op.getRows();
+        return call(SKERRY_RUNTIME(skerryFrameSurvey),
+                    {get(op.getOffsets()), number(plan.getGap()),
+                     number(plan.getBand()), number(plan.getLongest()),
+                     number(plan.getRun())});
       })
       .Case([&](skc::AlignOp op) {
         return call(SKERRY_RUNTIME(skerryFrameAlign), get(op.getTo()));

@@ -4,7 +4,6 @@
 #include "skerry/passes/emit/Emitter.h"
 #include "skerry/passes/emit/Task.h"
 
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -145,17 +144,11 @@ Index Emitter::getBytes(Value buffer) {
 }
 
 Values Emitter::read(Value array, Type element, Lanes position) {
-  if (position.isRun) {
-    auto readFrom = [&](Lanes where) {
-      return [=, this](OpBuilder &, Location) {
-        scf::YieldOp::create(b, read(array, element, where));
-      };
-    };
-    return Values(scf::IfOp::create(b, position.isRun,
-                                    readFrom(count(position.runStart)),
-                                    readFrom({position.value}))
-                      .getResults());
-  }
+  if (position.isRun)
+    return choose(
+        position.isRun,
+        [&] { return read(array, element, count(position.runStart)); },
+        [&] { return read(array, element, {position.value}); });
 
   Storage storage(b, element);
   std::optional<Run> run = Run::match(storage, position, width);
@@ -188,6 +181,26 @@ Values Emitter::read(Value array, Type element, Lanes position) {
   return parts;
 }
 
+void Emitter::storeInPieces(Value all, Value start, int64_t partBytes) {
+  Index left = b.index(tail.count);
+  int64_t parts = cast<VectorType>(all.getType()).getNumElements() / width;
+  auto storeSome = [&] {
+    // A piece for each bit of the count, the longest first.
+    for (int64_t lanes = width / 2; lanes > 0; lanes /= 2) {
+      Value low = getHalf(all, 0), high = getHalf(all, 1);
+      Index isTaken = (left & lanes) > 0;
+      Value address = getAddress(b, start, b.getI8Type(),
+                                 (left & (-2 * lanes)) * (parts * partBytes));
+      emitIf(isTaken,
+             [&] { LLVM::StoreOp::create(b, low, address, partBytes); });
+      all = isTaken.select(high, low);
+    }
+  };
+  emitIf(
+      left >= width, [&] { LLVM::StoreOp::create(b, all, start, partBytes); },
+      storeSome);
+}
+
 void Emitter::write(Value array, Type element, Lanes position, ValueRange parts,
                     Value stream) {
   Storage storage(b, element);
@@ -196,7 +209,9 @@ void Emitter::write(Value array, Type element, Lanes position, ValueRange parts,
   if (std::optional<Run> run = Run::match(storage, position, width)) {
     Value all = run->interleave(raw), start = run->getStart(array);
     auto storePlainly = [&] {
-      if (mask)
+      if (mask && tail.inPieces && isConstant(position.stride, 1))
+        storeInPieces(all, start, storage.bytes);
+      else if (mask)
         LLVM::MaskedStoreOp::create(b, all, start, run->interleave(mask),
                                     storage.bytes);
       else
@@ -211,8 +226,8 @@ void Emitter::write(Value array, Type element, Lanes position, ValueRange parts,
       LLVM::StoreOp::create(b, all, start, lineBytes, /*isVolatile=*/false,
                             /*isNonTemporal=*/true);
     };
-    return emitIf(mask ? whole & maskIsFull : whole, storePastCaches,
-                  storePlainly);
+    return emitIf(mask ? whole & (b.index(tail.count) >= width) : whole,
+                  storePastCaches, storePlainly);
   }
   for (auto [part, value] : llvm::enumerate(raw)) {
     Value address = storage.getPart(array, widen(position), part);
@@ -239,10 +254,69 @@ Lanes Emitter::locate(Value buffer, ArrayRef<Lanes> indices) {
   return position;
 }
 
+bool Emitter::shouldPick(skc::LoadOp load, Lanes position) {
+  if (position.isUniform() ||
+      (position.stride && isConstant(position.stride, 1)))
+    return false;
+  auto loop = load->getParentOfType<skc::LoopOp>();
+  // A band's entries are a row's length apart.
+  if (rowForm == SKERRY_BANDS && loop.isRagged() && load.getGuards().empty() &&
+      llvm::equal(load.getIndices(), ArrayRef<Value>(loop.getIndex())))
+    return true;
+  // Since it was scheduled, a result may have been put over an index array.
+  return load.getPicks() && rowForm != SKERRY_BANDS &&
+         get(loop.getIndex()).stride &&
+         llvm::none_of(getSlice(load.getIndices(), loop), [&](Value value) {
+           return task->getKernel().overwrites(value);
+         });
+}
+
+Values Emitter::pick(skc::LoadOp load) {
+  auto loop = load->getParentOfType<skc::LoopOp>();
+  Value array = getUniform(load.getBuffer());
+  Storage storage(b, getElementTypeOrSelf(load.getBuffer()));
+  Index first = getUniform(loop.getIndex());
+  Index stride = b.index(get(loop.getIndex()).stride);
+  Value last;
+  if (mask && !(loop == shortLoop && load.getPicksAttr().getOverrun()))
+    last = first + tail.count - 1;
+  int64_t lanes = width;
+  Values raw(storage.parts, storage.getFiller(lanes));
+  llvm::SaveAndRestore<int64_t> restoreWidth(width, 0);
+  auto unmasked = dropMask();
+  for (int64_t lane = 0; lane < lanes; ++lane) {
+    Index index = stride * lane + first;
+    if (last && lane)
+      index = index.min(last);
+    Lanes position =
+        locate(load.getBuffer(),
+               evaluate(load.getIndices(), {{loop.getIndex(), {index}}}, loop));
+    for (auto [part, all] : llvm::enumerate(raw)) {
+      Value address = storage.getPart(array, position.value, part);
+      all = vector::InsertOp::create(
+          b, LLVM::LoadOp::create(b, storage.type, address), all, lane);
+    }
+  }
+  return llvm::map_to_vector(raw, [&](Value x) { return storage.decode(x); });
+}
+
 void Emitter::emitLoad(skc::LoadOp load) {
+  auto loop = load->getParentOfType<skc::LoopOp>();
+  if (auto copy = copied.find(load); copy != copied.end()) {
+    auto unmasked = dropMask();
+    Lanes position = add(get(loop.getIndex()), {copy->second.second});
+    for (auto [part, array] : llvm::zip(load.getParts(), copy->second.first))
+      bind(part, {read(array, part.getType(), position).front()});
+    return;
+  }
   Value array = getUniform(load.getBuffer());
   Type element = getElementTypeOrSelf(load.getBuffer());
   Lanes position = locate(load.getBuffer(), getAll(load.getIndices()));
+  if (load.getColumn() && width && rowForm != SKERRY_IRREGULAR)
+    return bind(load.getResult(0),
+                count(read(array, element, {position.value}).front()));
+  if (shouldPick(load, position))
+    return bind(load.getParts(), pick(load));
 
   // A guard that is the same in all lanes is a branch, and any other a mask.
   llvm::SaveAndRestore restoreMask(mask);
@@ -261,18 +335,13 @@ void Emitter::emitLoad(skc::LoadOp load) {
   if (!condition)
     return bind(load.getParts(), read(array, element, position));
 
-  auto branch = scf::IfOp::create(
-      b, condition,
-      [&](OpBuilder &, Location) {
-        scf::YieldOp::create(b, read(array, element, position));
-      },
-      [&](OpBuilder &, Location) {
-        Storage storage(b, element);
-        Value filler =
-            storage.decode(storage.getFiller(position.isUniform() ? 0 : width));
-        scf::YieldOp::create(b, Values(storage.parts, filler));
-      });
-  bind(load.getParts(), branch.getResults());
+  auto fill = [&] {
+    Storage storage(b, element);
+    Value filler = storage.getFiller(position.isUniform() ? 0 : width);
+    return Values(storage.parts, storage.decode(filler));
+  };
+  bind(load.getParts(),
+       choose(condition, [&] { return read(array, element, position); }, fill));
 }
 
 void Emitter::emitStore(skc::StoreOp store) {

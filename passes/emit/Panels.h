@@ -48,5 +48,8 @@ private:
 /// These emit a loop that has a sweep, and one that has tiles.
 Values emitSweep(Emitter &e, skc::LoopOp kept);
 void emitTiles(Emitter &e, skc::LoopOp rows);
+/// Whether a product has too few rows for its tiles. Null if it never has, or
+/// `rows` is not those of one.
+mlir::Value hasFewRows(Emitter &e, skc::LoopOp rows);
 
 } // namespace skerry::emit

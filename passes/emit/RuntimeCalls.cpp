@@ -48,6 +48,23 @@ Value Symbols::call(IndexBuilder &b, const RuntimeFunction &callee,
   return LLVM::CallOp::create(b, function, arguments).getResult();
 }
 
+LLVM::LLVMFuncOp Symbols::share(LLVM::LLVMFuncOp function) {
+  llvm::hash_code hash(0);
+  function.getBody().walk([&](Operation *op) {
+    hash = llvm::hash_combine(hash, op->getName(), op->getRawDictionaryAttrs());
+  });
+  auto &candidates = shared[hash];
+  for (LLVM::LLVMFuncOp earlier : candidates)
+    if (OperationEquivalence::isRegionEquivalentTo(
+            &earlier.getBody(), &function.getBody(),
+            OperationEquivalence::IgnoreLocations)) {
+      function.erase();
+      return earlier;
+    }
+  insert(function);
+  return candidates.emplace_back(function);
+}
+
 Value Symbols::getBytes(IndexBuilder &b, StringRef bytes, unsigned alignment) {
   StringAttr value = b.getStringAttr(bytes);
   LLVM::GlobalOp &global = constants[value];
@@ -90,8 +107,25 @@ RuntimeCalls::RuntimeCalls(Symbols &symbols, IndexBuilder &b,
   continueIfNotNull(frame);
 }
 
+RuntimeCalls::RuntimeCalls(RuntimeCalls &caller, IndexBuilder &b,
+                           LLVM::LLVMFuncOp helper)
+    : symbols(caller.symbols), b(b) {
+  Type pointer = getPointerType(b);
+  Block *start = helper.addEntryBlock(b);
+  frame = start->addArgument(pointer, b.getLoc());
+  where = start->addArgument(pointer, b.getLoc());
+  exit = b.createBlock(&helper.getBody(), helper.getBody().end());
+  LLVM::ReturnOp::create(b, Value(LLVM::ZeroOp::create(b, pointer)));
+  b.setInsertionPointToStart(start);
+  words =
+      LLVM::AllocaOp::create(b, pointer, b.getI64Type(), b.index(wordCount));
+}
+
 void RuntimeCalls::finish() {
-  cf::BranchOp::create(b, exit);
+  if (where)
+    LLVM::ReturnOp::create(b, frame);
+  else
+    cf::BranchOp::create(b, exit);
   b.setInsertionPoint(words);
   words.getArraySizeMutable().assign(b.index(wordCount));
 }
@@ -110,7 +144,7 @@ void RuntimeCalls::continueIfNotNull(Value pointer) {
 }
 
 Value RuntimeCalls::getWhere() {
-  return symbols.getText(b, describeLocation(b.getLoc()));
+  return where ? where : symbols.getText(b, describeLocation(b.getLoc()));
 }
 
 Value RuntimeCalls::call(const RuntimeFunction &callee, ValueRange operands) {
@@ -130,6 +164,12 @@ Value RuntimeCalls::callAt(const RuntimeFunction &callee, ValueRange operands) {
   Values all = {getWhere()};
   llvm::append_range(all, operands);
   return callChecked(callee, all);
+}
+
+void RuntimeCalls::callAt(LLVM::LLVMFuncOp helper, ValueRange operands) {
+  Values all = {frame, getWhere()};
+  llvm::append_range(all, operands);
+  continueIfNotNull(LLVM::CallOp::create(b, helper, all).getResult());
 }
 
 void RuntimeCalls::require(Value condition, StringRef message,

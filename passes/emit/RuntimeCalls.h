@@ -63,12 +63,17 @@ public:
   mlir::Value getText(IndexBuilder &b, llvm::StringRef text);
   /// Adds a symbol, under another name if its own is taken.
   void insert(mlir::Operation *symbol) { table.insert(symbol); }
+  /// Adds a finished function, or else erases it and gives its earlier equal.
+  mlir::LLVM::LLVMFuncOp share(mlir::LLVM::LLVMFuncOp function);
   void erase(mlir::Operation *symbol) { table.erase(symbol); }
 
 private:
   mlir::SymbolTable table;
   llvm::DenseMap<mlir::Attribute, mlir::LLVM::GlobalOp> constants;
   llvm::StringMap<mlir::LLVM::LLVMFuncOp> functions;
+  /// By a hash of their bodies.
+  llvm::DenseMap<llvm::hash_code, llvm::SmallVector<mlir::LLVM::LLVMFuncOp, 1>>
+      shared;
 };
 
 /// Those on an entry point's frame. Every way out goes through skerryFrameEnd.
@@ -76,6 +81,9 @@ class RuntimeCalls {
 public:
   /// Leaves `b` in the body of `entry`, which was empty.
   RuntimeCalls(Symbols &symbols, IndexBuilder &b, mlir::func::FuncOp entry);
+  /// Likewise for a function that `caller` calls with `callAt`.
+  RuntimeCalls(RuntimeCalls &caller, IndexBuilder &b,
+               mlir::LLVM::LLVMFuncOp helper);
 
   Symbols &getSymbols() const { return symbols; }
   mlir::Value getArguments() const { return arguments; }
@@ -87,6 +95,7 @@ public:
                           mlir::ValueRange operands);
   /// Likewise, with the builder's location as the first operand.
   mlir::Value callAt(const RuntimeFunction &callee, mlir::ValueRange operands);
+  void callAt(mlir::LLVM::LLVMFuncOp helper, mlir::ValueRange operands);
   void require(mlir::Value condition, llvm::StringRef message,
                mlir::ValueRange values);
   /// Memory for the product of `extents` elements, which the frame holds.
@@ -106,7 +115,9 @@ private:
 
   Symbols &symbols;
   IndexBuilder &b;
-  mlir::Value arguments, frame;
+  /// An entry point has the first, and a helper the second.
+  mlir::Value arguments, where;
+  mlir::Value frame;
   mlir::Block *exit;
   mlir::LLVM::AllocaOp words;
   int64_t wordCount = 1;

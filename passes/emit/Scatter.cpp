@@ -42,6 +42,13 @@ static Interval getPiece(Index piece, Index step, Index length) {
   return {(piece * step).min(end), end};
 }
 
+/// Whether a row that gets no write can do without the table. If not in place,
+/// it is filled beforehand, which must spoil nothing that is read later.
+static bool canSkipRows(skc::ScatterOp op) {
+  return op.getCombiner() &&
+         (skc::isInPlace(op) || op.getBuffer().getDefiningOp<skc::AllocOp>());
+}
+
 namespace {
 /// What the schedule's thresholds come to, as values of the caller.
 struct Strategy {
@@ -70,7 +77,7 @@ static Strategy applyThresholds(Emitter &caller, skc::ScatterOp op,
   Index wanted = (rows > 0).select(countChunks(b, op.getChunksAttr(), work), 0);
 
   skc::BucketsAttr buckets = op.getBucketsAttr();
-  Index isSparse = op.getCombiner() && skc::isInPlace(op)
+  Index isSparse = canSkipRows(op)
                        ? (count < rows / buckets.getSparse()) & (wanted > 0)
                        : one.equals(0);
   Index rowBytes = columns.max(1) * cellBytes;
@@ -123,10 +130,11 @@ void emit::emitParallel(Kernel &kernel, skc::ScatterOp op) {
     writes = {findFirstWrite(e, op, owned.begin),
               findFirstWrite(e, op, owned.end)};
   Value memory = destination.begin(task, copy, owned);
-  // In place, a row that gets no write is right as it is.
+  if (canSkipRows(op))
+    e.emitIf(task.import(isSparse), [&] { destination.fill(task, owned); });
   auto forChangedRows = [&](function_ref<void(Interval, bool)> body) {
     auto forAll = [&] { body(owned, /*mayRepeat=*/false); };
-    if (!skc::isInPlace(op))
+    if (!canSkipRows(op))
       return forAll();
     auto forOne = [&](Index row) { body({row, row + 1}, /*mayRepeat=*/true); };
     auto forWritten = [&] {
@@ -160,7 +168,7 @@ void emit::emitParallel(Kernel &kernel, skc::ScatterOp op) {
     e.emitIf(task.import(copies).equals(1), [&] {
       forChangedRows([&](Interval rows, bool mayRepeat) {
         destination.finish(task, memory, rows, owned.begin);
-        if (mayRepeat)
+        if (mayRepeat && skc::isInPlace(op))
           destination.clear(task, memory, rows, owned.begin);
       });
     });

@@ -1,5 +1,7 @@
 #include "skerry/passes/emit/Task.h"
 
+#include "llvm/ADT/TypeSwitch.h"
+
 using namespace mlir;
 using namespace skerry;
 using namespace skerry::emit;
@@ -10,18 +12,59 @@ static Value getReused(Value result) {
   return reuse ? skc::getViewed(reuse.getSource()) : result;
 }
 
-Kernel::Kernel(skc::KernelOp op, RuntimeCalls &runtime, Emitter &caller)
-    : op(op), runtime(runtime), caller(caller), loaded(getReads(op)),
-      written(getWrites(op)),
+/// A copy of `value` at the start of `function`, if it is a constant.
+static Value copyConstant(Value value, LLVM::LLVMFuncOp function) {
+  auto constant = value.getDefiningOp<arith::ConstantOp>();
+  return constant ? OpBuilder::atBlockBegin(&function.front())
+                        .clone(*constant)
+                        ->getResult(0)
+                  : Value();
+}
+
+Kernel::Kernel(skc::KernelOp op, RuntimeCalls &entryRuntime, Emitter &entry)
+    : op(op), entryRuntime(entryRuntime), b(op.getLoc(), op.getContext()),
+      function(LLVM::LLVMFuncOp::create(
+          b, (getName() + ".launch").str(),
+          LLVM::LLVMFunctionType::get(getPointerType(b), {}),
+          LLVM::Linkage::Internal)),
+      runtime(entryRuntime, b, function),
+      caller(b, [this, &entry](
+                    Value source) { return import(entry.getUniform(source)); }),
+      loaded(getReads(op)), written(getWrites(op)),
       viewed(llvm::from_range, llvm::map_range(loaded, skc::getViewed)),
       overwritten(llvm::from_range, llvm::map_range(written, getReused)) {}
+
+Value Kernel::import(Value value) {
+  if (Value constant = copyConstant(value, function))
+    return constant;
+  operands.push_back(value);
+  return function.front().addArgument(value.getType(), b.getLoc());
+}
+
+void Kernel::launch(bool optimize) {
+  for (Operation &nested : *op.getBody())
+    llvm::TypeSwitch<Operation *>(&nested)
+        .Case<skc::LoopOp, skc::ScatterOp>(
+            [&](auto work) { emitParallel(*this, work); })
+        .Default([&](Operation *other) { caller.emit(other); });
+  runtime.finish();
+  function.setFunctionType(LLVM::LLVMFunctionType::get(
+      getPointerType(b), llvm::to_vector(function.front().getArgumentTypes())));
+  function.setNoInline(!optimize);
+  function.setOptimizeNone(!optimize);
+  entryRuntime.callAt(runtime.getSymbols().share(function), operands);
+}
 
 bool Kernel::readsMemoryOf(Value result) const {
   return viewed.contains(result) || viewed.contains(getReused(result));
 }
 
+bool Kernel::overwritesAny() const {
+  return llvm::any_of(written,
+                      [](Value result) { return getReused(result) != result; });
+}
+
 Index Kernel::getTraffic() {
-  IndexBuilder &b = caller.getBuilder();
   if (!traffic) {
     traffic = b.index(0);
     for (Value buffer : llvm::concat<const Value>(loaded, written))
@@ -34,13 +77,18 @@ Index Kernel::getTraffic() {
 Task::Task(Kernel &kernel, StringRef suffix, int64_t resultWords)
     : kernel(kernel), b(getCaller().getBuilder().getLoc(),
                         getCaller().getBuilder().getContext()),
-      emitter(b, this), resultWords(resultWords),
+      emitter(
+          b,
+          [this](Value source) {
+            return import(getCaller().getUniform(source));
+          },
+          this),
+      resultWords(resultWords),
       scratchBytes(getCaller().getBuilder().index(0)) {
   function = LLVM::LLVMFuncOp::create(
       b, (kernel.getName() + suffix).str(),
       RuntimeFunction("", SkerryChunkBody{}).getType(b),
       LLVM::Linkage::Internal);
-  kernel.getRuntime().getSymbols().insert(function);
   b.setInsertionPointToStart(function.addEntryBlock(b));
 }
 
@@ -49,12 +97,11 @@ Index Task::capture(Value value, Type type) {
   Value &inside = imported[value];
   if (inside)
     return b.index(inside);
-  OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(&function.front());
-  if (auto constant =
-          value ? value.getDefiningOp<arith::ConstantOp>() : nullptr) {
-    inside = b.clone(*constant)->getResult(0);
-  } else {
+  if (value)
+    inside = copyConstant(value, function);
+  if (!inside) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(&function.front());
     inside = LLVM::LoadOp::create(
         b, type, getWord(b, getCaptures(), resultWords + std::ssize(captures)));
     captures.push_back(value);
@@ -77,6 +124,7 @@ Value Task::run(Value chunks, int64_t round) {
     if (!fence.empty())
       LLVM::CallIntrinsicOp::create(b, b.getStringAttr(fence), ValueRange());
     LLVM::ReturnOp::create(b, ValueRange());
+    function = kernel.getRuntime().getSymbols().share(function);
   }
   IndexBuilder &outer = getCaller().getBuilder();
   RuntimeCalls &runtime = kernel.getRuntime();

@@ -7,15 +7,19 @@
 
 namespace skerry::emit {
 
-/// The kernel that an entry point is emitting, and what its tasks share.
+/// A kernel that is being emitted, and what its tasks share. Their caller is a
+/// function of its own, so that equal kernels can share that too.
 class Kernel {
 public:
-  Kernel(skc::KernelOp op, RuntimeCalls &runtime, Emitter &caller);
+  Kernel(skc::KernelOp op, RuntimeCalls &entryRuntime, Emitter &entry);
+  /// Emits it, and its call from the entry point.
+  void launch(bool optimize);
 
-  RuntimeCalls &getRuntime() const { return runtime; }
-  Emitter &getCaller() const { return caller; }
+  RuntimeCalls &getRuntime() { return runtime; }
+  Emitter &getCaller() { return caller; }
   llvm::StringRef getName() { return *op.getName(); }
   int64_t getLineBytes() { return op.getLineBytesAttr().getInt(); }
+  mlir::ValueRange getSurvey() { return op.getSurvey(); }
   /// Whether it reads the memory of a `result`, under this name or an earlier
   /// one.
   bool readsMemoryOf(mlir::Value result) const;
@@ -23,15 +27,28 @@ public:
   bool overwrites(mlir::Value input) const {
     return overwritten.contains(skc::getViewed(input));
   }
+  bool overwritesAny() const;
   /// The bytes of all its buffers, in the caller.
   Index getTraffic();
+  /// Whether `load` is worth prefetching, in the caller.
+  mlir::Value &getPrefetchCondition(skc::LoadOp load) {
+    return prefetches[load];
+  }
 
 private:
+  /// A value of the entry point, inside the caller.
+  mlir::Value import(mlir::Value value);
+
   skc::KernelOp op;
-  RuntimeCalls &runtime;
-  Emitter &caller;
+  RuntimeCalls &entryRuntime;
+  IndexBuilder b;
+  mlir::LLVM::LLVMFuncOp function;
+  RuntimeCalls runtime;
+  Emitter caller;
+  Values operands;
   BufferSet loaded, written, viewed, overwritten;
   mlir::Value traffic;
+  llvm::DenseMap<mlir::Operation *, mlir::Value> prefetches;
 };
 
 /// A SkerryChunkBody that is being built, and the calls of it that follow.

@@ -1,6 +1,7 @@
 // Dense matrix products. A panel of the right operand is packed, and a tile of
 // the result stays in registers while the left operand is read by rows.
 
+#include "skerry/passes/emit/Pairs.h"
 #include "skerry/passes/emit/Panels.h"
 
 using namespace mlir;
@@ -32,22 +33,41 @@ static Values findRightFactors(skc::LoopOp rows, skc::LoopOp columns,
 }
 
 namespace {
+/// The result is worked out a block at a time. For each panel of terms, a block
+/// is gone through in strips that are one vector wide, and a strip in tiles.
 class Tiler {
 public:
   Tiler(Emitter &e, skc::LoopOp rows);
   void emit();
 
 private:
+  struct Block {
+    Interval rows, columns;
+    /// The distance between two rows' slots.
+    Value pitch;
+  };
+
   /// The address of factor `n` of a term in the packed panel.
-  Value getPacked(Index term, size_t n);
-  void pack(Interval block, Interval panel);
-  /// Adds a term to the tile that starts at the row `first`.
-  Values addTerm(Interval block, Index first, Index k, Interval panel,
-                 ValueRange tile);
-  void multiply(Interval block, Interval panel);
-  void finish(Interval block);
-  Index getSlot(Index row, Interval block) {
-    return (row - block.begin) * e.getWidth();
+  Value getPacked(Index term, size_t n, int64_t lanes);
+  int64_t getLeftPitch() {
+    return plan.getBlock() + 2 * columns.getLanesAttr().getTail() +
+           plan.getRows();
+  }
+  void packLeft(Interval panel);
+  void packRight(Index firstColumn, Interval panel);
+  /// Adds a term to the tile of these rows.
+  Values addTerm(ValueRange tileRows, Index k, Interval panel, ValueRange tile);
+  using Addition = function_ref<Values(ValueRange, Index, ValueRange)>;
+  /// Goes through a strip, `step` terms at a time.
+  void multiply(Interval panel, int64_t step, Addition add);
+  void addPanel(Interval panel);
+  void forSlots(skc::LanesAttr lanes, Interval some,
+                function_ref<void(Index)> body);
+  void emitBlock();
+  /// That of the bound column.
+  Index getSlot(Index row) {
+    return (row - block.rows.begin) * block.pitch +
+           (e.getUniform(columns.getIndex()) - block.columns.begin);
   }
 
   Emitter &e;
@@ -57,19 +77,22 @@ private:
   PanelSums sums;
   skc::LoopOp terms;
   Values factors;
-  /// A panel of the right factors, each of which takes `laneBytes` a lane.
+  Block block;
+  /// A strip's panel of the right factors, each of which takes `laneBytes` a
+  /// lane.
   Value packed;
   int64_t laneBytes = 1;
   /// What is loaded down the columns of the left operand, and a copy of it for
   /// one panel. In place, those lines would evict each other.
   SmallVector<std::pair<Value, Value>> transposed;
+  std::optional<Pairs> pairs;
 };
 } // namespace
 
 Tiler::Tiler(Emitter &e, skc::LoopOp rows)
     : e(e), b(e.getBuilder()), plan(rows.getTilesAttr()), rows(rows),
       columns(rows.getOnlyLoop()),
-      sums(e, columns, plan.getBlock() * columns.getLanesAttr().getMain()),
+      sums(e, columns, plan.getBlock() * plan.getColumns()),
       terms(sums.getLoops().back()),
       factors(findRightFactors(rows, columns, terms)) {
   assert(plan.getBlock() % plan.getRows() == 0 && "a block is whole tiles");
@@ -83,59 +106,85 @@ Tiler::Tiler(Emitter &e, skc::LoopOp rows)
     if (load.getTransposed())
       for (Value part : load.getParts())
         transposed.emplace_back(part,
-                                task.reserve(depth * plan.getBlock() *
+                                task.reserve(depth * getLeftPitch() *
                                              getElementBytes(part.getType())));
+  if (!plan.getPairs().empty() && factors.size() == 1)
+    pairs.emplace(e, rows, terms, factors.front());
 }
 
-Value Tiler::getPacked(Index term, size_t n) {
+Value Tiler::getPacked(Index term, size_t n, int64_t lanes) {
   return getAddress(b, packed, b.getI8Type(),
-                    (term * factors.size() + n) * (e.getWidth() * laneBytes));
+                    (term * factors.size() + n) * (lanes * laneBytes));
 }
 
-void Tiler::pack(Interval block, Interval panel) {
-  skc::LanesAttr lanes = getTailOnly(columns.getLanesAttr());
+void Tiler::packLeft(Interval panel) {
+  if (transposed.empty())
+    return;
+  int64_t lanes = columns.getLanesAttr().getTail();
   e.forEach(panel, 1, [&](Index k) {
-    for (auto [source, copy] : transposed)
-      e.forVectors(block, lanes, [&](Lanes row) {
+    Index origin = (k - panel.begin) * getLeftPitch() - block.rows.begin;
+    e.forVectors(block.rows, getMasked(b.getContext(), lanes), [&](Lanes row) {
+      for (auto [source, copy] : transposed) {
         e.prefetchAt(source.getDefiningOp(),
                      {{rows.getIndex(), {row.value}},
                       {terms.getIndex(), {k + plan.getAhead()}}},
-                     rows, lanes.getTail());
+                     rows, lanes);
         Lanes factor =
             e.evaluate(source,
                        {{rows.getIndex(), row}, {terms.getIndex(), {k}}}, rows)
                 .front();
-        e.write(copy, source.getType(),
-                e.add(row, {(k - panel.begin) * plan.getBlock() - block.begin}),
-                factor.value);
-      });
-    for (auto [n, factor] :
-         llvm::enumerate(e.evaluate(factors, {{terms.getIndex(), {k}}}, rows)))
-      LLVM::StoreOp::create(b, e.widen(factor), getPacked(k - panel.begin, n),
-                            laneBytes);
+        auto unmasked = e.dropMask();
+        e.write(copy, source.getType(), e.add(row, {origin}), factor.value);
+      }
+    });
+    // The last tile may read on, and some leftovers are slow to multiply.
+    for (auto [source, copy] : transposed)
+      for (int64_t r = 0; r + 1 < plan.getRows(); ++r)
+        e.write(copy, source.getType(), {origin + block.rows.end + r},
+                e.getIdentity(skc::Combiner::Sum, source.getType()));
   });
 }
 
-Values Tiler::addTerm(Interval block, Index first, Index k, Interval panel,
+void Tiler::packRight(Index firstColumn, Interval panel) {
+  int64_t lanes = e.getWidth();
+  auto put = [&](Index k, Index column, ValueRange values) {
+    for (auto [n, value] : llvm::enumerate(values))
+      LLVM::StoreOp::create(
+          b, value,
+          getAddress(b, getPacked(k, n, lanes), factors[n].getType(), column),
+          getElementBytes(factors[n].getType()));
+  };
+  if (int64_t side = std::min(plan.getSquare(), lanes))
+    return e.transpose(factors, {terms.getIndex(), panel},
+                       {columns.getIndex(), {firstColumn, firstColumn + lanes}},
+                       block.columns.end, side, rows, put);
+  e.forEach(panel, 1, [&](Index k) {
+    put(k - panel.begin, b.index(0),
+        llvm::map_to_vector(
+            e.evaluate(factors, {{terms.getIndex(), {k}}}, rows),
+            [&](Lanes factor) { return e.widen(factor); }));
+  });
+}
+
+Values Tiler::addTerm(ValueRange tileRows, Index k, Interval panel,
                       ValueRange tile) {
   Emitter::Bindings bindings = {{terms.getIndex(), {k}}};
   for (auto [n, factor] : llvm::enumerate(factors))
     bindings.push_back(
         {factor,
          {LLVM::LoadOp::create(b, e.widen(factor.getType()),
-                               getPacked(k - panel.begin, n), laneBytes)}});
+                               getPacked(k - panel.begin, n, e.getWidth()),
+                               laneBytes)}});
   size_t results = terms.getNumResults();
+  Index first = (k - panel.begin) * getLeftPitch() +
+                (b.index(tileRows.front()) - block.rows.begin);
   Values after;
-  for (int64_t r = 0; r < plan.getRows(); ++r) {
-    // A tile that hangs over the end repeats the last row, into unused slots.
-    Index row = (first + r).min(b.index(block.end) - 1);
+  for (auto [r, row] : llvm::enumerate(tileRows)) {
     Emitter::Bindings inRow = bindings;
     inRow.push_back({rows.getIndex(), {row}});
-    for (auto [source, copy] : transposed) {
-      Lanes place = {(k - panel.begin) * plan.getBlock() + (row - block.begin)};
+    for (auto [source, copy] : transposed)
       inRow.push_back(
-          {source, {e.read(copy, source.getType(), place).front()}});
-    }
+          {source, {e.read(copy, source.getType(), {first + r}).front()}});
     Values yielded = llvm::map_to_vector(
         e.evaluate(terms.getYield().getValues(), inRow, rows),
         [&](Lanes term) { return e.widen(term); });
@@ -145,58 +194,127 @@ Values Tiler::addTerm(Interval block, Index first, Index k, Interval panel,
   return after;
 }
 
-void Tiler::multiply(Interval block, Interval panel) {
-  int64_t run = terms.getRunAttr().getInt();
+void Tiler::multiply(Interval panel, int64_t step, Addition add) {
   size_t results = terms.getNumResults();
-  e.forEach(block, plan.getRows(), [&](Index first) {
-    e.forEach(panel, run, [&](Index start) {
+  e.forEach(block.rows, plan.getRows(), [&](Index first) {
+    // A tile that hangs over the end repeats the last row, into unused slots.
+    Values tileRows;
+    for (int64_t r = 0; r < plan.getRows(); ++r)
+      tileRows.push_back((first + r).min(b.index(block.rows.end) - 1));
+    e.forEach(panel, plan.getRun(), [&](Index start) {
       Values tile;
       for (int64_t r = 0; r < plan.getRows(); ++r)
         llvm::append_range(tile, e.getIdentities(terms));
-      tile = e.forEach({start, (start + run).min(panel.end)}, 1, tile,
-                       [&](Index k, ValueRange before) {
-                         return addTerm(block, first, k, panel, before);
-                       });
-      Index slot = getSlot(first, block);
+      tile = e.forEach(
+          {start, (start + plan.getRun()).min(panel.end)}, step, tile,
+          [&](Index k, ValueRange before) { return add(tileRows, k, before); });
       for (int64_t r = 0; r < plan.getRows(); ++r)
-        sums.add(slot + r * e.getWidth(),
+        sums.add(getSlot(first + r),
                  ArrayRef(tile).slice(r * results, results));
     });
   });
 }
 
-/// Runs what follows the sums: their stores, and whatever was fused in.
-void Tiler::finish(Interval block) {
-  e.forEach(sums.getFinished(block), 1, [&](Index row) {
+void Tiler::addPanel(Interval panel) {
+  skc::LanesAttr lanes = columns.getLanesAttr();
+  packLeft(panel);
+  if (pairs)
+    pairs->packLeft(block.rows, panel);
+  e.forVectors(block.columns, lanes, [&](Lanes column) {
+    e.bind(columns.getIndex(), column);
+    packRight(b.index(column.value), panel);
+    auto addSingly = [&] {
+      multiply(panel, 1, [&](ValueRange tileRows, Index k, ValueRange tile) {
+        return addTerm(tileRows, k, panel, tile);
+      });
+    };
+    if (!pairs)
+      return addSingly();
+    auto addInPairs = [&] {
+      multiply(panel, 2, [&](ValueRange tileRows, Index k, ValueRange tile) {
+        return pairs->add(tileRows, k, tile);
+      });
+    };
+    e.emitIf(pairs->packRight(packed), addInPairs, addSingly);
+  });
+}
+
+void Tiler::forSlots(skc::LanesAttr lanes, Interval some,
+                     function_ref<void(Index)> body) {
+  e.forEach(some, 1, [&](Index row) {
     e.bind(rows.getIndex(), {row});
-    e.bind(columns.getOnlyLoop().getResults(), sums.get(getSlot(row, block)));
-    for (skc::LoopOp loop : {rows, columns})
-      for (Operation &op : loop.getBody()->without_terminator())
-        if (!isa<skc::LoopOp>(op))
-          e.emit(&op);
+    e.forVectors(block.columns, lanes, [&](Lanes column) {
+      e.bind(columns.getIndex(), column);
+      body(getSlot(row));
+    });
+  });
+}
+
+void Tiler::emitBlock() {
+  skc::LanesAttr lanes = columns.getLanesAttr(), tail = getTailOnly(lanes);
+  sums.compute(
+      [&](function_ref<void(Index)> body) { forSlots(tail, block.rows, body); },
+      [&](Interval panel) { addPanel(panel); });
+  // What follows the sums: their stores, and whatever was fused in.
+  forSlots(tail, sums.getFinished(block.rows), [&](Index slot) {
+    e.bind(columns.getOnlyLoop().getResults(), sums.get(slot));
+    e.emitBesideLoop(rows);
+    e.emitBesideLoop(columns);
   });
 }
 
 void Tiler::emit() {
-  Interval allRows = e.getRange(rows);
-  e.forEach(allRows, plan.getBlock(), [&](Index first) {
-    Interval block = {first, (first + plan.getBlock()).min(allRows.end)};
-    auto forSlots = [&](function_ref<void(Index)> body) {
-      e.forEach(block, 1, [&](Index row) {
-        e.bind(rows.getIndex(), {row});
-        body(getSlot(row, block));
-      });
-    };
-    e.forVectors(e.getRange(columns), columns.getLanesAttr(),
-                 [&](Lanes column) {
-                   e.bind(columns.getIndex(), column);
-                   sums.compute(forSlots, [&](Interval panel) {
-                     pack(block, panel);
-                     multiply(block, panel);
-                   });
-                   finish(block);
-                 });
+  Interval allRows = e.getRange(rows), allColumns = e.getRange(columns);
+  e.forEach(allRows, plan.getBlock(), [&](Index row) {
+    e.forEach(allColumns, plan.getColumns(), [&](Index column) {
+      Index end = (column + plan.getColumns()).min(allColumns.end);
+      block = {{row, (row + plan.getBlock()).min(allRows.end)},
+               {column, end},
+               (end - column).roundUp(columns.getLanesAttr().getTail())};
+      emitBlock();
+    });
   });
 }
 
-void emit::emitTiles(Emitter &e, skc::LoopOp rows) { Tiler(e, rows).emit(); }
+Value emit::hasFewRows(Emitter &e, skc::LoopOp rows) {
+  skc::TilesAttr plan = rows ? rows.getTilesAttr() : nullptr;
+  if (!plan || !plan.getFewRows())
+    return {};
+  // The columns must be enough to share among threads, as the terms are not.
+  skc::LoopOp columns = rows.getOnlyLoop();
+  return (e.getUniform(rows.getExtent()) <= plan.getFewRows()) &
+         (e.getUniform(columns.getExtent()) > columns.getLanesAttr().getMain());
+}
+
+void emit::emitTiles(Emitter &e, skc::LoopOp rows) {
+  skc::LoopOp columns = rows.getOnlyLoop();
+  auto runTiles = [&] { Tiler(e, rows).emit(); };
+  auto runPlainly = [&](Index row, skc::LanesAttr lanes, Interval range) {
+    e.bind(rows.getIndex(), {row});
+    e.emitBesideLoop(rows);
+    e.forVectors(range, lanes, [&](Lanes column) {
+      e.bind(columns.getIndex(), column);
+      e.emitBlock(*columns.getBody());
+    });
+  };
+  // Each of the right operand's columns is fetched once, for all the rows.
+  auto runByColumns = [&] {
+    e.forEach(e.getRange(columns), 1, [&](Index column) {
+      e.forEach(e.getRange(rows), 1, [&](Index row) {
+        runPlainly(row, nullptr, {column, column + 1});
+      });
+    });
+  };
+  auto runByRows = [&] {
+    e.forEach(e.getRange(rows), 1, [&](Index row) {
+      runPlainly(row, getTailOnly(columns.getLanesAttr()), e.getRange(columns));
+    });
+  };
+  if (Value isFew = hasFewRows(e, rows))
+    e.emitIf(isFew, runByColumns, runTiles);
+  else if (int64_t few = rows.getTilesAttr().getFewTerms())
+    e.emitIf(e.getUniform(columns.getOnlyLoop().getExtent()) <= few, runByRows,
+             runTiles);
+  else
+    runTiles();
+}

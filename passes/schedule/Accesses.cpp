@@ -1,4 +1,4 @@
-// Prefetching and streaming. Neither changes a result.
+// Gathering, prefetching and streaming. None changes a result.
 
 #include "skerry/passes/Kernels.h"
 #include "skerry/passes/LaneAnalysis.h"
@@ -20,6 +20,28 @@ static bool isAscending(Value array) {
     return coordinates.getAxis() == 0;
   return isa_and_present<skc::AlignOp, skc::OffsetsOp, skc::WindowOp,
                          skc::PrefixOp>(op);
+}
+
+/// For a load that gathers in the lanes of `loop`.
+static void schedulePicks(skc::LoadOp load, LoopOp loop, const Tuning &tuning) {
+  if (!load.getGuards().empty() || load.getTransposed())
+    return;
+  // Any entry's place is valid, if a pattern's arrays alone lead to it.
+  bool canOverrun = loop.isRagged();
+  auto kernel = loop->getParentOfType<skc::KernelOp>();
+  for (Value value : getSlice(load.getIndices(), kernel)) {
+    Operation *op = value.getDefiningOp();
+    auto lookup = dyn_cast_if_present<skc::LoadOp>(op);
+    if (op && !loop.isOutside(value) &&
+        (isa<LoopOp>(op) || (lookup && !lookup.getGuards().empty())))
+      return;
+    if (lookup ? !isa<skc::CoordinatesOp, skc::MapSourcesOp>(
+                     lookup.getBuffer().getDefiningOp())
+               : isa_and_present<LoopOp>(op) ||
+                     (skc::getLoopOf(value) && value != loop.getIndex()))
+      canOverrun = false;
+  }
+  load.setPicksAttr(tuning.getPicks(canOverrun));
 }
 
 namespace {
@@ -94,6 +116,8 @@ void AccessScheduler::visit(LoopOp loop, const LaneAnalysis *lanes,
     // Either the lanes gather, or they run along a row that was looked up.
     auto load = cast<skc::LoadOp>(op);
     bool gathers = stride > Stride::Unit, alongRow = own && !gathers;
+    if (gathers && own)
+      schedulePicks(load, loop, tuning);
     const Lookups *source = alongRow ? outer : &lookups;
     if ((gathers && !own) || !source || !source->contains(load))
       continue;

@@ -9,10 +9,8 @@
 using namespace mlir;
 using namespace skerry;
 
-/// Whether `use` is an index of a load or a store that has `neighbour` at
-/// `offset` from it, the later of the two running over `extent`.
-static bool isNextTo(OpOperand &use, int offset, Value neighbour,
-                     Value extent) {
+bool skerry::isNextTo(OpOperand &use, int offset, Value neighbour,
+                      Value extent) {
   Operation *access = use.getOwner();
   if (!isa<skc::LoadOp, skc::StoreOp>(access))
     return false;
@@ -27,26 +25,42 @@ static bool isNextTo(OpOperand &use, int offset, Value neighbour,
          skc::getExtents(getAccessed(access))[first + 1] == extent;
 }
 
-/// Addresses are row-major, so [0, t] for t below m·n is [i, j] for all i and
-/// j.
+/// Addresses are row-major, so [c, t] for t below m·n is [i + c, j] for all i
+/// and j.
 static void collapse(skc::LoopOp outer) {
-  auto inner = dyn_cast<skc::LoopOp>(outer.getBody()->front());
+  skc::LoopOp inner = outer.getOnlyLoop();
   if (!inner || !isa<skc::YieldOp>(inner->getNextNode()) || outer.isRagged() ||
       inner.isRagged() || inner.getCombiners() != outer.getCombiners() ||
       !llvm::equal(inner.getResults(), outer.getYield().getValues()))
     return;
   Value i = outer.getIndex(), j = inner.getIndex(), extent = inner.getExtent();
-  if (!llvm::all_of(
-          i.getUses(),
-          [&](OpOperand &use) { return isNextTo(use, 1, j, extent); }) ||
-      !llvm::all_of(j.getUses(), [&](OpOperand &use) {
-        return isNextTo(use, -1, i, extent);
-      }))
-    return;
+  llvm::SmallSetVector<Value, 4> rows;
+  rows.insert(i);
+  auto before =
+      llvm::make_range(outer.getBody()->begin(), inner->getIterator());
+  for (Operation &op : before) {
+    if (!isa<arith::AddIOp>(op) || op.getResult(0) == extent ||
+        llvm::count_if(op.getOperands(),
+                       [&](Value x) { return rows.contains(x); }) != 1)
+      return;
+    rows.insert(op.getResult(0));
+  }
+  for (Value row : rows)
+    for (OpOperand &use : row.getUses())
+      if ((use.getOwner()->getBlock() != outer.getBody() ||
+           !use.getOwner()->isBeforeInBlock(inner)) &&
+          !isNextTo(use, 1, j, extent))
+        return;
+  for (OpOperand &use : j.getUses())
+    if (llvm::none_of(
+            rows, [&](Value row) { return isNextTo(use, -1, row, extent); }))
+      return;
 
   IndexBuilder b(outer.getLoc(), outer);
   i.replaceAllUsesWith(b.index(0));
   inner.getExtentMutable().assign(b.index(outer.getExtent()) * extent);
+  for (Value row : ArrayRef(rows.getArrayRef()).drop_front())
+    row.getDefiningOp()->moveBefore(outer);
   inner->moveBefore(outer);
   outer->replaceAllUsesWith(inner);
   outer.erase();

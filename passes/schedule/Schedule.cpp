@@ -25,10 +25,13 @@ static void markTransposed(LoopOp across, LoopOp down) {
 static void scheduleTiles(LoopOp rows, const Tuning &tuning) {
   LoopOp columns = rows.getOnlyLoop();
   LoopOp terms = findPanelLoop(columns, /*keptHasLanes=*/true);
-  rows.setTilesAttr(tuning.getTiles());
+  rows.setTilesAttr(tuning.getTiles(rows, terms));
   columns.setLanesAttr(tuning.getTileLanes(terms));
   terms.setPanelsAttr(tuning.getTilePanels());
-  terms.setRun(Tuning::getRun(terms));
+  if (rows.getTilesAttr().getFewRows()) {
+    terms.setLanesAttr(tuning.getLanes(terms));
+    terms.setRun(Tuning::getRun(terms));
+  }
   markTransposed(rows, terms);
 }
 
@@ -115,6 +118,7 @@ static void scheduleKernel(skc::KernelOp kernel, const Tuning &tuning) {
   for (LoopOp top : kernel.getOps<LoopOp>()) {
     scheduleLoop(top, tuning, /*inLanes=*/false);
     scheduleChunks(top, tuning);
+    scheduleRows(kernel, top, tuning);
   }
   for (skc::ScatterOp scatter : kernel.getOps<skc::ScatterOp>())
     scheduleScatter(scatter, tuning);

@@ -12,8 +12,17 @@ namespace skerry {
 /// out of each loop what does not change in it.
 void simplifyNests(skc::KernelOp kernel);
 
-/// Marks the loads to prefetch and the stores to stream, in a kernel whose
-/// loops have their lanes.
+/// Whether `use` is an index of a load or a store that has `neighbour` at
+/// `offset` from it, the later of the two running over `extent`.
+bool isNextTo(mlir::OpOperand &use, int offset, mlir::Value neighbour,
+              mlir::Value extent);
+
+/// If `rows` runs over those of a pattern, gives it forms for what a survey of
+/// that may find.
+void scheduleRows(skc::KernelOp kernel, skc::LoopOp rows, const Tuning &tuning);
+
+/// Marks the loads to pick or to prefetch and the stores to stream, in a kernel
+/// whose loops have their lanes.
 void scheduleAccesses(skc::KernelOp kernel, const Tuning &tuning);
 
 } // namespace skerry

@@ -1,4 +1,4 @@
-// Folds dense transposes into the primitives that take axes in any order.
+// Folds transposes into the primitives that take axes in any order.
 
 #include "skerry/passes/simplify/Patterns.h"
 
@@ -14,11 +14,15 @@ static skp::TransposeOp getDenseTranspose(Value x) {
 /// A contraction of a transpose has other labels.
 static LogicalResult contractInPlace(skp::ContractOp op,
                                      PatternRewriter &rewriter) {
-  if (!getDenseTranspose(op.getA()) && !getDenseTranspose(op.getB()))
-    return rewriter.notifyMatchFailure(op, "no operand is a dense transpose");
+  auto getTranspose = [&](Value x) {
+    return op.getLike() ? getDenseTranspose(x)
+                        : x.getDefiningOp<skp::TransposeOp>();
+  };
+  if (!getTranspose(op.getA()) && !getTranspose(op.getB()))
+    return rewriter.notifyMatchFailure(op, "no operand is a transpose");
   CheckBuilder b(op.getLoc(), rewriter);
   auto untranspose = [&](Value x, Axes labels) -> Labelled {
-    skp::TransposeOp inner = getDenseTranspose(x);
+    skp::TransposeOp inner = getTranspose(x);
     if (!inner)
       return {{b, x}, AxisMap(labels)};
     return {{b, inner.getX()},

@@ -149,16 +149,6 @@ Value split::combineRows(KernelBuilder &b, Value base, Value updates,
        [&](Indices at) { return b.load(updates, at); }, combiner, ascending});
 }
 
-Scalar split::getIdentity(skc::Combiner combiner, Type element) {
-  if (combiner == skc::Combiner::Sum)
-    return 0;
-  bool least = combiner == skc::Combiner::Max;
-  if (auto integer = dyn_cast<IntegerType>(element))
-    return least ? llvm::minIntN(integer.getWidth())
-                 : llvm::maxIntN(integer.getWidth());
-  return (least ? -1 : 1) * std::numeric_limits<double>::infinity();
-}
-
 Value split::reduceBuffer(KernelBuilder &b, Value x, ArrayRef<int64_t> map,
                           skc::Combiner combiner, Type element) {
   Values extents(getExtents(x)), combined;

@@ -46,8 +46,6 @@ mlir::Value combineRows(KernelBuilder &b, mlir::Value base, mlir::Value updates,
                         std::optional<skc::Combiner> combiner,
                         bool ascending = false);
 
-/// What `combiner` gives for no values at all.
-Scalar getIdentity(skc::Combiner combiner, mlir::Type element);
 /// x combined along the axes that the result's axis map leaves out. `element`
 /// is x's own element type, or the one that that is computed in.
 mlir::Value reduceBuffer(KernelBuilder &b, mlir::Value x,

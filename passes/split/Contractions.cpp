@@ -169,7 +169,50 @@ SplitTensor Contraction::computeAt(const SplitTensor &like) {
   return like.withValues(reshapeBuffer(b, values, getValueExtents(b, like)));
 }
 
+/// A sparse matrix's transpose times a vector, or nothing for another product.
+/// A scatter reads the entries in order, which by rows of the transpose would
+/// each be on a line of their own.
+static std::optional<SplitTensor> computeByScatter(Splitter &b,
+                                                   skp::ContractOp op) {
+  Factor matrix{b.get(op.getA()), AxisMap(op.getALabels())},
+      vector{b.get(op.getB()), AxisMap(op.getBLabels())};
+  if (vector.tensor.pattern)
+    std::swap(matrix, vector);
+  Values shape = b.getShape(op);
+  // Of the result's axes, only the matrix's columns may be longer than 1.
+  auto isUnit = [&](int64_t label) {
+    return label < std::ssize(shape) && skc::isUnit(shape[label]);
+  };
+  AxisMap labels = vector.labels;
+  llvm::erase_if(labels, isUnit);
+  Value pattern = matrix.tensor.pattern;
+  if (op.getLike() || !pattern || matrix.tensor.sparseRank != 2 ||
+      matrix.labels.size() != 2 || matrix.labels[0] < std::ssize(shape) ||
+      matrix.labels[1] >= std::ssize(shape) ||
+      labels != AxisMap{matrix.labels[0]})
+    return std::nullopt;
+
+  Type element = op.getType().getElementType();
+  Value factors =
+      reshapeBuffer(b, vector.tensor.values, matrix.tensor.shape[0]);
+  Value rows = getCoordinates(b, pattern, 0),
+        columns = getCoordinates(b, pattern, 1);
+  Value sums = b.scatter(
+      getComputeType(element),
+      {matrix.tensor.shape[1], b.index(1), getNnz(b, pattern),
+       [&](Indices) { return b.constant(element, 0); },
+       [&](Value entry) -> Value { return b.loadIndex(columns, entry); },
+       [&](Indices at) {
+         Element x = b.load(matrix.tensor.values, at.front());
+         return x * b.load(factors, Value(b.loadIndex(rows, at.front())));
+       },
+       Combiner::Sum});
+  return SplitTensor::dense(castBuffer(b, viewBuffer(b, sums, shape), element));
+}
+
 SplitTensor split::lower(Splitter &b, skp::ContractOp op) {
+  if (std::optional<SplitTensor> product = computeByScatter(b, op))
+    return *product;
   Contraction contraction(b, op);
   if (op.getLike())
     return contraction.computeAt(b.get(op.getLike()));

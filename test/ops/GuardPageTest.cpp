@@ -71,6 +71,9 @@ void addProducts(Program &p, Element element, int64_t n) {
   Value sparse = p.argument({element, {2, 2}, csr32}, -2, 2, 1);
   p.result(matmul(p.argument({element, {1 + n % 13, 2}}), wide));
   p.result(matmul(sparse, wide));
+  p.result(matmul(transpose(tall, {1, 0}), transpose(wide, {1, 0})));
+  p.result(
+      matmul(p.argument({element, {2 + n % 5, 2}}), transpose(tall, {1, 0})));
   p.result(matmul(makeRagged(p, element, n), p.argument({element, {n}})));
   p.result(maskedMatmul(wide, tall, sparse));
 }

@@ -9,7 +9,7 @@
 // CHECK: %[[FRAME:.+]] = llvm.call @skerryFrameBegin(%arg0)
 // CHECK: @skerryFrameArgument(%[[FRAME]], %arg1,
 // CHECK: %[[OUT:.+]] = llvm.call @skerryFrameAllocate(%[[FRAME]],
-// CHECK: @skerryFrameParallelFor(%[[FRAME]],
+// CHECK: @kernel0.launch(%[[FRAME]], {{.*}}%[[OUT]]
 // CHECK: @skerryFrameResult(%[[FRAME]], {{.*}}, %[[OUT]])
 // CHECK: %[[STATUS:.+]] = llvm.call @skerryFrameEnd(%[[FRAME]], %arg2)
 // CHECK-NEXT: return %[[STATUS]]
@@ -34,7 +34,7 @@ func.func @pattern_ops(%x: !AnyCsr, %y: !AnyCsr) -> !AnyCsr {
 // CHECK-LABEL: func.func @check(
 // CHECK: %[[SAME:.+]] = arith.cmpi eq
 // CHECK: cf.cond_br %[[SAME]]
-// CHECK: llvm.call @skerryFrameParallelFor
+// CHECK: llvm.call @kernel{{[0-9]+}}.launch
 func.func @check(%x: !AnyVector, %y: !AnyVector) -> !AnyVector {
   %r = skerry.add(%x, %y) : !AnyVector
   return %r : !AnyVector

@@ -1,4 +1,4 @@
-// RUN: skerry-opt %s --skerry-pipeline="last=plan-buffers" --skerry-lower-to-loops \
+// RUN: skerry-opt %s --skerry-pipeline="last=plan-buffers cpu=skylake-avx512" --skerry-lower-to-loops \
 // RUN:   | FileCheck %s --implicit-check-not="skc."
 
 // Each kernel's function comes before its entry point, so here the labels come last.

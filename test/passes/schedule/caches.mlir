@@ -1,4 +1,4 @@
-// RUN: skerry-opt %s --skerry-pipeline="last=plan-buffers cpu=x86-64-v4" | tee %t | FileCheck %s
+// RUN: skerry-opt %s --skerry-pipeline="last=plan-buffers cpu=skylake-avx512" | tee %t | FileCheck %s
 // RUN: skerry-opt %t --skerry-lower-to-loops | FileCheck %s --check-prefix=CODE
 
 // What is prefetched and streamed. A kernel's code comes before its entry point.
@@ -24,26 +24,27 @@ func.func @stream(%x: !Vector) -> !Vector {
 // one and the array is large.
 // CHECK-LABEL: func.func @gather(
 // CHECK: skc.load %{{[0-9]+}}[%{{[a-z0-9]+}}] : memref<?xi32>
-// CHECK: skc.load {{.*}}prefetch<ahead = 128, lineAhead = 128, above = 1048576>} : memref<?xf32>
+// CHECK: skc.load {{.*}}prefetch<ahead = 128, lineAhead = 128, above = 2097152, scatter = 25>} : memref<?xf32>
 // CODE: llvm.intr.masked.gather
 // CODE: %[[LATER:.+]] = arith.addi %{{.+}}, %c128_i64
 // CODE: arith.cmpi sle
 // CODE: scf.if
 // CODE: llvm.getelementptr %{{.+}}[%[[LATER]]]
 // CODE-COUNT-16: llvm.intr.prefetch
+// CODE: arith.cmpi sgt, %{{.+}}, %c2097152_i64
 // CODE-LABEL: func.func @gather(
-// CODE: arith.cmpi sgt, %{{.+}}, %c1048576_i64
 func.func @gather(%x: !Vector, %i: tensor<?xi32>) -> !Vector {
   %y = skerry.index(%x, %i) : (!Vector, tensor<?xi32>) -> !Vector
   return %y : !Vector
 }
 
-// The four lines of 64 features, for the entry 32 further on.
+// The four lines of 64 features, for the entry 32 further on, if the columns jump.
 // CHECK-LABEL: func.func @rows_of_features(
-// CHECK: skc.load {{.*}}prefetch<ahead = 32, lineAhead = 128, above = 1048576>} : memref<?x?xf32>
+// CHECK: skc.load {{.*}}prefetch<ahead = 32, lineAhead = 128, above = 2097152, scatter = 25>} : memref<?x?xf32>
 // CHECK-NOT: prefetch
 // CODE: arith.addi %{{.+}}, %c32_i64
 // CODE-COUNT-4: llvm.intr.prefetch
+// CODE: llvm.call @skerryMeasureScatter
 // CODE-LABEL: func.func @rows_of_features(
 func.func @rows_of_features(%a: !Csr, %x: !Matrix) -> !Matrix {
   %y = skerry.matmul(%a, %x) : (!Csr, !Matrix) -> !Matrix
