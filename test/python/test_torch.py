@@ -322,6 +322,12 @@ def test_a_sparse_tensor_points_at_no_memory_of_torchs():
     assert [x.values.tolist() for x in made] == [[1, 1, 1]] * 3
 
 
+def test_a_column_major_array_beside_a_gradient():
+    x, w = np.asfortranarray(dense(70, 70)), torch.ones(70, dtype=torch.float64, requires_grad=True)
+    skerry.jit(lambda x, w: (x @ w).sum())(x, w).backward()
+    assert_close(w.grad.numpy(), x.sum(0))
+
+
 def test_a_closed_over_gradient_is_read_at_each_call():
     x, w = torch.ones(2), torch.ones(2, requires_grad=True)
     step = skerry.jit(lambda x: x - w.grad)

@@ -144,11 +144,13 @@ nb::object Dispatcher::call(nb::handle tree) const {
     return {};
   Leaves leaves;
   Structure structure(tree, leaves, fixIntegers);
+  Marks marks(leaves.size());
+  std::ranges::transform(leaves, marks.begin(), [](nb::object &leaf) {
+    return getNumberMark(leaf) | flip(leaf);
+  });
   Inputs inputs;
   if (!inputs.append(leaves))
     return {};
-  Marks marks(leaves.size());
-  std::ranges::transform(leaves, marks.begin(), getNumberMark);
 
   // The copy keeps a variant alive, should another thread evict it.
   nb::tuple candidates = variants;

@@ -45,12 +45,15 @@ static Function compile(const nb::bytes &program, const std::string &entry,
                         const std::string &cpu) {
   std::string_view bytes = view(program);
   return take(withoutGil([&] {
-    return Function::compile(bytes, {.entry = entry, .cpu = cpu, .gradient = gradient});
+    return Function::compile(
+        bytes, {.entry = entry, .cpu = cpu, .gradient = gradient});
   }));
 }
 
 void python::defineFunctions(nb::module_ &module) {
-  module.def("compiler_identity", [](const std::string &cpu) { return take(getCompilerIdentity(cpu)); });
+  module.def("compiler_identity", [](const std::string &cpu) {
+    return take(getCompilerIdentity(cpu));
+  });
   nb::class_<Function>(module, "Function")
       .def_static("compile", compile)
       .def_static("load",

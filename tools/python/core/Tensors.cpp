@@ -163,6 +163,17 @@ int python::getNumberMark(nb::handle object) {
   return fitsF32(value.real) && fitsF32(value.imag) ? number : number | extreme;
 }
 
+int python::flip(nb::object &object) {
+  // Another layout takes another compilation, which a small copy does not.
+  constexpr int transposed = 32, leastElements = 4096;
+  auto *array = reinterpret_cast<PyArrayObject *>(object.ptr());
+  if (!PyArray_CheckExact(object.ptr()) || PyArray_IS_C_CONTIGUOUS(array) ||
+      !PyArray_IS_F_CONTIGUOUS(array) || PyArray_SIZE(array) < leastElements)
+    return 0;
+  object = stealOrRaise(PyArray_Transpose(array, nullptr));
+  return transposed;
+}
+
 Digest python::digest(nb::handle source) {
   Array array(source);
   llvm::XXH128_hash_t hash =
@@ -289,6 +300,13 @@ void python::defineTensors(nb::module_ &module) {
   });
   module.def("set_sparse_class",
              [](nb::handle type) { package.sparseTensor = type.inc_ref(); });
+  module.def(
+      "flip",
+      [](nb::object object) {
+        int mark = flip(object);
+        return nb::make_tuple(object, mark);
+      },
+      nb::arg().none());
   module.def("number_mark", getNumberMark, nb::arg().none());
   module.def("digest", [](nb::handle array) {
     Digest words = digest(array);

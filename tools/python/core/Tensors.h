@@ -17,6 +17,9 @@ struct HeldTensor {
 
 /// The bits of the Python class Mark that tell of one of Python's own numbers.
 int getNumberMark(nb::handle object);
+/// If `object` is a column-major array that is too large to copy, makes it its
+/// transpose. Gives the bits of the class Mark that tell of it.
+int flip(nb::object &object);
 /// Empty unless `object` is native and has one of Skerry's element types.
 std::optional<HeldTensor> importTensor(nb::handle object);
 nb::object exportTensor(Tensor tensor);

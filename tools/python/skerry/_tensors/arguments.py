@@ -32,6 +32,8 @@ class Mark:
     REORDERED = 8
     #: Unsigned integers of a width that Skerry lacks, held as signed ones to serve as indices.
     UNSIGNED = 16
+    #: From `_core.flip`: a column-major array, held as its transpose.
+    TRANSPOSED = 32
 
 
 @dataclass(slots=True)
@@ -66,12 +68,12 @@ class Argument:
         return np.asarray(self.native.values if self.is_sparse else self.native)
 
     def copy(self) -> Argument:
-        """Its present values, which no autograd follows."""
+        """Its present values as compiled code takes them, which no autograd follows."""
         if self.mark & Mark.NUMBER:
             return self
         values = self.values.copy()
         native = self.native.with_values(values) if self.is_sparse else values
-        return replace(self, native=native, tensor=None)
+        return replace(self, native=native, mark=self.mark & ~Mark.TRANSPOSED, tensor=None)
 
     def shares_pattern(self, other: SparseTensor) -> bool:
         return self.is_sparse and other._stored.pattern.is_same(self.native._stored.pattern)
@@ -106,6 +108,15 @@ def to_argument(value: Any) -> Argument:
     if parts.dtype.char in "HILQ":
         return Argument(_to_signed(parts), mark | Mark.UNSIGNED, host, None, tensor)
     return Argument(with_known_dtype(parts), mark, host, None, tensor)
+
+
+def to_parameter(value: Any) -> Argument:
+    """Likewise for one that a function is called with, and so can be traced for."""
+    argument = to_argument(value)
+    if argument.native is value:
+        argument.native, mark = _core.flip(value)
+        argument.mark |= mark
+    return argument
 
 
 def _to_signed(array: Array) -> Array:

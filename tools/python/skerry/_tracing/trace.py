@@ -198,6 +198,9 @@ class Trace(Scope):
             order=len(self.inputs) if mark & Mark.REORDERED else None,
         )
         self.inputs.append(argument)
+        if mark & Mark.TRANSPOSED:
+            reverse = {"perm": [*range(argument.native.ndim)][::-1]}
+            (value,) = self.builder.add_op("transpose", [value], reverse, None, None)
         return Tracer(self, value, traits)
 
 

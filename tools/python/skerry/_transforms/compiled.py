@@ -11,7 +11,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from .. import _core
 from .._closures.watcher import Watcher
-from .._tensors.arguments import Argument, to_argument
+from .._tensors.arguments import Argument, to_parameter
 from .._tensors.hosts import Host, call_unseen
 from .._tensors.types import to_integers
 from .._tracing.trace import current
@@ -71,7 +71,7 @@ class Compiled(_core.Dispatcher):
         if trace := current.get():
             args, kwargs = structure.unflatten([trace.lift(leaf) for leaf in leaves])
             return self._fun(*args, **kwargs)
-        executable, inputs = self._find(structure, [to_argument(leaf) for leaf in leaves])
+        executable, inputs = self._find(structure, [to_parameter(leaf) for leaf in leaves])
         return invoke(executable, inputs, self._host)
 
     def _find(
