@@ -212,6 +212,7 @@ FORMS = [
     chain("bf16 chain", element="bf16"),
     chain("complex chain", "a_complex", element="complex<f32>"),
     chain("COO chain", "a_coo", "!Coo"),
+    replace(dense_product("bf16 square", (1024, 1024), (1024, 1024)), element="bf16"),
 ]
 
 LEFT, RIGHT = (True, False), (False, True)

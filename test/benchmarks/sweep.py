@@ -28,8 +28,8 @@ COMMON = "x + y; x * v; x.sum(); x.sum(0); x.sum(1); x.T.copy(); x[i]; x[:, j]; 
 PRODUCTS = "x @ v; u @ x; x @ w; x @ t.T; x.T @ z"
 # a and b are sparse and m × n. g is n × 3.
 SPARSE = """
-a * 2; abs(a); a + b; a * b; a * v; a * u[:, None]; a.sum(); a.sum(0); a.sum(1); a.T; a[1:-1, 1:]
-a @ v; a @ g; a @ w; a.T @ u; u @ a; a.T @ h; a.T @ z; z.T @ a; t @ a.T
+a * 2; abs(a); a + b; a * b; a * v; a * u[:, None]; a.sum(); a.sum(0); a.sum(1); a[1:-1, 1:]
+a.T.tocsr(); a @ v; a @ g; a @ w; a.T @ u; u @ a; a.T @ h; a.T @ z; z.T @ a; t @ a.T
 """
 
 SHAPES = {"square": (1000, 1000), "tall": (200_000, 5), "wide": (5, 200_000), "slim": (30_000, 32)}
@@ -62,8 +62,9 @@ class Case:
         return [make(name, self.shape, self.dtype, self.layout, scale) for name in self.names]
 
     def function(self, copy):
-        """Skerry's results are always copies, so it leaves out the request for one."""
-        expression = self.expression if copy else self.expression.removesuffix(".copy()")
+        """Skerry's results are never views, so it leaves out the request for a copy."""
+        view = re.sub(r"\.(copy|tocsr)\(\)$", "", self.expression)
+        expression = self.expression if copy else view
         return eval(f"lambda {', '.join(self.names)}: {expression}", {"np": np})
 
 

@@ -91,7 +91,7 @@ def uninspected(row, a, b, g=None):
 
 @forms.own("matmul")
 def matmul(row, a, b):
-    return multiply_dense(a, b, *row.options)
+    return multiply_dense(a, b, *row.options) if row.element == "f32" else None
 
 
 @forms.rewrite("sparse_sum")

@@ -233,4 +233,4 @@ def attention(row, p, q, k, v, g):
 @forms.own("matmul", "sparse_product")
 def matmul(row, *operands):
     a, b = oriented(row, *operands)
-    return lambda: [a @ b]
+    return None if a.dtype.name == "bfloat16" else lambda: [a @ b]
