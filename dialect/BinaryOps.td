@@ -51,6 +51,57 @@ def Skerry_MaximumOp
   let formula = [{select(isNan(x) + compare("gt", x, y), x, y)}];
 }
 
+def Skerry_MinimumOp
+    : Skerry_BinaryOp<"minimum", Skerry_Dense<Skerry_Ordered>, "Broadcast"> {
+  let summary = "The lesser of x and y";
+  let details = Skerry_MaximumOp.details;
+  let formula = [{select(isNan(x) + compare("lt", x, y), x, y)}];
+}
+
+def Skerry_RemOp
+    : Skerry_BinaryOp<"rem", Skerry_Dense<Skerry_Ordered>, "Broadcast"> {
+  let summary = "The exact remainder of x / y, with the sign of x";
+  let details = [{
+    The operands broadcast. An integer division by zero is an error.
+  }];
+  let formula = "x % y";
+}
+
+class Skerry_BinaryMathOp<string mnemonic, string name, string function = mnemonic>
+    : Skerry_BinaryOp<mnemonic, Skerry_Dense<Skerry_Float>, "Broadcast"> {
+  let summary = name;
+  let details = "    The operands broadcast. It has C's special values.";
+  let formula = function # "(x, y)";
+}
+
+def Skerry_PowerOp : Skerry_BinaryMathOp<"power", "x to the power y", "pow">;
+def Skerry_Atan2Op
+    : Skerry_BinaryMathOp<"atan2", "The inverse tangent of x / y, in its quadrant">;
+def Skerry_CopysignOp : Skerry_BinaryMathOp<"copysign", "x with the sign of y">;
+
+class Skerry_BitOp<string mnemonic, string symbol, Type types>
+    : Skerry_BinaryOp<mnemonic, Skerry_Dense<types>, "Broadcast"> {
+  let summary = "x " # symbol # " y";
+  let details = "    The operands broadcast.";
+  let example = "%z = skerry." # mnemonic # "(%x, %y) : tensor<4x8xi32>";
+  let formula = summary;
+}
+
+def Skerry_BitwiseAndOp : Skerry_BitOp<"bitwise_and", "&", Skerry_Bits>;
+def Skerry_BitwiseOrOp : Skerry_BitOp<"bitwise_or", "|", Skerry_Bits> {
+  let summary = "The bits that x or y has";
+  let formula = "x | y";
+}
+def Skerry_BitwiseXorOp : Skerry_BitOp<"bitwise_xor", "^", Skerry_Bits>;
+
+let details = [{
+    The operands broadcast. A signed x keeps its sign as it moves right. A y that
+    is negative, or not below the width, shifts out every bit.
+  }] in {
+def Skerry_ShiftLeftOp : Skerry_BitOp<"shift_left", "<<", Skerry_Integer>;
+def Skerry_ShiftRightOp : Skerry_BitOp<"shift_right", ">>", Skerry_Integer>;
+}
+
 def Skerry_Predicate : StringBasedAttr<
     CPred<[{::llvm::isa<::mlir::StringAttr>($_self) &&
             ::llvm::is_contained({"eq", "ne", "lt", "le", "gt", "ge"},

@@ -26,6 +26,7 @@ skerry_component(SkerryDialect
     rules/Expr.cpp
     rules/IndexRules.cpp
     rules/LossRules.cpp
+    rules/OrderRules.cpp
     rules/PrimitiveRules.cpp
     rules/Primitives.cpp
     rules/ProductRules.cpp

@@ -12,11 +12,14 @@ def Skerry_IndexOp : Skerry_InferredOp<"index"> {
     The indices address the leading axes of `x`, and broadcast together. A
     negative one has the extent added; one that is out of range is an error. An
     `i1` mask of rank r stands for the r coordinate lists of its true cells.
+
+    A sparse `x` takes an index for each of its sparse axes, and gives 0 where it
+    stores nothing.
   }];
   let example = [{%y = skerry.index(%x, %rows)
         : (tensor<4x8xf32>, tensor<3xi32>) -> tensor<3x8xf32>}];
 
-  let arguments = (ins Skerry_Dense<>:$x, Skerry_Indices:$indices);
+  let arguments = (ins Skerry_Tensor<>:$x, Skerry_Indices:$indices);
   let results = (outs Skerry_Dense<>:$result);
   let inference = "infer.index(op.getX(), op.getIndices())";
 }
@@ -37,6 +40,26 @@ def Skerry_IndexPutOp : Skerry_InferredOp<"index_put"> {
   let results = (outs Skerry_Dense<>:$result);
   let inference = "infer.indexPut(op.getX(), op.getValue(), op.getIndices())";
 }
+
+class Skerry_IndexExtremeOp<string mnemonic, string adjective>
+    : Skerry_InferredOp<mnemonic> {
+  let summary = "A copy of x in which each of `x[indices]` is the " # adjective #
+                " of itself and its values";
+  let details = [{
+    The operands are as for `index_put`. NaN wins. Those that tie share the
+    gradient evenly.
+  }];
+  let example = "%y = skerry." # mnemonic # [{(%x, %value, %rows)
+        : (tensor<4x8xf32>, tensor<3x8xf32>, tensor<3xi32>) -> tensor<4x8xf32>}];
+
+  let arguments = (ins Skerry_Dense<Skerry_Ordered>:$x, Skerry_Dense<>:$value,
+                       Skerry_Indices:$indices);
+  let results = (outs Skerry_Dense<>:$result);
+  let inference = Skerry_IndexPutOp.inference;
+}
+
+def Skerry_IndexMaxOp : Skerry_IndexExtremeOp<"index_max", "greatest">;
+def Skerry_IndexMinOp : Skerry_IndexExtremeOp<"index_min", "least">;
 
 def Skerry_IndexPutGradOp : Skerry_InferredOp<"index_put_grad"> {
   let summary = "Gradients of `index_put`";

@@ -203,7 +203,8 @@ LogicalResult skerry::verifyStrictAttributes(Operation *op) {
         error << "; it takes " << known;
       return error;
     }
-    if (!Scalar::isScalar(attr.getValue()))
+    if (!Scalar::isScalar(attr.getValue()) || attr.getName() == "axis" ||
+        attr.getName() == "step")
       continue;
     auto type = dyn_cast<IntegerType>(getElementTypeOrSelf(op->getResult(0)));
     if (type && !Scalar(attr.getValue()).fits(type))

@@ -19,6 +19,8 @@ def Skerry_Inexact : AnyTypeOf<[AnyFloat, AnyComplex],
 def Skerry_Number : Type<Neg<I1.predicate>, "numbers">;
 def Skerry_Ordered : Type<And<[Neg<I1.predicate>, Neg<AnyComplex.predicate>]>,
                           "floats or integers">;
+def Skerry_Integer : Type<And<[AnyInteger.predicate, Neg<I1.predicate>]>, "integers">;
+def Skerry_Bits : Type<AnyInteger.predicate, "integers or i1">;
 
 class Skerry_TensorIf<Pred format, string noun, Type element>
     : Type<And<[CPred<"::skerry::isSupportedTensor($_self)">, format,
@@ -94,6 +96,8 @@ class Skerry_InferredOp<string mnemonic, list<Trait> traits = [],
   code inference = ?;
   // The function that tells whether a written type fits an inferred one.
   code fits = "::skerry::areCompatible";
+  // Those of the `operands` that must be tensors.
+  code tensors = "operands";
 
   let extraClassDeclaration = [{
     static bool isCompatibleReturnTypes(::mlir::TypeRange inferred,
@@ -108,7 +112,7 @@ class Skerry_InferredOp<string mnemonic, list<Trait> traits = [],
         ::llvm::SmallVectorImpl<::mlir::Type> &types) {
       Adaptor op(operands, attributes, properties, regions);
       ::skerry::Inference infer(getOperationName(), loc);
-      if (!infer.checkOperands(operands) ||
+      if (!infer.checkOperands(}] # tensors # [{) ||
           (loc && ::mlir::failed(op.verify(*loc))))
         return ::mlir::failure();
       types.assign({}] # inference # [{});

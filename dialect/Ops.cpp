@@ -22,7 +22,7 @@ struct VersionedBytecode : BytecodeDialectInterface {
   explicit VersionedBytecode(Dialect *dialect)
       : BytecodeDialectInterface(dialect) {}
 
-  static constexpr uint64_t current = 1;
+  static constexpr uint64_t current = 2;
 
   void writeVersion(DialectBytecodeWriter &writer) const override {
     writer.writeVarInt(current);

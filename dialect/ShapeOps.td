@@ -95,6 +95,35 @@ def Skerry_SliceGradOp : Skerry_ShapeGradOp<Skerry_SliceOp> {
         : (tensor<4x8xf32>, tensor<4x5xf32>) -> tensor<4x8xf32>}];
 }
 
+def Skerry_StridedSliceOp : Skerry_InferredOp<"strided_slice"> {
+  let summary = "Python's `x[start:stop:step]` along one axis";
+  let details = [{
+    The bounds are numbers, so they may be computed. A negative one counts from
+    the end, and both are clamped. A sparse `x` takes only a step of 1.
+  }];
+  let example = [{%y = skerry.strided_slice(%x, %start, %stop, axis = 1, step = -2)
+        : (tensor<4x8xf32>, index, index) -> tensor<4x?xf32>}];
+
+  let arguments = (ins Skerry_Tensor<>:$x, Index:$start, Index:$stop,
+                       I64Attr:$axis,
+                       DefaultValuedOptionalAttr<I64Attr, "1">:$step);
+  let results = (outs Skerry_Tensor<>:$result);
+  let tensors = "operands.take_front(1)";
+  let inference = [{infer.stridedSlice(op.getX(), op.getStart(), op.getStop(),
+                                       op.getAxis(), op.getStep())}];
+}
+
+def Skerry_ConcatenateOp : Skerry_InferredOp<"concatenate"> {
+  let summary = "The `parts` one after another along `axis`";
+  let details = "    They have one element type, and their other extents are equal.";
+  let example = [{%z = skerry.concatenate(%x, %y, axis = 1)
+        : (tensor<4x8xf32>, tensor<4x2xf32>) -> tensor<4x10xf32>}];
+
+  let arguments = (ins Variadic<Skerry_Dense<>>:$parts, I64Attr:$axis);
+  let results = (outs Skerry_Dense<>:$result);
+  let inference = "infer.concatenate(op.getParts(), op.getAxis())";
+}
+
 def Skerry_ReverseOp : Skerry_ShapeOp<"reverse", Skerry_Dense<>,
                                       (ins DenseI64ArrayAttr:$axes)> {
   let summary = "The elements in reverse order along `axes`";
@@ -173,6 +202,17 @@ def Skerry_ConstantOp : Skerry_Op<"constant"> {
   let arguments = (ins Variadic<Index>:$extents, Skerry_Scalar:$value);
   let results = (outs Skerry_Dense<>:$result);
   let hasVerifier = 1;
+}
+
+def Skerry_IotaOp : Skerry_InferredOp<"iota"> {
+  let summary = "The integers from 0 up to `count`";
+  let details = "    A negative count is an error.";
+  let example = "%y = skerry.iota(%count) : (index) -> tensor<?xi64>";
+
+  let arguments = (ins Index:$count);
+  let results = (outs Skerry_Dense<>:$result);
+  let tensors = "{}";
+  let inference = "infer.iota(op.getCount())";
 }
 
 #endif // SKERRY_DIALECT_SHAPEOPS_TD

@@ -38,6 +38,26 @@ def Skerry_ValuesOp : Skerry_InferredOp<"values"> {
   let inference = "infer.values(op.getX())";
 }
 
+def Skerry_CoordinatesOp : Skerry_InferredOp<"coordinates"> {
+  let summary = "Each entry's coordinate along a sparse axis, in row-major order";
+  let example = [{%rows = skerry.coordinates(%x, axis = 0)
+        : (tensor<4x8xf32, #skerry.csr<i32>>) -> tensor<?xi64>}];
+
+  let arguments = (ins Skerry_Sparse<>:$x, I64Attr:$axis);
+  let results = (outs Skerry_Dense<>:$result);
+  let inference = "infer.coordinates(op.getX(), op.getAxis())";
+}
+
+def Skerry_OffsetsOp : Skerry_InferredOp<"offsets"> {
+  let summary = "Where the entries of each cell of the first axis start, and nnz last";
+  let example = [{%starts = skerry.offsets(%x)
+        : (tensor<4x8xf32, #skerry.csr<i32>>) -> tensor<5xi64>}];
+
+  let arguments = (ins Skerry_Sparse<>:$x);
+  let results = (outs Skerry_Dense<>:$result);
+  let inference = "infer.offsets(op.getX())";
+}
+
 def Skerry_WithValuesOp : Skerry_InferredOp<"with_values"> {
   let summary = "The pattern of x, with other values";
   let details = "    `v` has the shape of `values(x)`, and any element type.";

@@ -72,6 +72,19 @@ def Skerry_LogOp : Skerry_MathOp<"log", "Natural logarithm">;
 def Skerry_Log1pOp : Skerry_MathOp<"log1p", "log(1 + x)">;
 def Skerry_SqrtOp : Skerry_MathOp<"sqrt", "Square root">;
 def Skerry_ErfOp : Skerry_MathOp<"erf", "Error function", Skerry_Float>;
+def Skerry_ErfcOp : Skerry_MathOp<"erfc", "1 − erf(x)", Skerry_Float>;
+def Skerry_AcosOp : Skerry_MathOp<"acos", "Inverse cosine", Skerry_Float>;
+def Skerry_AcoshOp
+    : Skerry_MathOp<"acosh", "Inverse hyperbolic cosine", Skerry_Float>;
+def Skerry_Log2Op : Skerry_MathOp<"log2", "Logarithm to base 2", Skerry_Float>;
+def Skerry_Log10Op
+    : Skerry_MathOp<"log10", "Logarithm to base 10", Skerry_Float>;
+def Skerry_CbrtOp : Skerry_MathOp<"cbrt", "Cube root", Skerry_Float>;
+def Skerry_FloorOp
+    : Skerry_MathOp<"floor", "The greatest whole number up to x", Skerry_Float>;
+def Skerry_RintOp
+    : Skerry_MathOp<"rint", "The nearest whole number, or the even one of two",
+                    Skerry_Float>;
 
 def Skerry_PowOp : Skerry_UnaryOp<"pow", Skerry_Float,
                                   (ins Skerry_Scalar:$factor),
@@ -208,6 +221,44 @@ def Skerry_CastOp : Skerry_Op<"cast", [Skerry_Elementwise]> {
                                    "Same">.text;
   let hasVerifier = 1;
   let hasFolder = 1;
+}
+
+def Skerry_BitcastOp : Skerry_Op<"bitcast", [Skerry_Elementwise]> {
+  let summary = "The same bits, as the result's element type";
+  let details = [{
+    The two types are integers, `f32` or `f64`, and have one width. There is no
+    gradient.
+  }];
+  let example = "%y = skerry.bitcast(%x) : (tensor<4xf32>) -> tensor<4xi32>";
+
+  defvar Plain = Skerry_Dense<AnyTypeOf<[Skerry_Integer, F32, F64],
+                                        "integers, f32 or f64">>;
+  let arguments = (ins Plain:$x);
+  let results = (outs Plain:$result);
+  let definitions =
+      Skerry_Formula<["x"], "x.bitcastTo(getType().getElementType())",
+                     "Same">.text;
+  let hasVerifier = 1;
+}
+
+def Skerry_StopGradientOp : Skerry_UnaryOp<"stop_gradient", Skerry_Any> {
+  let summary = "x, as a constant";
+  let details = "    No gradient passes through it, at any order.";
+  let formula = "x";
+}
+
+def Skerry_FailIfOp : Skerry_InferredOp<"fail_if"> {
+  let summary = "Fails the call with `message` if any cell of x is true";
+  let details = [{
+    The result is x. Like any op it is dropped, with its check, unless that is
+    used.
+  }];
+  let example =
+      "%y = skerry.fail_if(%x, message = \"a weight is negative\") : tensor<4xi1>";
+
+  let arguments = (ins Skerry_Dense<AnyTypeOf<[I1], "i1">>:$x, StrAttr:$message);
+  let results = (outs Skerry_Dense<>:$result);
+  let inference = "op.getX().getType()";
 }
 
 //===----------------------------------------------------------------------===//

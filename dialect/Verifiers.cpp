@@ -42,6 +42,15 @@ LogicalResult CastOp::verify() {
   return success();
 }
 
+LogicalResult BitcastOp::verify() {
+  RankedTensorType from = getX().getType();
+  if (from.getElementTypeBitWidth() == getType().getElementTypeBitWidth() &&
+      succeeded(verifyCompatibleShape(from, getType())))
+    return success();
+  return emitOpError("cannot change the shape or the width from ")
+         << from << " to " << getType();
+}
+
 LogicalResult ReduceSumOp::verify() {
   if (isSparse(getType()) && !isSparse(getX().getType()))
     return emitOpError("gives a dense result for a dense operand; "

@@ -5,6 +5,7 @@
 #include "skerry/ir/TensorTypes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
@@ -76,12 +77,17 @@ static Element floatToInteger(const Element &x, IntegerType target) {
                                                        : llvm::maxIntN(width));
   // Both bounds are exact, unlike `most` itself.
   Real value = asReal(x);
-  Condition high = value >= static_cast<double>(most) + 1;
+  Condition high =
+      value >= std::ldexp(1.0, static_cast<int>(width) - !target.isUnsigned());
   Real inside = select(isNan(value) | high, 0, max(least, value));
 
   Type part = Element::getPartTypes(target).front();
-  Value whole = arith::FPToSIOp::create(
-      b, b.getIntegerType(std::max(width, 32U)), inside);
+  Value whole;
+  if (width >= 32 && target.isUnsigned())
+    whole = arith::FPToUIOp::create(b, part, inside);
+  else
+    whole = arith::FPToSIOp::create(b, b.getIntegerType(std::max(width, 32U)),
+                                    inside);
   if (width < 32)
     whole = arith::TruncIOp::create(b, part, whole);
   return select(Element(b, b.getI1Type(), Value(high)),
@@ -113,8 +119,10 @@ static Element toFloat(const Element &x, FloatType target) {
       // So would one beyond f64, unless its low bits are gathered into one.
       Bits n(b, value);
       Bits sticky = (n | ((n & 0x7ff) + 0x7ff)) & ~0x7ff;
-      value = selectBits((n > int64_t(1) << 53) | (n < -(int64_t(1) << 53)),
-                         sticky, n);
+      constexpr int64_t exact = int64_t(1) << 53;
+      value =
+          selectBits((n > exact) | (n < (isUnsigned(x.getType()) ? 0 : -exact)),
+                     sticky, n);
     }
     if (isUnsigned(x.getType()))
       value = arith::UIToFPOp::create(b, first, value);
@@ -139,6 +147,12 @@ Element Element::castTo(Type target) const {
     return isInteger(*this) ? integerToInteger(*this, integer)
                             : floatToInteger(*this, integer);
   return toFloat(*this, cast<FloatType>(target));
+}
+
+Element Element::bitcastTo(Type target) const {
+  return {*b, target,
+          b->createOrFold<arith::BitcastOp>(getPartTypes(target).front(),
+                                            getValue(*this))};
 }
 
 Element skerry::makeComplex(const Element &re, const Element &im) {
@@ -197,6 +211,10 @@ Element skerry::operator/(const Element &x, const Element &y) {
                 apply<arith::DivSIOp>(x, select(negates, y.like(1), divisor)));
 }
 
+Element skerry::operator%(const Element &x, const Element &y) {
+  return isInteger(x) ? x - x / y * y : apply<arith::RemFOp>(x, y);
+}
+
 Element skerry::operator-(const Element &x) {
   if (isComplex(x))
     return makeComplex(-real(x), -imag(x));
@@ -215,6 +233,42 @@ Element skerry::operator*(Scalar x, const Element &y) {
 
 Element skerry::operator/(const Element &x, Scalar y) {
   return isComplex(x) ? makeComplex(real(x) / y, imag(x) / y) : x / x.like(y);
+}
+
+//===----------------------------------------------------------------------===//
+// Bits
+//===----------------------------------------------------------------------===//
+
+Element skerry::operator&(const Element &x, const Element &y) {
+  return apply<arith::AndIOp>(x, y);
+}
+
+Element skerry::operator|(const Element &x, const Element &y) {
+  return apply<arith::OrIOp>(x, y);
+}
+
+Element skerry::operator^(const Element &x, const Element &y) {
+  return apply<arith::XOrIOp>(x, y);
+}
+
+/// `count`, or the last bit's position if it is beyond that.
+static Element limitShift(const Element &count) {
+  return apply<arith::MinUIOp>(
+      count, count.like(count.getType().getIntOrFloatBitWidth() - 1));
+}
+
+Element skerry::operator<<(const Element &x, const Element &count) {
+  Element limited = limitShift(count);
+  return select(compare("eq", count, limited), apply<arith::ShLIOp>(x, limited),
+                x.like(0));
+}
+
+Element skerry::operator>>(const Element &x, const Element &count) {
+  Element limited = limitShift(count);
+  if (!isUnsigned(x.getType()))
+    return apply<arith::ShRSIOp>(x, limited);
+  return select(compare("eq", count, limited),
+                apply<arith::ShRUIOp>(x, limited), x.like(0));
 }
 
 //===----------------------------------------------------------------------===//
@@ -326,6 +380,26 @@ Element skerry::sqrt(const Element &x) {
 }
 
 Element skerry::erf(const Element &x) { return rewrap(x, erf(asReal(x))); }
+Element skerry::erfc(const Element &x) { return apply<math::ErfcOp>(x); }
+Element skerry::acos(const Element &x) { return apply<math::AcosOp>(x); }
+Element skerry::acosh(const Element &x) { return apply<math::AcoshOp>(x); }
+Element skerry::log2(const Element &x) { return apply<math::Log2Op>(x); }
+Element skerry::log10(const Element &x) { return apply<math::Log10Op>(x); }
+Element skerry::cbrt(const Element &x) { return apply<math::CbrtOp>(x); }
+Element skerry::floor(const Element &x) { return apply<math::FloorOp>(x); }
+Element skerry::rint(const Element &x) { return apply<math::RoundEvenOp>(x); }
+
+Element skerry::atan2(const Element &y, const Element &x) {
+  return rewrap(x, atan2(asReal(y), asReal(x)));
+}
+
+Element skerry::copysign(const Element &x, const Element &y) {
+  return rewrap(x, copySign(asReal(x), asReal(y)));
+}
+
+Element skerry::pow(const Element &x, const Element &y) {
+  return rewrap(x, pow(asReal(x), asReal(y)));
+}
 
 Element skerry::pow(const Element &x, Scalar y) {
   // These are within 4 ULP and have C's special values, at a tenth of the cost.

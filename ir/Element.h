@@ -30,6 +30,8 @@ public:
   Element like(Scalar number) const { return constant(*b, type, number); }
   /// Converts as `skerry.cast` does.
   Element castTo(mlir::Type target) const;
+  /// The same bits, in a type of the same width.
+  Element bitcastTo(mlir::Type target) const;
 
 private:
   mlir::ImplicitLocOpBuilder *b;
@@ -44,6 +46,15 @@ Element operator*(const Element &x, const Element &y);
 /// Never traps. An integer division by zero must be refused beforehand.
 Element operator/(const Element &x, const Element &y);
 Element operator-(const Element &x);
+/// With the sign of x. For integers, it is as `/`.
+Element operator%(const Element &x, const Element &y);
+
+Element operator&(const Element &x, const Element &y);
+Element operator|(const Element &x, const Element &y);
+Element operator^(const Element &x, const Element &y);
+// A count that is negative, or not below the width, shifts out every bit.
+Element operator<<(const Element &x, const Element &count);
+Element operator>>(const Element &x, const Element &count);
 
 // A scalar is real, so it never mixes the parts of a complex number.
 Element operator+(const Element &x, Scalar y);
@@ -84,6 +95,17 @@ Element sqrt(const Element &x);
 
 // As in C, on real numbers.
 Element erf(const Element &x);
+Element erfc(const Element &x);
+Element acos(const Element &x);
+Element acosh(const Element &x);
+Element log2(const Element &x);
+Element log10(const Element &x);
+Element cbrt(const Element &x);
+Element floor(const Element &x);
+Element rint(const Element &x);
+Element atan2(const Element &y, const Element &x);
+Element copysign(const Element &x, const Element &y);
+Element pow(const Element &x, const Element &y);
 Element pow(const Element &x, Scalar y);
 
 } // namespace skerry

@@ -3,6 +3,7 @@
 #include "skerry/ir/TensorTypes.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
@@ -179,6 +180,10 @@ Tensor Inference::asBoolean(Tensor type) {
   return type ? type.clone(IntegerType::get(type.getContext(), 1)) : type;
 }
 
+Tensor Inference::asPositions(Tensor type) {
+  return type ? type.clone(IntegerType::get(type.getContext(), 64)) : type;
+}
+
 Tensor Inference::convertedGradient(Value x, Value dout, Tensor out) const {
   if (!out)
     return {};
@@ -295,6 +300,66 @@ Tensor Inference::slice(Value x, Integers axes, Integers starts,
   return type.clone(shape);
 }
 
+Tensor Inference::stridedSlice(Value x, Value start, Value stop, int64_t axis,
+                               int64_t step) const {
+  Tensor type = alongAxes(x, axis);
+  if (!type)
+    return {};
+  if (step == 0 || step == INT64_MIN || (isSparse(type) && step != 1))
+    return fail("cannot go through ", type, " by a step of ", step);
+  Shape shape(type.getShape());
+  int64_t &extent = shape[normalizeAxes(axis, type.getRank()).front()];
+  std::optional<int64_t> from = getConstantIntValue(start),
+                         to = getConstantIntValue(stop);
+  if (!from || !to || extent == dynamic) {
+    extent = dynamic;
+    return type.clone(shape);
+  }
+  int64_t least = step > 0 ? 0 : -1;
+  auto clamp = [&](int64_t bound) {
+    return std::clamp(bound < 0 ? bound + extent : bound, least,
+                      extent + least);
+  };
+  int64_t span =
+      step > 0 ? clamp(*to) - clamp(*from) : clamp(*from) - clamp(*to);
+  extent = span > 0 ? (span - 1) / std::abs(step) + 1 : 0;
+  return type.clone(shape);
+}
+
+Tensor Inference::concatenate(ValueRange parts, int64_t axis) const {
+  if (parts.empty())
+    return fail("needs at least one operand");
+  Tensor first = alongAxes(parts.front(), axis);
+  if (!first)
+    return {};
+  axis = normalizeAxes(axis, first.getRank()).front();
+  Shape shape(first.getShape());
+  int64_t total = std::exchange(shape[axis], dynamic);
+  for (Value part : parts.drop_front()) {
+    Tensor type = getTensorType(part);
+    if (!checkElements(first, type))
+      return {};
+    if (!mayEqual(shape, type.getShape()))
+      return fail("cannot join ", first, " and ", type, " along axis ", axis);
+    for (auto [other, extent] : llvm::enumerate(type.getShape()))
+      if (int64_t(other) != axis && extent != dynamic)
+        shape[other] = extent;
+    if (total == dynamic || type.isDynamicDim(axis) ||
+        llvm::AddOverflow(total, type.getDimSize(axis), total))
+      total = dynamic;
+  }
+  shape[axis] = total;
+  return first.clone(shape);
+}
+
+Tensor Inference::iota(Value count) const {
+  std::optional<int64_t> known = getConstantIntValue(count);
+  if (known && *known < 0)
+    return fail("needs a count of 0 or more, but got ", *known);
+  return Tensor::get(known.value_or(dynamic),
+                     IntegerType::get(count.getContext(), 64));
+}
+
 Tensor Inference::alongAxes(Value x, Integers axes,
                             std::optional<Integers> amounts) const {
   if (amounts && amounts->size() != axes.size())
@@ -325,7 +390,7 @@ Tensor Inference::tile(Value x, Integers repeats) const {
   return type.clone(shape);
 }
 
-Tensor Inference::reduceSum(Value x, Integers axes, bool keepDim) const {
+Tensor Inference::reduce(Value x, Integers axes, bool keepDim) const {
   Tensor type = getTensorType(x);
   if (!checkAxes(axes, type))
     return {};
@@ -334,9 +399,12 @@ Tensor Inference::reduceSum(Value x, Integers axes, bool keepDim) const {
        llvm::zip(type.getShape(), getReducedAxes(axes, type.getRank())))
     if (!reduced || keepDim)
       shape.push_back(reduced ? 1 : extent);
-  return Tensor::get(shape, isInexact(type)
-                                ? type.getElementType()
-                                : IntegerType::get(type.getContext(), 64));
+  return Tensor::get(shape, type.getElementType());
+}
+
+Tensor Inference::reduceSum(Value x, Integers axes, bool keepDim) const {
+  Tensor type = reduce(x, axes, keepDim);
+  return isInexact(x.getType()) ? type : asPositions(type);
 }
 
 bool skerry::fitsSum(Type inferred, Type written) {
@@ -378,7 +446,15 @@ std::optional<Shape> Inference::getIndexedShape(Tensor x,
 }
 
 Tensor Inference::index(Value x, ValueRange indices) const {
-  std::optional<Shape> shape = getIndexedShape(getTensorType(x), indices);
+  Tensor type = getTensorType(x);
+  int64_t addressed = Format::of(type).denseDims;
+  for (Value index : indices)
+    addressed += getElementTypeOrSelf(index).isInteger(1)
+                     ? getTensorType(index).getRank()
+                     : 1;
+  if (isSparse(type) && addressed != type.getRank())
+    return fail("needs an index for each sparse axis of ", type);
+  std::optional<Shape> shape = getIndexedShape(type, indices);
   return shape ? make(*shape, getElementTypeOrSelf(x), {}) : Tensor();
 }
 
@@ -398,6 +474,14 @@ Tensor Inference::indexPut(Value x, Value value, ValueRange indices) const {
   return type;
 }
 
+Tensor Inference::searchsorted(Value sorted, Value x) const {
+  Tensor type = getTensorType(sorted);
+  if (type.getRank() != 1)
+    return fail("searches a vector, but got ", type);
+  return checkElements(type, getTensorType(x)) ? asPositions(getTensorType(x))
+                                               : Tensor();
+}
+
 //===----------------------------------------------------------------------===//
 // Sparse construction and products
 //===----------------------------------------------------------------------===//
@@ -412,6 +496,23 @@ Tensor Inference::values(Value x) {
   llvm::append_range(shape,
                      type.getShape().take_back(Format::of(type).denseDims));
   return Tensor::get(shape, type.getElementType());
+}
+
+Tensor Inference::coordinates(Value x, int64_t axis) const {
+  Tensor type = getTensorType(x);
+  if (!checkAxes(axis, type))
+    return {};
+  if (normalizeAxes(axis, type.getRank()).front() >=
+      type.getRank() - Format::of(type).denseDims)
+    return fail("needs a sparse axis of ", type, ", but got ", axis);
+  return asPositions(values(x).clone(Integers(dynamic)));
+}
+
+Tensor Inference::offsets(Value x) {
+  Integers shape = getTensorType(x).getShape();
+  bool known = !shape.empty() && shape[0] != dynamic && shape[0] < INT64_MAX;
+  return Tensor::get(known ? shape[0] + 1 : dynamic,
+                     IntegerType::get(x.getContext(), 64));
 }
 
 Tensor Inference::withValues(Value x, Value values) const {

@@ -32,6 +32,7 @@ public:
   static Tensor asReal(Tensor type);
   static Tensor asComplex(Tensor type);
   static Tensor asBoolean(Tensor type);
+  static Tensor asPositions(Tensor type);
 
   /// x's type, if `dout` has the shape and the element type of `out`.
   Tensor gradient(Value x, Value dout, Tensor out) const;
@@ -42,17 +43,25 @@ public:
   Tensor reshape(Value x, Integers shape) const;
   Tensor reshapeGrad(Value x, Value dout, std::optional<Integers> shape) const;
   Tensor slice(Value x, Integers axes, Integers starts, Integers ends) const;
+  Tensor stridedSlice(Value x, Value start, Value stop, int64_t axis,
+                      int64_t step) const;
+  Tensor concatenate(ValueRange parts, int64_t axis) const;
+  Tensor iota(Value count) const;
   /// x's type, if it has the `axes`, and each has one of any `amounts`.
   Tensor alongAxes(Value x, Integers axes,
                    std::optional<Integers> amounts = {}) const;
   Tensor pad(Value x, Integers low, Integers high) const;
   Tensor tile(Value x, Integers repeats) const;
+  Tensor reduce(Value x, Integers axes, bool keepDim) const;
   Tensor reduceSum(Value x, Integers axes, bool keepDim) const;
   Tensor index(Value x, ValueRange indices) const;
   Tensor indexPut(Value x, Value value, ValueRange indices) const;
+  Tensor searchsorted(Value sorted, Value x) const;
 
   static Tensor toDense(Value x);
   static Tensor values(Value x);
+  Tensor coordinates(Value x, int64_t axis) const;
+  static Tensor offsets(Value x);
   Tensor withValues(Value x, Value values) const;
   /// x's element type in the shape and format of `like`.
   Tensor sample(Value x, Value like) const;

@@ -40,7 +40,7 @@ bool Scalar::fits(IntegerType type) const {
     if (!(*real == std::trunc(*real) && *real >= -0x1p63 && *real < 0x1p63))
       return false;
   if (type.isUnsigned() || type.getWidth() == 1)
-    return llvm::isUIntN(type.getWidth(), toInteger());
+    return toInteger() >= 0 && llvm::isUIntN(type.getWidth(), toInteger());
   return llvm::isIntN(type.getWidth(), toInteger());
 }
 

@@ -83,8 +83,12 @@ bool skerry::areCompatible(Type a, Type b) {
 }
 
 std::optional<SkerryElement> skerry::getRuntimeElement(Type element) {
-  if (element.isUnsignedInteger(8))
-    return SKERRY_UI8;
+  for (auto [width, code] : {std::pair(8, SKERRY_UI8),
+                             {16, SKERRY_UI16},
+                             {32, SKERRY_UI32},
+                             {64, SKERRY_UI64}})
+    if (element.isUnsignedInteger(width))
+      return code;
   for (auto [width, code] : {std::pair(1, SKERRY_I1),
                              {8, SKERRY_I8},
                              {16, SKERRY_I16},

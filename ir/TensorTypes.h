@@ -9,6 +9,9 @@
 
 namespace skerry {
 
+/// On a dense argument of an entry function, it lets a call write over that.
+inline constexpr llvm::StringLiteral donatedAttrName = "skerry.donated";
+
 /// A tensor's encoding, taken apart.
 struct Format {
   SkerryFormat kind = SKERRY_DENSE;

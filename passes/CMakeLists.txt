@@ -30,6 +30,7 @@ skerry_component(SkerryPasses
     emit/Panels.cpp
     emit/Rows.cpp
     emit/RuntimeCalls.cpp
+    emit/Scan.cpp
     emit/Scatter.cpp
     emit/SortedWrites.cpp
     emit/Task.cpp

@@ -21,7 +21,8 @@ static std::string describe(Value value, int depth = 5) {
   if (std::optional<int64_t> number = getConstantIntValue(value))
     return std::to_string(*number);
   Operation *op = value.getDefiningOp();
-  if (isa<skc::PatternOfOp, skc::ValuesOfOp, skc::MapPatternOp>(op))
+  if (isa<skc::DonationOp, skc::PatternOfOp, skc::ValuesOfOp,
+          skc::MapPatternOp>(op))
     return describe(op->getOperand(0), depth);
   if (auto extent = dyn_cast<skc::ExtentOfOp>(op))
     return describe(extent.getTensor()) + ".shape[" +
@@ -155,6 +156,12 @@ static void printLoops(Block &block, raw_ostream &os, unsigned indent) {
       os.indent(indent) << "scatter " << describe(scatter.getCount())
                         << " rows";
       endLine(describeSchedule(scatter));
+    }
+    if (auto scan = dyn_cast<skc::ScanOp>(op)) {
+      os.indent(indent) << "scan "
+                        << describe(skc::getExtents(scan.getBuffer())[1]);
+      endLine(scan.getLanes() ? Phrases{describeLanes(scan.getLanesAttr())}
+                              : Phrases());
     }
     auto loop = dyn_cast<skc::LoopOp>(op);
     if (!loop)

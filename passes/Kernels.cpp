@@ -1,6 +1,8 @@
 #include "skerry/passes/Kernels.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Iterators.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace skerry;
@@ -93,6 +95,22 @@ std::optional<ValueRange> Numbering::findStored(skc::LoadOp load) {
   return store.getParts();
 }
 
+/// Formulas guard against operands such as a divisor of 0. Without the guard,
+/// LLVM sees that an inlined divisor is a constant, and multiplies instead.
+static bool foldGuard(Operation &op) {
+  auto isKnown = [](Value value) { return matchPattern(value, m_Constant()); };
+  SmallVector<Value> results;
+  bool isDecided = isa<arith::CmpIOp>(op)
+                       ? llvm::all_of(op.getOperands(), isKnown)
+                       : isa<arith::SelectOp>(op) && isKnown(op.getOperand(0));
+  if (!isDecided || failed(OpBuilder(&op).tryFold(&op, results)) ||
+      results.empty())
+    return false;
+  op.replaceAllUsesWith(results);
+  op.erase();
+  return true;
+}
+
 void Numbering::visit(Block &block) {
   SmallVector<Operation *> added;
   for (Operation &op : llvm::make_early_inc_range(block)) {
@@ -101,7 +119,7 @@ void Numbering::visit(Block &block) {
     if (auto store = dyn_cast<skc::StoreOp>(op))
       stores[store.getBuffer()] = store;
     if (op.getNumRegions() > 0 || op.getNumResults() == 0 ||
-        isa<skc::ScratchOp>(op))
+        isa<skc::ScratchOp>(op) || foldGuard(op))
       continue;
     auto load = dyn_cast<skc::LoadOp>(op);
     std::optional<ValueRange> equal = load ? findStored(load) : std::nullopt;

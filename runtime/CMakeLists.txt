@@ -13,6 +13,7 @@ add_library(SkerryRuntime SHARED
   internal/Check.cpp
   internal/Container.cpp
   internal/Context.cpp
+  internal/Donations.cpp
   internal/Entries.cpp
   internal/Error.cpp
   internal/Executor.cpp

@@ -30,7 +30,10 @@ typedef enum SkerryElement {
   SKERRY_F32,
   SKERRY_F64,
   SKERRY_COMPLEX_F32,
-  SKERRY_COMPLEX_F64
+  SKERRY_COMPLEX_F64,
+  SKERRY_UI16,
+  SKERRY_UI32,
+  SKERRY_UI64
 } SkerryElement;
 
 typedef enum SkerryFormat { SKERRY_DENSE, SKERRY_CSR, SKERRY_COO } SkerryFormat;
@@ -303,8 +306,22 @@ skerryFrameArgument(SkerryFrame *frame, SkerryTensor *const *arguments,
 /* A checked sparse argument's pattern, which is not to be released either. */
 SKERRY_API SkerryPattern *skerryArgumentPattern(SkerryTensor *const *arguments,
                                                 int64_t position);
-/* Appends a result over values from skerryFrameAllocate. `pattern` is null
- * for a dense one. Returns null on failure. */
+/* Memory with the `values` of a donated argument, one of `count`, that the call
+ * may change and give as a result. It is the argument's own, unless another
+ * argument overlaps that. */
+SKERRY_API void *skerryFrameDonation(SkerryFrame *frame, const char *where,
+                                     SkerryTensor *const *arguments,
+                                     int64_t count, int64_t position,
+                                     const void *values);
+/* Precedes a change to such memory. If the call fails, those of the `targets`
+ * that are among its `rows` get back what they hold now. */
+SKERRY_API const void *skerryFrameSaveRows(SkerryFrame *frame,
+                                           const char *where, void *values,
+                                           int64_t rows, int64_t rowBytes,
+                                           const int64_t *targets,
+                                           int64_t count);
+/* Appends a result over values that were allocated or donated. `pattern` is
+ * null for a dense one. Returns null on failure. */
 SKERRY_API const void *skerryFrameResult(SkerryFrame *frame,
                                          const SkerryType *type,
                                          const int64_t *shape,
@@ -335,6 +352,13 @@ SKERRY_API int64_t skerrySplitSegments(const void *offsets, int64_t indexBytes,
  * them, going by a sample. */
 SKERRY_API int64_t skerryMeasureScatter(const void *indices, int64_t indexBytes,
                                         int64_t count);
+
+/* For each of `rows` rows of `length` keys of the type `index`, the positions
+ * in it that sort it. Equal keys keep their order. */
+SKERRY_API const int64_t *skerryFrameOrder(SkerryFrame *frame,
+                                           const char *where, const void *keys,
+                                           int64_t index, int64_t rows,
+                                           int64_t length);
 
 /* A pattern spans a tensor's sparse axes only. Either format answers every
  * query; what it does not store is derived once and cached on it. */

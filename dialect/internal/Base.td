@@ -55,7 +55,7 @@ def Skc_Map : Skc_EncodedType<"Map", "map"> {
 def Skc_Combiner : I32EnumAttr<"Combiner", "how many values become one", [
   // Within a bound that does not grow with the length. On i1, a disjunction.
   I32EnumAttrCase<"Sum", 0, "sum">,
-  // Integers are signed. A NaN may be lost.
+  // Integers are signed. NaN wins.
   I32EnumAttrCase<"Max", 1, "max">,
   I32EnumAttrCase<"Min", 2, "min">]> {
   let cppNamespace = "::skerry::skc";

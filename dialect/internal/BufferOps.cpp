@@ -65,6 +65,12 @@ LogicalResult ValuesOfOp::verify() {
   return verifyIsArgument(*this, getTensor());
 }
 
+LogicalResult DonationOp::verify() {
+  if (failed(verifySameElements(*this, getTensor().getType())))
+    return failure();
+  return verifyIsArgument(*this, getTensor());
+}
+
 LogicalResult PackOp::verify() {
   if (std::ssize(getShape()) != getType().getRank() ||
       isSparse(getType()) != (getPattern() != nullptr))

@@ -95,6 +95,17 @@ def Skc_ValuesOfOp : Skc_BufferOp<"values_of", (ins AnyRankedTensor:$tensor),
   let hasVerifier = 1;
 }
 
+def Skc_DonationOp : Skc_BufferOp<"donation", (ins AnyRankedTensor:$tensor),
+                                  "$tensor `:` type($tensor) `as`"> {
+  let summary = "The values of a donated argument, which the function owns";
+  let description = [{
+    Only a scatter in place may write over them, as its rows can be put back if
+    the call fails.
+  }];
+  let results = (outs Res<Skc_Buffer, "", [MemAlloc]>:$result);
+  let hasVerifier = 1;
+}
+
 def Skc_PackOp : Skc_Op<"pack", [AttrSizedOperandSegments]> {
   let summary = "A result, which takes over a buffer that the function owns";
   let arguments = (ins Arg<Skc_Buffer, "", [MemRead]>:$values,

@@ -23,7 +23,7 @@ bool skc::isOwned(Value value) {
 bool skc::isExclusive(Value value) {
   return isa<MemRefType>(value.getType()) &&
          (isCarried(value) ||
-          isa_and_present<AllocOp, ReuseOp>(value.getDefiningOp()));
+          isa_and_present<AllocOp, DonationOp, ReuseOp>(value.getDefiningOp()));
 }
 
 bool skc::isCarried(Value value) {
@@ -111,6 +111,8 @@ LoopOp skc::getLoopOf(Value value) {
 Value skc::getWritten(Operation *op) {
   if (auto store = dyn_cast<StoreOp>(op))
     return store.getBuffer();
+  if (auto scan = dyn_cast<ScanOp>(op))
+    return scan.getBuffer();
   auto scatter = dyn_cast<ScatterOp>(op);
   return scatter ? scatter.getBuffer() : Value();
 }
@@ -163,7 +165,8 @@ bool skc::readsJustBefore(LoadOp load, Operation *write) {
       return false;
     indices = scatter.getInit().getArguments();
   } else {
-    if (load->getBlock() != write->getBlock() || !load->isBeforeInBlock(write))
+    if (isa<ScanOp>(write) || load->getBlock() != write->getBlock() ||
+        !load->isBeforeInBlock(write))
       return false;
     indices = cast<StoreOp>(write).getIndices();
   }
@@ -173,11 +176,31 @@ bool skc::readsJustBefore(LoadOp load, Operation *write) {
          Place(load).indices == Place(output, indices).indices;
 }
 
-bool skc::isInPlace(ScatterOp scatter) {
-  auto reuse = scatter.getBuffer().getDefiningOp<ReuseOp>();
+LoadOp skc::getCopiedBase(ScatterOp scatter) {
   ValueRange parts = scatter.getInit().front().back().getOperands();
   auto load = parts.front().getDefiningOp<LoadOp>();
-  return reuse && load && llvm::equal(load.getParts(), parts) &&
-         getViewed(load.getBuffer()) == getViewed(reuse.getSource()) &&
-         readsJustBefore(load, scatter);
+  return load && llvm::equal(load.getParts(), parts) &&
+                 readsJustBefore(load, scatter)
+             ? load
+             : nullptr;
+}
+
+bool skc::isInPlace(ScatterOp scatter) {
+  auto reuse = scatter.getBuffer().getDefiningOp<ReuseOp>();
+  LoadOp base = getCopiedBase(scatter);
+  return reuse && base &&
+         getViewed(base.getBuffer()) == getViewed(reuse.getSource());
+}
+
+bool skc::stemsFromDonation(Value buffer) {
+  while (!(buffer = getViewed(buffer)).getDefiningOp<DonationOp>()) {
+    auto writer = llvm::find_if(buffer.getUsers(), llvm::IsaPred<ScatterOp>);
+    LoadOp base = writer == buffer.user_end()
+                      ? nullptr
+                      : getCopiedBase(cast<ScatterOp>(*writer));
+    if (!base)
+      return false;
+    buffer = base.getBuffer();
+  }
+  return true;
 }

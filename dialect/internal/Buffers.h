@@ -33,7 +33,7 @@ bool isSameCount(mlir::ValueRange a, mlir::ValueRange b);
 
 /// The loop whose index `value` is, or null.
 LoopOp getLoopOf(mlir::Value value);
-/// The buffer that a store or a scatter writes; null for any other op.
+/// The buffer that a store, a scatter or a scan writes; null for any other op.
 mlir::Value getWritten(mlir::Operation *op);
 /// The buffer of a load or a store.
 mlir::Value getAccessed(mlir::Operation *access);
@@ -66,5 +66,9 @@ getPrivateAxes(mlir::Operation *access, LoopOp loop, mlir::Value rows = {});
 bool readsJustBefore(LoadOp load, mlir::Operation *write);
 /// Whether the rows already hold what `init` gives, so they need no filling.
 bool isInPlace(ScatterOp scatter);
+/// The load of what a scatter starts from, if it starts from a plain copy.
+LoadOp getCopiedBase(ScatterOp scatter);
+/// Whether `buffer` is a donation, or what scatters have made of one.
+bool stemsFromDonation(mlir::Value buffer);
 
 } // namespace skerry::skc

@@ -47,7 +47,7 @@ def Skc_KernelOp : Skc_Op<"kernel", [SingleBlock, NoTerminator,
 }
 
 def Skc_YieldOp : Skc_Op<"yield", [Pure, Terminator,
-                                   ParentOneOf<["LoopOp", "ScatterOp"]>]> {
+                                   ParentOneOf<["LoopOp", "ScanOp", "ScatterOp"]>]> {
   let summary = "What one iteration gives";
   let arguments = (ins Variadic<AnyType>:$values);
   let builders = [OpBuilder<(ins), [{ /* It yields nothing. */ }]>];
@@ -177,6 +177,24 @@ def Skc_ScatterOp : Skc_Op<"scatter", [HasParent<"KernelOp">]> {
     `into` $buffer attr-dict `:` type($buffer)
     `init` $init `target` $target `update` $update
   }];
+}
+
+def Skc_ScanOp : Skc_Op<"scan", [HasParent<"KernelOp">]> {
+  let summary = "Fills a buffer in order along its middle axis";
+  let description = [{
+    `step` takes three indices and then a state, which starts as zeros. It yields
+    the next state and then the element.
+  }];
+  let arguments = (ins Arg<MemRefRankOf<[AnyType], [3]>, "", [MemWrite]>:$buffer,
+                       // The schedule. Its work is that of one element.
+                       OptionalAttr<Skc_Lanes>:$lanes,
+                       OptionalAttr<I64Attr>:$work,
+                       OptionalAttr<Skc_Chunks>:$chunks);
+  let builders = [OpBuilder<(ins "::mlir::Value":$buffer), [{
+    build($_builder, $_state, buffer, {}, {}, {});
+  }]>];
+  let regions = (region SizedRegion<1>:$step);
+  let assemblyFormat = "`into` $buffer attr-dict `:` type($buffer) $step";
 }
 
 #endif // SKERRY_DIALECT_INTERNAL_KERNELOPS_TD

@@ -38,6 +38,11 @@ def Skc_AlignOp : Skc_PatternOp<"align",
     (ins Skc_Pattern:$from, Skc_Pattern:$to),
     (outs Skc_Array:$positions, I64:$same)>;
 
+def Skc_OrderOp : Skc_PatternOp<"order",
+    "The positions that sort each row of keys",
+    (ins MemRefOf<[I32, I64]>:$keys, I64:$rows, I64:$length),
+    (outs Skc_Array:$result)>;
+
 //===----------------------------------------------------------------------===//
 // New patterns
 //===----------------------------------------------------------------------===//

@@ -149,11 +149,11 @@ def Skc_Buckets : Skc_ScheduleAttr<"Buckets",
 
 def Skc_Prefetch : Skc_ScheduleAttr<"Prefetch",
     (ins Skc_Number:$ahead, Skc_Number:$lineAhead, Skc_Number:$above,
-         Skc_Number:$scatter, Skc_Flag:$outer), [{
+         Skc_Number:$scatter, Skc_Number:$outer), [{
   If its buffer is `above` so many bytes, and more than `scatter` percent of its
   indices jump, asks for what a load will read `ahead` iterations of its loop
-  later, or of the `outer` one around that. Where it reads a run of at most one
-  cache line, that is `lineAhead`.
+  later, or of the one so many levels further out as `outer` says. Where it
+  reads a run of at most one cache line, that is `lineAhead`.
 }]>;
 
 def Skc_Stream : Skc_ScheduleAttr<"Stream",

@@ -70,6 +70,22 @@ static LogicalResult verifyRegions(ScatterOp scatter) {
   return success();
 }
 
+static LogicalResult verifyStep(ScanOp scan) {
+  Block &step = scan.getStep().front();
+  SmallVector<Type> indices(3, IntegerType::get(scan.getContext(), 64)),
+      wanted(step.getArgumentTypes());
+  if (ArrayRef(wanted).take_front(3) == ArrayRef(indices)) {
+    wanted.erase(wanted.begin(), wanted.begin() + 3);
+    wanted.append(
+        Element::getPartTypes(getElementTypeOrSelf(scan.getBuffer())));
+    if (isa<YieldOp>(step.back()) &&
+        llvm::equal(step.back().getOperandTypes(), wanted))
+      return success();
+  }
+  return scan.emitOpError("needs `step` to yield a state and an element for "
+                          "three i64 indices and a state");
+}
+
 static LogicalResult verifyMayHold(Operation *op, KernelOp kernel) {
   auto isScalar = [](Type type) { return type.isIntOrFloat(); };
   if (isa<LoadOp, YieldOp>(op) ||
@@ -77,10 +93,12 @@ static LogicalResult verifyMayHold(Operation *op, KernelOp kernel) {
            op->getDialect()) &&
        llvm::all_of(op->getResultTypes(), isScalar)))
     return success();
-  if (!isa<LoopOp, StoreOp, ScatterOp, ScratchOp>(op))
+  if (!isa<LoopOp, StoreOp, ScanOp, ScatterOp, ScratchOp>(op))
     return op->emitOpError("cannot be in a kernel");
   if (op->getParentOfType<ScatterOp>())
     return op->emitOpError("cannot be in a scatter");
+  if (op->getParentOfType<ScanOp>())
+    return op->emitOpError("cannot be in a scan");
   if (auto loop = dyn_cast<LoopOp>(op))
     if (!llvm::all_of(loop.getResultTypes(), isScalar))
       return op->emitOpError("can combine only integers and floats");
@@ -107,6 +125,8 @@ static LogicalResult verifyInKernel(Operation *op, KernelOp kernel) {
     return op->emitOpError("writes a buffer of another block");
   if (auto scatter = dyn_cast<ScatterOp>(op))
     return verifyRegions(scatter);
+  if (auto scan = dyn_cast<ScanOp>(op))
+    return verifyStep(scan);
   return verifyCoverage(cast<StoreOp>(op), kernel.getName().has_value());
 }
 

@@ -21,6 +21,7 @@ def Skp_Dialect : Dialect {
     that it runs along, or -1 if its extent is 1 and it runs along none.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect",
                            "::skerry::skc::SkcDialect"];
   let hasConstantMaterializer = 1;
 }

@@ -5,6 +5,7 @@
 
 #include "skerry/ir/Interfaces.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 

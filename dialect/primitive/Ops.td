@@ -186,6 +186,15 @@ def Skp_ReduceOp : Skp_TensorOp<"reduce", [Skp_KeepsElements]> {
   let hasFolder = 1;
 }
 
+def Skp_ScanOp : Skp_TensorOp<"scan", [Skp_KeepsElements]> {
+  let summary = "`y[i] = x[i] + factors[i] * y[i - 1]` along `axis`, from `y[0] = x[0]`";
+  let description = "The factors have the shape of x. Without any, they are 1.";
+  let arguments = (ins Skp_Dense:$x, Optional<Skp_Dense>:$factors, I64Attr:$axis);
+  let results = (outs Skp_Dense:$result);
+  let syntax = "$x `along` $axis";
+  let suffix = "(`times` $factors^ `:` type($factors))?";
+}
+
 def Skp_ContractOp
     : Skp_TensorOp<"contract", [AllElementTypesMatch<["a", "b", "result"]>]> {
   let summary = "A sum of products, as in Einstein's notation";
@@ -246,6 +255,12 @@ def Skp_ScatterOp : Skp_TensorOp<"scatter", [
   }];
 }
 
+def Skp_OrderOp : Skp_TensorOp<"order"> {
+  let summary = "The positions that sort each row of x, with equal keys in order";
+  let arguments = (ins Skp_Indices:$x);
+  let results = (outs Skerry_Dense<I64>:$result);
+}
+
 //===----------------------------------------------------------------------===//
 // Patterns
 //===----------------------------------------------------------------------===//
@@ -295,6 +310,17 @@ def Skp_CoordinatesOp : Skp_TensorOp<"coordinates"> {
   let assemblyFormat =
       "$like `,` $axis attr-dict `:` type($like) `->` type($result)";
   let extent = "getValuesExtent(getLike(), axis)";
+}
+
+def Skp_OffsetsOp : Skp_TensorOp<"offsets"> {
+  let summary = "Where the entries of each cell of the first axis start, and nnz last";
+  let description = "`count` is one more than the extent of that axis.";
+  let arguments = (ins Skp_Sparse:$like, I64:$count);
+  let results = (outs 1DTensorOf<[I64]>:$result);
+  let assemblyFormat =
+      "$like `as` `[` $count `]` attr-dict `:` type($like) `->` type($result)";
+  let extent = "{getCount()}";
+  let hasVerifier = 0;
 }
 
 def Skp_NonzerosOp : Skp_TensorOp<"nonzeros", [Skp_KeepsElements]> {

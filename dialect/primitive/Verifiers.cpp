@@ -162,6 +162,22 @@ LogicalResult ReduceOp::verify() {
        {canCombine(getCombiner(), getX()), "floats or signed integers"}});
 }
 
+LogicalResult ScanOp::verify() {
+  RankedTensorType type = getTensorType(getX());
+  return check(*this,
+               {{getAxis() < uint64_t(type.getRank()) &&
+                     getRank(*this) == type.getRank(),
+                 "an axis of x, and a result of its rank"},
+                {!getFactors() || areCompatible(getFactors().getType(), type),
+                 "factors of the type of x"}});
+}
+
+LogicalResult OrderOp::verify() {
+  return check(*this,
+               {{getRank(getX()) > 0 && getRank(*this) == getRank(getX()),
+                 "rows, and a result of the rank of x"}});
+}
+
 LogicalResult ContractOp::verify() {
   ArrayRef<int64_t> a = getALabels(), b = getBLabels();
   int64_t rank = getRank(*this), count = rank;

@@ -99,6 +99,20 @@ static void addMathRules(Rules &rules) {
   derivative<ErfOp, FromX, ErfGradOp>(rules, [](auto, Expr x, Expr g) {
     return g * (2 * std::numbers::inv_sqrtpi * (-square(x)).apply<ExpOp>());
   });
+  derivative<ErfcOp, FromX>(rules, [](auto, Expr x, Expr g) {
+    return g * (-2 * std::numbers::inv_sqrtpi * (-square(x)).apply<ExpOp>());
+  });
+  derivative<AcosOp, FromX>(
+      rules, [](auto, Expr x, Expr g) { return overRoots(-g, x); });
+  derivative<AcoshOp, FromX>(rules, [](auto, Expr x, Expr g) {
+    return g / ((x + -1).apply<SqrtOp>() * (x + 1).apply<SqrtOp>());
+  });
+  derivative<Log2Op, FromX>(
+      rules, [](auto, Expr x, Expr g) { return std::numbers::log2e * g / x; });
+  derivative<Log10Op, FromX>(
+      rules, [](auto, Expr x, Expr g) { return std::numbers::log10e * g / x; });
+  derivative<CbrtOp, FromOut>(
+      rules, [](auto, Expr out, Expr g) { return g / (3 * square(out)); });
   derivative<PowOp, FromX, PowGradOp>(rules, [](auto op, Expr x, Expr g) {
     double power = op.getFactor().toDouble();
     return power == 0 ? g.fill(0)
@@ -112,6 +126,21 @@ static Expr complexSignGrad(Expr z, Expr g) {
   Expr turn = (conj(s) * g).apply<ImagOp>() /
               select(radius > 0, radius, radius.scalar(1));
   return s * turn.scalar(0).apply<ComplexOp>(Value(turn));
+}
+
+template <typename... OpTs>
+static void addNoGradients(Rules &rules) {
+  (rules.grad([](OpTs) { return Values(); }), ...);
+}
+
+static Expr failIf(FailIfOp op, Expr x) {
+  CheckBuilder &b = x.getBuilder();
+  // In a check's message, a pair of braces would stand for a value.
+  SmallVector<StringRef> pieces;
+  op.getMessage().split(pieces, "{}");
+  Value any = b.fold<arith::ExtUIOp>(b.getI64Type(), toNumber(reduce(x, {})));
+  b.require(b.index(any).equals(0), llvm::join(pieces, "{ }"));
+  return x;
 }
 
 static void addUnaryRules(Rules &rules) {
@@ -140,6 +169,9 @@ static void addUnaryRules(Rules &rules) {
     return x.isComplex() ? Value(onValues(x, g, complexSignGrad)) : Value();
   });
 
+  addNoGradients<BitcastOp, FloorOp, RintOp, StopGradientOp>(rules);
+  rules.composite([](FailIfOp op, Expr x) { return failIf(op, x); });
+
   rules.linear([](NegOp, Expr g) { return -g; });
   rules.linear([](ConjOp, Expr g) { return conj(g); });
   rules.linear(
@@ -152,6 +184,49 @@ static void addUnaryRules(Rules &rules) {
       [](CastOp, Expr g, Expr x) { return x.apply<CastGradOp>(Value(g)); });
   rules.composite([](CastGradOp, Expr x, Expr g) {
     return g.sampleAt(x).castTo(x.getElementType());
+  });
+}
+
+/// The predicates tell where x is not taken, and where it alone is.
+static Values shareExtreme(Expr g, Expr x, Expr y, StringRef loses,
+                           StringRef wins) {
+  Expr share = select(compare(x, "eq", y), 0.5 * g, g), zero = g.scalar(0);
+  return {sumTo(select(compare(x, loses, y), zero, share), x),
+          sumTo(select(compare(x, wins, y), zero, share), y)};
+}
+
+/// x, but 1 where the condition holds.
+static Expr oneWhere(Expr condition, Expr x) {
+  return select(condition, x.scalar(1), x);
+}
+
+static Expr isZero(Expr x) { return compare(x, "eq", x.scalar(0)); }
+
+static void addBinaryMathRules(Rules &rules) {
+  // x⁰ does not change with x, nor 0ʸ with y, though the formulas give 0·∞.
+  rules.grad([](PowerOp op, Expr g, Expr x, Expr y) -> Values {
+    Expr base = x.promote(), power = y.promote();
+    Expr isCorner = isZero(base).apply<BitwiseAndOp>(Value(isZero(power)));
+    Expr lower = oneWhere(isCorner, base).apply<PowerOp>(Value(power + -1));
+    Expr log = oneWhere(isZero(base), base).apply<LogOp>();
+    return {sumTo(g.promote() * power * lower, x),
+            sumTo(g.promote() * g.wrap(op).promote() * log, y)};
+  });
+  rules.grad([](Atan2Op, Expr g, Expr x, Expr y) -> Values {
+    // The squares could overflow.
+    Expr radius =
+        x.promote().apply<ComplexOp>(Value(y.promote())).apply<AbsOp>();
+    Expr turn = g.promote() / radius;
+    return {sumTo(turn * (y.promote() / radius), x),
+            -sumTo(turn * (x.promote() / radius), y)};
+  });
+  rules.grad([](CopysignOp op, Expr g, Expr x) {
+    return sumTo(g * x.apply<SignOp>() * g.wrap(op).apply<SignOp>(), x);
+  });
+  rules.grad([](RemOp op, Expr g, Expr x, Expr y) -> Values {
+    Expr times =
+        ((x.promote() - g.wrap(op).promote()) / y.promote()).apply<RintOp>();
+    return {sumTo(g, x), -sumTo(g.promote() * times, y)};
   });
 }
 
@@ -169,10 +244,11 @@ static void addBinaryRules(Rules &rules) {
     Expr dx = g / conj(y);
     return {sumTo(dx, x), -sumTo(dx * conj(g.wrap(op)), y)};
   });
-  rules.grad([](MaximumOp, Expr g, Expr x, Expr y) -> Values {
-    Expr share = select(compare(x, "eq", y), 0.5 * g, g), zero = g.scalar(0);
-    return {sumTo(select(compare(x, "lt", y), zero, share), x),
-            sumTo(select(compare(x, "gt", y), zero, share), y)};
+  rules.grad([](MaximumOp, Expr g, Expr x, Expr y) {
+    return shareExtreme(g, x, y, "lt", "gt");
+  });
+  rules.grad([](MinimumOp, Expr g, Expr x, Expr y) {
+    return shareExtreme(g, x, y, "gt", "lt");
   });
   rules.linear([](SelectOp, Expr g, Expr condition, Expr x, Expr y) -> Values {
     return {Value(), sumTo(where(condition, g), x),
@@ -187,4 +263,5 @@ void skerry::addElementwiseRules(Rules &rules) {
   addMathRules(rules);
   addUnaryRules(rules);
   addBinaryRules(rules);
+  addBinaryMathRules(rules);
 }

@@ -1,4 +1,4 @@
-// index, index_put and its gradient op: their decompositions and derivatives.
+// The ops that take NumPy's indices: their decompositions and derivatives.
 
 #include "skerry/dialect/rules/Rules.h"
 
@@ -33,13 +33,18 @@ public:
   Selection(Expr x, ValueRange indices);
 
   const Cells &getCells() const { return cells; }
-  Expr put(Expr value, bool accumulate);
+  Expr read();
+  /// The gradient of `read`, for a sparse x.
+  Expr collect(Expr g);
+  Expr put(Expr value, std::optional<Combiner> combiner);
   Expr gatherGradient(Expr dout, Expr value, bool lastWriteOnly);
 
 private:
   /// Checks `value`, unless nothing is written. Gives how it runs along
   /// `shape`, if its rank allows that.
   std::optional<AxisMap> checkValue(Expr value);
+  /// A row of coordinates for each axis, and a column for each cell.
+  Expr listCells();
   Index isEmpty() {
     return b.multiply(ArrayRef(shape).take_front(indexRank)).equals(0);
   }
@@ -65,14 +70,7 @@ Selection::Selection(Expr x, ValueRange indices) : b(x.getBuilder()), x(x) {
     }
     b.requireShape(index.getShape(),
                    ArrayRef(extents).slice(first, index.getRank()), first);
-    Value stored = skp::NonzerosOp::create(
-        b,
-        skp::getDynamicType(index.getRank(), b.getI1Type(),
-                            Format{SKERRY_COO, b.getI64Type()}.getEncoding()),
-        operand);
-    for (int64_t axis = 0; axis < index.getRank(); ++axis)
-      lists.push_back(x.wrap(skp::CoordinatesOp::create(
-          b, skp::getDynamicType(1, b.getI64Type()), stored, axis)));
+    lists.append(findTrue(index));
   }
   shape = broadcastShapes(lists);
   indexRank = shape.size();
@@ -80,6 +78,28 @@ Selection::Selection(Expr x, ValueRange indices) : b(x.getBuilder()), x(x) {
     cells.indices.push_back(stretch(list, shape));
   cells.axes = getIdentityMap(std::ssize(lists));
   llvm::append_range(shape, ArrayRef(extents).drop_front(lists.size()));
+}
+
+Expr Selection::listCells() {
+  Values row = {b.index(1), b.multiply(ArrayRef(shape).take_front(indexRank))};
+  Values rows = llvm::map_to_vector(cells.indices, [&](Value list) -> Value {
+    return reshape(x.wrap(list), row);
+  });
+  return x.wrap(ConcatenateOp::create(b, rows, 0));
+}
+
+Expr Selection::read() {
+  if (!x.isSparse())
+    return gather(x, cells);
+  return reshape(lookUp(x, listCells()), shape);
+}
+
+Expr Selection::collect(Expr g) {
+  Expr list = listCells();
+  Values blocks =
+      join(Value(list.getExtent(1)), ArrayRef(shape).drop_front(indexRank));
+  return sample(assemble(reshape(g, blocks), list, x.getShape(), x.getFormat()),
+                x);
 }
 
 std::optional<AxisMap> Selection::checkValue(Expr value) {
@@ -99,15 +119,14 @@ std::optional<AxisMap> Selection::checkValue(Expr value) {
   return map;
 }
 
-Expr Selection::put(Expr value, bool accumulate) {
+Expr Selection::put(Expr value, std::optional<Combiner> combiner) {
   std::optional<AxisMap> map = checkValue(value);
   if (!map)
     return x;
   Values extents = shape;
   if (indexRank > 1)
     extents[0] = isEmpty().select(0, extents[0]);
-  return scatter(x, broadcast(value, *map, extents), cells,
-                 accumulate ? std::optional(Combiner::Sum) : std::nullopt);
+  return scatter(x, broadcast(value, *map, extents), cells, combiner);
 }
 
 Expr Selection::gatherGradient(Expr dout, Expr value, bool lastWriteOnly) {
@@ -146,16 +165,33 @@ static Values decomposeGrad(IndexPutGradOp op, Expr x, Expr value, Expr dout) {
           selection.gatherGradient(dout, value, op.getLastWriteOnly())};
 }
 
+static Expr putExtremes(Expr x, Expr value, ValueRange indices,
+                        Combiner combiner) {
+  if (indices.empty())
+    return x;
+  return fromSignedOrder(
+      Selection(toSignedOrder(x), indices).put(toSignedOrder(value), combiner),
+      x.getElementType());
+}
+
 static void addDecompositions(Rules &rules) {
   rules.composite([](IndexOp op, Expr x) {
     if (op.getIndices().empty())
       return x;
-    return gather(x, Selection(x, op.getIndices()).getCells());
+    return Selection(x, op.getIndices()).read();
   });
   rules.composite([](IndexPutOp op, Expr x, Expr value) {
     if (op.getIndices().empty())
       return x;
-    return Selection(x, op.getIndices()).put(value, op.getAccumulate());
+    return Selection(x, op.getIndices())
+        .put(value,
+             op.getAccumulate() ? std::optional(Combiner::Sum) : std::nullopt);
+  });
+  rules.composite([](IndexMaxOp op, Expr x, Expr value) {
+    return putExtremes(x, value, op.getIndices(), Combiner::Max);
+  });
+  rules.composite([](IndexMinOp op, Expr x, Expr value) {
+    return putExtremes(x, value, op.getIndices(), Combiner::Min);
   });
   rules.composite([](IndexPutGradOp op, Expr x, Expr value, Expr dout) {
     return decomposeGrad(op, x, value, dout);
@@ -167,6 +203,8 @@ void skerry::addIndexRules(Rules &rules) {
   rules.linear([](IndexOp op, Expr g, Expr x) {
     if (op.getIndices().empty())
       return g;
+    if (x.isSparse())
+      return Selection(x, op.getIndices()).collect(g);
     return x.fill(0).apply<IndexPutOp>(Value(g), op.getIndices(),
                                        /*accumulate=*/true);
   });

@@ -70,6 +70,21 @@ static Expr reduceGrad(skp::ReduceOp op, Expr g, Expr x) {
   return giveShare(winners, back(g).promote(), back(count));
 }
 
+// What reaches y[i] in all is t[i] = g[i] + conj(a[i + 1]) · t[i + 1], which is
+// a scan from the other end. Then dx = t, and da[i] = t[i] · conj(y[i - 1]).
+static Values scanGrad(skp::ScanOp op, Expr g) {
+  auto axis = static_cast<int64_t>(op.getAxis());
+  Index n = g.getExtent(axis), rest = (n - 1).max(0);
+  auto turn = [&](Expr y) { return cropAlong(y, axis, n - 1, n, -1); };
+  if (!op.getFactors())
+    return {turn(scan(turn(g), {}, axis))};
+  Expr next = cropAlong(conj(g.wrap(op.getFactors())), axis, n - 1, rest, -1);
+  Expr t = turn(scan(turn(g), padAlong(next, axis, 1, n), axis));
+  Expr later =
+      cropAlong(t, axis, 1, rest) * conj(cropAlong(g.wrap(op), axis, 0, rest));
+  return {t, padAlong(later, axis, 1, n)};
+}
+
 static Values contractGrad(skp::ContractOp op, Expr g, Expr a, Expr b) {
   auto toward = [&](Expr x, Axes labels, Expr other, Axes otherLabels) {
     return contract(
@@ -106,16 +121,10 @@ static void addPatternRules(Rules &rules) {
     return collect(g, op.getAxes(), x);
   });
   rules.linear([](skp::ConvertOp, Expr g, Expr x) { return sample(g, x); });
-  rules.linear([](skp::AssembleOp op, Expr g, Expr x) -> Value {
-    return skp::LookupOp::create(g.getBuilder(),
-                                 skp::getDynamicType(x.getType()), Value(g),
-                                 op.getIndices());
-  });
+  rules.linear(
+      [](skp::AssembleOp op, Expr g) { return lookUp(g, op.getIndices()); });
   rules.linear([](skp::LookupOp op, Expr g, Expr x) {
-    return sample(g.wrap(skp::AssembleOp::create(
-                      g.getBuilder(), skp::getDynamicType(x.getType()),
-                      Value(g), op.getIndices(), x.getShape())),
-                  x);
+    return sample(assemble(g, op.getIndices(), x.getShape(), x.getFormat()), x);
   });
 }
 
@@ -125,6 +134,8 @@ void skerry::addPrimitiveRules(Rules &rules) {
   rules.linear(
       [](skp::ReduceOp op, Expr g, Expr x) { return reduceGrad(op, g, x); },
       [](skp::ReduceOp op) { return op.getCombiner() == Combiner::Sum; });
+  rules.linear([](skp::ScanOp op, Expr g) { return scanGrad(op, g); },
+               [](skp::ScanOp op) { return !op.getFactors(); });
   rules.grad([](skp::ContractOp op, Expr g, Expr a, Expr b) {
     return contractGrad(op, g, a, b);
   });

@@ -89,6 +89,24 @@ Expr skerry::pad(Expr x, const Window &window, ValueRange shape,
                           shape, Value(), border);
 }
 
+Expr skerry::cropAlong(Expr x, int64_t axis, Index::Operand start, Value length,
+                       int64_t step) {
+  CheckBuilder &b = x.getBuilder();
+  Window window(b, x.getShape());
+  window.starts[axis] = start.get(b);
+  window.steps[axis] = b.index(step);
+  window.shape[axis] = length;
+  return crop(x, window);
+}
+
+Expr skerry::padAlong(Expr x, int64_t axis, Index::Operand start,
+                      Value length) {
+  Window window(x.getBuilder(), x.getShape());
+  window.starts[axis] = start.get(x.getBuilder());
+  window.shape[axis] = length;
+  return pad(x, window, window.shape);
+}
+
 Expr skerry::padLike(Expr x, const Window &window, Expr like) {
   if (!like.isSparse())
     return pad(convert(x, {}), window, like.getShape());
@@ -103,6 +121,34 @@ Expr skerry::padLike(Expr x, const Window &window, Expr like) {
 
 Expr skerry::reduce(Expr x, Axes map, skc::Combiner combiner, Format format) {
   return make<skp::ReduceOp>(x, map.size(), format, combiner, map);
+}
+
+Expr skerry::scan(Expr x, Value factors, int64_t axis) {
+  return make<skp::ScanOp>(x, x.getRank(), {}, factors, axis);
+}
+
+AxisMap skerry::getKeptAxes(Axes reduced, int64_t rank, bool keepDim) {
+  AxisMap map;
+  for (auto [axis, isReduced] : llvm::enumerate(getReducedAxes(reduced, rank)))
+    if (!isReduced || keepDim)
+      map.push_back(isReduced ? unitAxis : axis);
+  return map;
+}
+
+static Expr flipSignBit(Expr x) {
+  return x + llvm::minIntN(x.getElementType().getIntOrFloatBitWidth());
+}
+
+Expr skerry::toSignedOrder(Expr x) {
+  Type element = x.getElementType();
+  if (!element.isUnsignedInteger())
+    return x;
+  return flipSignBit(
+      x.castTo(x.getBuilder().getIntegerType(element.getIntOrFloatBitWidth())));
+}
+
+Expr skerry::fromSignedOrder(Expr x, Type element) {
+  return element.isUnsignedInteger() ? flipSignBit(x).castTo(element) : x;
 }
 
 Expr skerry::contract(const Labelled &a, const Labelled &b, Axes labels,
@@ -160,6 +206,30 @@ Expr skerry::merge(Expr a, Expr b, bool intersect) {
   Type type = skp::getDynamicType(a.getType().clone(builder.getI1Type()));
   return a.wrap(
       skp::MergeOp::create(builder, type, Value(a), Value(b), intersect));
+}
+
+Expr skerry::assemble(Expr blocks, Value indices, ValueRange shape,
+                      Format format) {
+  return make<skp::AssembleOp>(blocks, shape.size(), format, indices, shape);
+}
+
+Expr skerry::lookUp(Expr x, Value indices) {
+  return make<skp::LookupOp>(x, 1 + x.getFormat().denseDims, {}, indices);
+}
+
+Exprs skerry::findTrue(Expr mask) {
+  CheckBuilder &b = mask.getBuilder();
+  Expr stored =
+      make<skp::NonzerosOp>(mask, mask.getRank(), {SKERRY_COO, b.getI64Type()});
+  return llvm::map_to_vector(llvm::seq(mask.getRank()), [&](int64_t axis) {
+    return getCoordinates(stored, axis);
+  });
+}
+
+Expr skerry::getCoordinates(Expr x, int64_t axis) {
+  CheckBuilder &b = x.getBuilder();
+  return x.wrap(skp::CoordinatesOp::create(
+      b, skp::getDynamicType(1, b.getI64Type()), Value(x), axis));
 }
 
 Expr skerry::spread(Expr x, Axes map, Expr like) {

@@ -45,6 +45,9 @@ Expr padLike(Expr x, const Window &window, Expr like);
 Expr reduce(Expr x, Axes map, skc::Combiner combiner = skc::Combiner::Sum,
             Format format = {});
 
+/// `factors` may be null.
+Expr scan(Expr x, mlir::Value factors, int64_t axis);
+
 /// An operand of a contraction. Its labels may be any numbers.
 struct Labelled {
   Expr tensor;
@@ -70,10 +73,16 @@ Expr scatter(Expr x, Expr updates, const Cells &cells,
              std::optional<skc::Combiner> combiner);
 
 Expr getValues(Expr x);
+Expr getCoordinates(Expr x, int64_t axis);
 Expr withValues(Expr like, Expr values);
 /// x in the format, which may be dense.
 Expr convert(Expr x, Format format);
 Expr merge(Expr a, Expr b, bool intersect = false);
+Expr assemble(Expr blocks, mlir::Value indices, mlir::ValueRange shape,
+              Format format);
+Expr lookUp(Expr x, mlir::Value indices);
+/// The coordinates of the true cells of a dense mask, along each axis.
+Exprs findTrue(Expr mask);
 /// x repeated by the axis map, in the format of `like` and on its pattern.
 Expr spread(Expr x, Axes map, Expr like);
 /// Likewise for an x that has the shape of `like`.
@@ -92,6 +101,21 @@ AxisMap getBroadcastMap(mlir::RankedTensorType type, int64_t rank);
 Values broadcastShapes(llvm::ArrayRef<Expr> tensors);
 /// x broadcast to that shape.
 Expr stretch(Expr x, mlir::ValueRange shape);
+
+/// `length` cells of x along `axis`, from `start` on.
+Expr cropAlong(Expr x, int64_t axis, Index::Operand start, mlir::Value length,
+               int64_t step = 1);
+/// x among zeros, from `start` on along an `axis` that gets the extent
+/// `length`.
+Expr padAlong(Expr x, int64_t axis, Index::Operand start, mlir::Value length);
+
+/// How the result of a reduction runs along its operand.
+AxisMap getKeptAxes(Axes reduced, int64_t rank, bool keepDim);
+/// Unsigned integers as signed ones in the same order, and any others as they
+/// are. The combiners know only those.
+Expr toSignedOrder(Expr x);
+/// The inverse, which gives the type `element`.
+Expr fromSignedOrder(Expr x, mlir::Type element);
 
 /// x, which has as many cells as `like`, in its shape and on its pattern.
 Expr reshapeLike(Expr x, Expr like);

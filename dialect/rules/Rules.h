@@ -87,6 +87,7 @@ void registerRules(mlir::DialectRegistry &registry);
 void addElementwiseRules(Rules &rules);
 void addIndexRules(Rules &rules);
 void addLossRules(Rules &rules);
+void addOrderRules(Rules &rules);
 void addPrimitiveRules(Rules &rules);
 void addProductRules(Rules &rules);
 void addShapeRules(Rules &rules);

@@ -144,6 +144,24 @@ static Window getSliced(OpT op, Expr x) {
   return window;
 }
 
+static Expr stridedSlice(StridedSliceOp op, Expr x) {
+  CheckBuilder &b = x.getBuilder();
+  int64_t axis = normalizeAxes(int64_t(op.getAxis()), x.getRank()).front();
+  auto step = static_cast<int64_t>(op.getStep());
+  int64_t least = step > 0 ? 0 : -1;
+  Index extent = x.getExtent(axis);
+  auto clamp = [&](Value given) {
+    Index bound = fromIndexType(b, given);
+    return (bound < 0).select((bound + extent).max(least),
+                              bound.min(extent + least));
+  };
+  Index start = clamp(op.getStart()), stop = clamp(op.getStop());
+  Index span = (step > 0 ? stop - start : start - stop).max(0);
+  if (std::abs(step) > 1)
+    span = span.ceilDiv(std::abs(step));
+  return cropAlong(x, axis, start, span, step);
+}
+
 static void addWindowRules(Rules &rules) {
   rules.composite([](SliceOp op, Expr x) { return crop(x, getSliced(op, x)); });
   rules.composite([](SliceGradOp op, Expr x, Expr dout) {
@@ -156,6 +174,8 @@ static void addWindowRules(Rules &rules) {
     return padLike(dout, window, x);
   });
   addAdjointRules<SliceOp, SliceGradOp>(rules);
+  rules.composite(
+      [](StridedSliceOp op, Expr x) { return stridedSlice(op, x); });
 
   rules.composite([](ReverseOp op, Expr x) {
     CheckBuilder &b = x.getBuilder();
@@ -190,6 +210,46 @@ static void addWindowRules(Rules &rules) {
       ends.push_back(high > 0 ? -high : std::numeric_limits<int64_t>::max());
     }
     return g.apply<SliceOp>(axes, op.getLow(), ends).sampleAt(x);
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Joining
+//===----------------------------------------------------------------------===//
+
+/// By halves, so that what fusion stores on the way is short.
+static Expr joinAlong(CheckBuilder &b, ValueRange parts, int64_t axis) {
+  if (parts.size() == 1)
+    return {b, parts.front()};
+  Expr x = joinAlong(b, parts.take_front(parts.size() / 2), axis);
+  Expr y = joinAlong(b, parts.drop_front(parts.size() / 2), axis);
+  Index cut = x.getExtent(axis), total = cut + y.getExtent(axis);
+  b.require(total >= 0, "the shape is too large: joining overflows i64");
+  Expr first = padAlong(x, axis, 0, total);
+  Expr isFirst = compare(iota(b, total), "lt", fromNumber(b, cut));
+  return select(spread(isFirst, axis, first), first,
+                padAlong(y, axis, cut, total));
+}
+
+static void addJoiningRules(Rules &rules) {
+  rules.composite([](ConcatenateOp op, Expr first) {
+    CheckBuilder &b = first.getBuilder();
+    int64_t axis =
+        normalizeAxes(int64_t(op.getAxis()), first.getRank()).front();
+    for (Value part : op.getParts().drop_front()) {
+      Values shape = first.getShape(), own = first.wrap(part).getShape();
+      own[axis] = shape[axis];
+      b.requireShape(shape, own);
+    }
+    return joinAlong(b, op.getParts(), axis);
+  });
+  rules.linear([](ConcatenateOp op, Expr g) {
+    int64_t axis = normalizeAxes(int64_t(op.getAxis()), g.getRank()).front();
+    Index start = g.getBuilder().index(0);
+    return llvm::map_to_vector(op.getParts(), [&](Value part) -> Value {
+      Index length = g.wrap(part).getExtent(axis);
+      return cropAlong(g, axis, std::exchange(start, start + length), length);
+    });
   });
 }
 
@@ -257,25 +317,15 @@ static void addRepeatRules(Rules &rules) {
 // Sums
 //===----------------------------------------------------------------------===//
 
-/// How the result of a sum runs along its operand.
-template <typename OpT>
-static AxisMap getKept(OpT op) {
-  AxisMap map;
-  for (auto [axis, reduced] : llvm::enumerate(
-           getReducedAxes(op.getAxes(), op.getX().getType().getRank())))
-    if (!reduced || op.getKeepDim())
-      map.push_back(reduced ? unitAxis : axis);
-  return map;
-}
-
 static void addSumRules(Rules &rules) {
   rules.composite([](ReduceSumOp op, Expr x) {
-    return reduce(x.castTo(op.getType().getElementType()), getKept(op),
+    return reduce(x.castTo(op.getType().getElementType()),
+                  getKeptAxes(op.getAxes(), x.getRank(), op.getKeepDim()),
                   skc::Combiner::Sum, Format::of(op.getType()));
   });
   rules.composite([](ReduceSumGradOp op, Expr x, Expr dout) {
     CheckBuilder &b = x.getBuilder();
-    AxisMap map = getKept(op);
+    AxisMap map = getKeptAxes(op.getAxes(), x.getRank(), op.getKeepDim());
     for (auto [own, axis] : llvm::enumerate(map))
       b.requireShape(Value(dout.getExtent(own)),
                      Value(axis == unitAxis ? b.index(1) : x.getExtent(axis)),
@@ -299,6 +349,7 @@ void skerry::addShapeRules(Rules &rules) {
   addTransposeRules(rules);
   addReshapeRules(rules);
   addWindowRules(rules);
+  addJoiningRules(rules);
   addRepeatRules(rules);
   addSumRules(rules);
 }

@@ -20,16 +20,78 @@ static Values getShape(CheckBuilder &b, RankedTensorType type,
   return shape;
 }
 
+/// True where x is not 0. What counts is the value that would be stored, so a
+/// half one is rounded.
+static Expr isNonzero(Expr x) {
+  CheckBuilder &b = x.getBuilder();
+  return x.wrap(CastOp::create(b, x.getType(), Value(x))).castTo(b.getI1Type());
+}
+
+/// The scatters of rows whose sum x is, as the gradient of a table is. Empty if
+/// x is anything else.
+static SmallVector<skp::ScatterOp> findScatteredRows(Expr x) {
+  constexpr int maxSteps = 1024;
+  SmallVector<skp::ScatterOp> scatters;
+  Values terms = {x};
+  for (int step = 0; !terms.empty(); ++step) {
+    Value term = terms.pop_back_val();
+    if (skp::getSplat(term).value_or(1).toDouble() == 0)
+      continue;
+    Operation *op = term.getDefiningOp();
+    auto scatter = dyn_cast_if_present<skp::ScatterOp>(op);
+    if (step == maxSteps || getTensorType(term).getRank() != x.getRank())
+      return {};
+    if (scatter && scatter.getCombiner() == skc::Combiner::Sum &&
+        !scatter.getGuarded() && scatter.getAxes() == Axes{0}) {
+      scatters.push_back(scatter);
+      terms.push_back(scatter.getX());
+    } else if (isa_and_present<AddOp, CastOp, skp::FitOp>(op) &&
+               getTensorType(op->getOperand(0)).getElementType() ==
+                   x.getElementType()) {
+      llvm::append_range(terms, op->getOperands());
+    } else {
+      return {};
+    }
+  }
+  return scatters;
+}
+
+/// Takes time for the scattered rows alone.
+static Expr assembleRows(Expr x, ArrayRef<skp::ScatterOp> scatters,
+                         Format format) {
+  CheckBuilder &b = x.getBuilder();
+  Values shape = x.getShape(), ids, rows;
+  for (skp::ScatterOp scatter : scatters) {
+    Expr index = x.wrap(scatter.getIndices().front());
+    Value count = b.multiply(index.getShape());
+    ids.push_back(reshape(index.castTo(b.getI64Type()), count));
+    rows.push_back(reshape(x.wrap(scatter.getUpdates()),
+                           join(count, ArrayRef(shape).drop_front())));
+  }
+  auto place = [&](Expr blocks, Expr at) {
+    return assemble(blocks, broadcast(at, {1}, {b.index(1), at.getExtent(0)}),
+                    shape, format);
+  };
+  Expr sums = place(x.wrap(ConcatenateOp::create(b, rows, 0)),
+                    x.wrap(ConcatenateOp::create(b, ids, 0)));
+  Cells kept = {{findTrue(reduce(isNonzero(getValues(sums)), {0})).front()},
+                {0}};
+  return place(gather(getValues(sums), kept),
+               gather(getCoordinates(sums, 0), kept));
+}
+
 static Expr toSparse(ToSparseOp op, Expr x) {
   if (x.isSparse())
     return x;
+  Format format = Format::of(op.getType());
+  if (format.denseDims == x.getRank() - 1)
+    if (auto scatters = findScatteredRows(x); !scatters.empty())
+      return assembleRows(x, scatters, format);
   CheckBuilder &b = x.getBuilder();
-  // What counts is the value that would be stored, so a half one is rounded.
-  Expr stored = x.wrap(CastOp::create(b, x.getType(), Value(x)));
   return sample(x,
                 x.wrap(skp::NonzerosOp::create(
                     b, skp::getDynamicType(op.getType().clone(b.getI1Type())),
-                    Value(stored.castTo(b.getI1Type())))));
+                    Value(isNonzero(x)))));
 }
 
 static Value fromCoo(FromCooOp op, Expr indices, Expr values) {
@@ -41,8 +103,7 @@ static Value fromCoo(FromCooOp op, Expr indices, Expr values) {
   b.requireShape(ArrayRef<Value>(values.getShape()).drop_front(),
                  ArrayRef(shape).take_back(denseDims),
                  shape.size() - denseDims);
-  return skp::AssembleOp::create(b, skp::getDynamicType(op.getType()),
-                                 Value(values), Value(indices), shape);
+  return assemble(values, indices, shape, Format::of(op.getType()));
 }
 
 static Expr checkAndSample(Expr x, Expr like) {
@@ -58,6 +119,15 @@ static void addDecompositions(Rules &rules) {
   rules.composite(
       [](skc::SampleOp, Expr x, Expr like) { return checkAndSample(x, like); });
   rules.composite([](ValuesOp, Expr x) { return getValues(x); });
+  rules.composite([](CoordinatesOp op, Expr x) {
+    return getCoordinates(
+        x, normalizeAxes(int64_t(op.getAxis()), x.getRank()).front());
+  });
+  rules.composite([](OffsetsOp op, Expr x) -> Value {
+    return skp::OffsetsOp::create(x.getBuilder(),
+                                  skp::getDynamicType(op.getType()), Value(x),
+                                  Value(x.getExtent(0) + 1));
+  });
   rules.composite([](WithValuesOp, Expr x, Expr values) {
     x.getBuilder().requireShape(getValues(x).getShape(), values.getShape());
     return withValues(x, values);
@@ -65,15 +135,18 @@ static void addDecompositions(Rules &rules) {
   rules.composite([](FromCooOp op, Expr indices, Expr values) {
     return fromCoo(op, indices, values);
   });
-  rules.composite([](skc::LookupOp op, Expr x, Expr indices) -> Value {
-    return skp::LookupOp::create(x.getBuilder(),
-                                 skp::getDynamicType(op.getType()), Value(x),
-                                 Value(indices));
-  });
+  rules.composite(
+      [](skc::LookupOp, Expr x, Expr indices) { return lookUp(x, indices); });
   rules.composite([](ConstantOp op, Expr any) {
     CheckBuilder &b = any.getBuilder();
     return full(b, getShape(b, op.getType(), op.getExtents()),
                 op.getType().getElementType(), op.getValue());
+  });
+  rules.composite([](IotaOp op, Expr any) {
+    CheckBuilder &b = any.getBuilder();
+    return iota(
+        b,
+        getShape(b, skp::getDynamicType(op.getType()), op.getCount()).front());
   });
   rules.composite([](skc::FullLikeOp op, Expr like) {
     Expr stored = like.isSparse() ? getValues(like) : like;

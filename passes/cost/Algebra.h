@@ -20,5 +20,8 @@ constexpr bool isShortWindow(int64_t length, std::optional<int64_t> axis) {
 
 /// How far back from a reshape or a window a product is looked for.
 constexpr int64_t maxOpsAfterProduct = 32;
+/// How far back from a scatter the rows that make up its updates are looked
+/// for.
+constexpr size_t maxOpsInMessage = 64;
 
 } // namespace skerry::cost

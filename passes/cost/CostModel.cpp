@@ -21,7 +21,13 @@ int64_t skerry::getOwnCost(Operation *op) {
       op->getNumResults() == 0)
     return 0;
   if (isa_and_present<math::MathDialect>(op->getDialect()))
-    return isa<math::AbsFOp, math::CopySignOp, math::FmaOp>(op) ? 1 : 20;
+    return isa<math::AbsFOp, math::CopySignOp, math::FloorOp, math::FmaOp,
+               math::RoundEvenOp>(op)
+               ? 1
+               : 20;
+  // These mix bits, and so are no arithmetic on indices.
+  if (isa<arith::XOrIOp, arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op))
+    return 2;
   bool onIndices = op->getResult(0).getType().isInteger(64) ||
                    op->getOperand(0).getType().isInteger(64);
   return onIndices ? 0 : 1;

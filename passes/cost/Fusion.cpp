@@ -87,18 +87,65 @@ static bool readsAlongRows(skc::StoreOp store) {
   return true;
 }
 
+/// Whether `load` reads where another load has told it to.
+static bool isLookup(skc::LoadOp load) {
+  return llvm::any_of(
+      getSlice(load.getIndices(), load->getParentOfType<skc::KernelOp>()),
+      [](Value index) {
+        auto source = index.getDefiningOp<skc::LoadOp>();
+        return source && !source.getIndices().empty();
+      });
+}
+
+/// Whether `load` reads a new element for each that `store` writes.
+static bool isAsLarge(skc::LoadOp load, skc::StoreOp store) {
+  llvm::SetVector<Value> slice =
+      getSlice(load.getIndices(), load->getParentOfType<skc::KernelOp>());
+  return llvm::all_of(store.getIndices(), [&](Value index) {
+    return !skc::getLoopOf(index) || slice.contains(index);
+  });
+}
+
 Recomputation::Recomputation(skc::KernelOp kernel, skc::StoreOp store)
     : block(kernel->getBlock()), cost(getCost(kernel) - getOwnCost(store)),
       size(skerry::getSize(kernel)), keepsRows(readsAlongRows(store)) {
-  // A single number is loaded before the reader's loops start.
+  bool readsArrays = false, looksUpRows = false;
+  BufferSet large;
   kernel.walk([&](skc::LoadOp load) {
-    if (load.getIndices().empty())
+    bool isSingle =
+        llvm::none_of(getSlice(load.getIndices(), kernel), skc::getLoopOf);
+    readsArrays = readsArrays || !isSingle;
+    picksFromDonation =
+        picksFromDonation ||
+        (skc::Place(load).indices != skc::Place(store).indices &&
+         skc::stemsFromDonation(load.getBuffer()));
+    // A single number is loaded before the reader's loops start.
+    if (isSingle) {
       cost -= getOwnCost(load);
+    } else if (isLookup(load)) {
+      looksUpRows = looksUpRows || (load.getIndices().size() > 1 &&
+                                    skc::getLoopOf(load.getIndices().back()));
+    } else if (isAsLarge(load, store)) {
+      large.insert(load.getBuffer());
+    }
   });
+  auto isTemporary = [](Value input) {
+    return skc::isExclusive(skc::getViewed(input));
+  };
+  expands = looksUpRows ? llvm::none_of(large, isTemporary)
+                        : !readsArrays && !store.getIndices().empty();
   double own = guessElements(skc::getExtents(store.getBuffer()));
   for (Value input : getReads(kernel))
-    kept += skc::isExclusive(skc::getViewed(input)) &&
+    kept += !expands && isTemporary(input) &&
             2 * guessElements(skc::getExtents(input)) > own;
+}
+
+/// Whether `op` takes apart a position that was loaded.
+static bool isDigitOfLoaded(Operation *op) {
+  if (!isa_and_present<arith::DivUIOp, arith::RemUIOp>(op))
+    return false;
+  Operation *source = op->getOperand(0).getDefiningOp();
+  return isa_and_present<skc::LoadOp>(source) || isDigitOfLoaded(source);
 }
 
 /// The values that the indices of `load` are linear functions of.
@@ -109,9 +156,17 @@ static llvm::SetVector<Value> collectLinear(skc::LoadOp load) {
     if (LoopOp loop = skc::getLoopOf(found[i]); loop && loop.isRagged())
       found.insert(loop.getRow());
     Operation *op = found[i].getDefiningOp();
-    if (isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op) &&
+    if ((isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op) ||
+         isDigitOfLoaded(op)) &&
         isa<LoopOp>(op->getParentOp()))
       found.insert_range(op->getOperands());
+    // Sorted by their targets, rows are still read once each.
+    auto order = dyn_cast_if_present<skc::LoadOp>(op);
+    auto sources =
+        order ? order.getBuffer().getDefiningOp<skc::MapSourcesOp>() : nullptr;
+    if (sources && sources.getMap().getDefiningOp<skc::AssembleOp>() &&
+        load.getIndices().size() > 1)
+      found.insert_range(order.getIndices());
   }
   return found;
 }
@@ -127,6 +182,8 @@ static Reading classify(skc::LoadOp load, Block *home) {
   if (auto scatter = load->getParentOfType<skc::ScatterOp>())
     return scatter.getAscending() && !inEachTrip ? Reading::OnceAsScalar
                                                  : Reading::Repeatedly;
+  if (load->getParentOfType<skc::ScanOp>())
+    return inEachTrip ? Reading::Repeatedly : Reading::OnceAsScalar;
   llvm::SetVector<Value> linear = collectLinear(load);
   bool repeats = inEachTrip;
   for (auto loop = load->getParentOfType<LoopOp>(); loop;
@@ -146,6 +203,10 @@ bool Recomputation::isFree() const {
 }
 
 bool Recomputation::isCheapAt(skc::LoadOp load) const {
+  // Storing it would cost more in memory traffic alone.
+  constexpr int64_t maxExpandingCost = 128;
+  if (expands && cost <= maxExpandingCost && isReadOnceBy(load))
+    return true;
   if (size > maxCopiedSize)
     return false;
   switch (classify(load, block)) {
@@ -168,7 +229,8 @@ bool Recomputation::isReadOnceBy(skc::LoadOp load) const {
 bool Recomputation::fitsInto(int64_t kernelSize) const {
   // Past the bound, only a producer that is no more than a load goes in.
   constexpr int64_t loadCost = 4;
-  return kernelSize + size <= (cost <= loadCost ? 2 : 1) * maxInlinedSize;
+  return kernelSize + size <=
+         (cost <= loadCost || expands ? 2 : 1) * maxInlinedSize;
 }
 
 //===----------------------------------------------------------------------===//

@@ -50,6 +50,8 @@ public:
   bool isReadOnceBy(skc::LoadOp load) const;
   /// Whether it would keep much more alive than the buffer that it saves.
   bool keepsTooMuch() const { return kept > maxKept; }
+  /// Whether it would keep a donated table from being updated in place.
+  bool blocksUpdate() const { return picksFromDonation; }
   bool fitsInto(int64_t kernelSize) const;
   int64_t getSize() const { return size; }
 
@@ -60,6 +62,10 @@ private:
   int64_t kept = 0;
   /// Whether neighbours in a row come from neighbours in a row.
   bool keepsRows;
+  /// Whether its buffer would be far larger than the temporaries that it reads,
+  /// as messages along edges and random numbers are.
+  bool expands = false;
+  bool picksFromDonation = false;
 };
 
 /// What would be lost if two loops over the same extent became one. `second` is

@@ -196,8 +196,14 @@ WorkAttr Tuning::getWork(LoopOp loop, LoopOp top) const {
   int64_t cost = loop.isLeaf();
   for (Operation &op : *loop.getBody())
     cost += getOwnCost(&op);
-  for (Value yielded : loop.getYield().getValues())
-    cost += !yielded.getDefiningOp<LoopOp>();
+  // A loop that has no work is skipped, and gives its own combiners'
+  // identities.
+  for (auto [n, yielded] : llvm::enumerate(loop.getYield().getValues())) {
+    auto inner = yielded.getDefiningOp<LoopOp>();
+    cost += !inner ||
+            inner.getCombiner(cast<OpResult>(yielded).getResultNumber()) !=
+                loop.getCombiner(n);
+  }
   if (!loop.isLeaf() && !loop.getLanes())
     cost *= serialPenalty;
   // An extent that is worked out on the way is taken to be small, and even an
@@ -288,14 +294,43 @@ BucketsAttr Tuning::getBuckets(ScatterOp scatter) const {
 }
 
 //===----------------------------------------------------------------------===//
+// Scans
+//===----------------------------------------------------------------------===//
+
+LanesAttr Tuning::getScanLanes(ScanOp scan) const {
+  if (isConstant(getExtents(scan.getBuffer()).back(), 1))
+    return {};
+  // A step down the columns should take whole cache lines.
+  int64_t lanes = getRegisterLanes(scan);
+  return makeLanes(compact ? 0 : 4 * lanes, 0, lanes);
+}
+
+ChunksAttr Tuning::getScanChunks() const {
+  return ChunksAttr::get(context, leastWork, enoughChunks, longestWork, 1 << 20,
+                         0, false);
+}
+
+int64_t Tuning::getScanWork(ScanOp scan) {
+  return (getCost(scan) + 4) * (scan.getLanes() ? 1 : serialPenalty);
+}
+
+//===----------------------------------------------------------------------===//
 // Caches
 //===----------------------------------------------------------------------===//
 
-PrefetchAttr Tuning::getPrefetch(bool gathers, bool outer) const {
+PrefetchAttr Tuning::getPrefetch(bool gathers, int64_t outer) const {
   // How many lines to have asked for before the first of them is needed.
   constexpr int64_t lines = 128;
   return PrefetchAttr::get(context, gathers ? lines : lines / 4, lines,
                            2 * target.ownCacheBytes, /*scatter=*/25, outer);
+}
+
+PrefetchAttr Tuning::getPrefetchBefore(PrefetchAttr next,
+                                       PrefetchAttr own) const {
+  int64_t ahead = std::max(own.getAhead(), 2 * next.getLineAhead());
+  // The rows that it leads to push even a smaller array out of the cache.
+  return PrefetchAttr::get(context, ahead, ahead, target.ownCacheBytes / 2,
+                           own.getScatter(), own.getOuter());
 }
 
 StreamAttr Tuning::getStream() const {

@@ -52,7 +52,15 @@ public:
   skc::CopiesAttr getCopies(skc::ScatterOp scatter) const;
   skc::BucketsAttr getBuckets(skc::ScatterOp scatter) const;
 
-  skc::PrefetchAttr getPrefetch(bool gathers, bool outer) const;
+  /// Null if each row is scanned alone.
+  skc::LanesAttr getScanLanes(skc::ScanOp scan) const;
+  skc::ChunksAttr getScanChunks() const;
+  static int64_t getScanWork(skc::ScanOp scan);
+
+  skc::PrefetchAttr getPrefetch(bool gathers, int64_t outer) const;
+  /// `own` for a load whose value leads to the place that `next` asks for.
+  skc::PrefetchAttr getPrefetchBefore(skc::PrefetchAttr next,
+                                      skc::PrefetchAttr own) const;
   /// Null if no store should bypass the caches.
   skc::StreamAttr getStream() const;
 

@@ -66,7 +66,7 @@ LinedUp skerry::lineUp(ElementwiseOpInterface op, Exprs operands) {
     lineUpDense(op.getPairing(), operands);
   }
 
-  if (isa<DivOp>(op.getOperation()) && !isInexact(type.getElementType()))
+  if (isa<DivOp, RemOp>(op.getOperation()) && !isInexact(type.getElementType()))
     requireNoZero(operands[0], operands[1]);
   Expr result = applyFormula(op, operands);
   return {Value(result).getDefiningOp(),

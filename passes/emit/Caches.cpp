@@ -56,7 +56,9 @@ static bool looksUpOverwritten(skc::LoadOp load, skc::LoopOp loop,
 /// The loop for whose later iteration `load` is prefetched.
 static skc::LoopOp getLeadingLoop(skc::LoadOp load) {
   auto loop = load->getParentOfType<skc::LoopOp>();
-  return load.getPrefetchAttr().getOuter() ? loop.getOuterLoop() : loop;
+  for (int64_t level = load.getPrefetchAttr().getOuter(); level > 0; --level)
+    loop = loop.getOuterLoop();
+  return loop;
 }
 
 /// In the caller.
@@ -122,12 +124,15 @@ void Emitter::prefetchAhead(skc::LoadOp load) {
     Lanes index = gathers ? count(later) : Lanes{later};
     Lanes ahead = locate(
         buffer, evaluate(load.getIndices(), {{loop.getIndex(), index}}, loop));
-    if (!gathers)
-      return prefetch(array, element,
-                      ahead.isVarying()
-                          ? vector::ExtractOp::create(b, ahead.value, 0)
-                          : ahead.value,
-                      isRun ? width : 1);
+    if (!gathers) {
+      Value first = ahead.isVarying()
+                        ? vector::ExtractOp::create(b, ahead.value, 0)
+                        : ahead.value;
+      // A caller's rows may start within a line, and so end in one more.
+      if (isRun && !skc::getViewed(buffer).getDefiningOp<skc::AllocOp>())
+        prefetch(array, element, b.index(first) + (width - 1), 1);
+      return prefetch(array, element, first, isRun ? width : 1);
+    }
     Value places = widen(ahead);
     for (int64_t lane = 0; lane < width; ++lane)
       prefetch(array, element, vector::ExtractOp::create(b, places, lane), 1);

@@ -118,6 +118,17 @@ void Destination::clear(Task &task, Value memory, Interval rows, Value origin) {
                });
 }
 
+void Destination::prefetch(Task &task, Interval rows) {
+  Emitter &e = task.getEmitter();
+  Index width = e.getUniform(columns);
+  auto ask = [&](Index cell) {
+    e.prefetch(e.getUniform(op.getBuffer()), element, cell, 1);
+  };
+  e.forEach({width * rows.begin, width * rows.end},
+            task.getKernel().getLineBytes() / getElementBytes(element), ask);
+  ask(width * rows.end - 1);
+}
+
 /// `value` in the precision of `other`.
 static Value convertLike(IndexBuilder &b, Value value, Value other) {
   if (value.getType() == other.getType())

@@ -29,6 +29,8 @@ public:
   mlir::Value begin(Task &task, Index copy, Interval owned);
   /// Empties `rows` of the table at `memory`, which starts at the row `origin`.
   void clear(Task &task, mlir::Value memory, Interval rows, mlir::Value origin);
+  /// Asks for `rows` of the result, which `finish` will read.
+  void prefetch(Task &task, Interval rows);
   void write(Task &task, mlir::Value memory, Lanes cell,
              mlir::ValueRange parts);
   /// Makes the write with this `number`.

@@ -139,7 +139,8 @@ Value Emitter::combine(Combiner combiner, Value total, Value term) {
   }
   Real x(b, total), y(b, term);
   if (combiner == Combiner::Max || combiner == Combiner::Min)
-    return combiner == Combiner::Max ? max(y, x) : min(y, x);
+    return select(isNan(y), y,
+                  combiner == Combiner::Max ? max(y, x) : min(y, x));
   return x + y;
 }
 

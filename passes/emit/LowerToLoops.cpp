@@ -143,6 +143,12 @@ LogicalResult EntryBuilder::lowerPatternOp(Operation *op) {
       .Case([&](skc::AlignOp op) {
         return call(SKERRY_RUNTIME(skerryFrameAlign), get(op.getTo()));
       })
+      .Case([&](skc::OrderOp op) {
+        return call(SKERRY_RUNTIME(skerryFrameOrder),
+                    {number(*getRuntimeElement(
+                         op.getKeys().getType().getElementType())),
+                     get(op.getRows()), get(op.getLength())});
+      })
       .Case([&](skc::ReshapeOp op) {
         return call(SKERRY_RUNTIME(skerryFrameReshape),
                     {kind(), index(), number(std::ssize(op.getShape())),
@@ -227,6 +233,12 @@ LogicalResult EntryBuilder::lowerOp(Operation *op) {
       })
       .Case<skc::ValuesOfOp, skc::ViewOp, skc::ReuseOp>(
           [&](Operation *op) { define(get(op->getOperand(0))); })
+      .Case([&](skc::DonationOp op) {
+        define(runtime.callAt(
+            SKERRY_RUNTIME(skerryFrameDonation),
+            {runtime.getArguments(), b.index(std::ssize(argumentShapes)),
+             b.index(getPosition(op.getTensor())), get(op.getTensor())}));
+      })
       .Case([&](skc::LiteralOp op) {
         define(getLiteral(cast<DenseElementsAttr>(op.getValue())));
       })

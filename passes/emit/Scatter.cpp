@@ -106,8 +106,36 @@ static Strategy applyThresholds(Emitter &caller, skc::ScatterOp op,
           sorts.select(bucketRows, rows), sorts, copies, isSparse};
 }
 
+/// Has the runtime keep the rows that are about to change, in case the call
+/// fails.
+static void saveRows(Kernel &kernel, skc::ScatterOp op) {
+  Emitter &caller = kernel.getCaller();
+  RuntimeCalls &runtime = kernel.getRuntime();
+  Index count = caller.getUniform(op.getCount());
+  int64_t batch = op.getBucketsAttr().getBatch();
+  Value targets = runtime.allocate(sizeof(int64_t), Value(count));
+  Task task(kernel, ".save");
+  Emitter &e = task.getEmitter();
+  IndexBuilder &b = e.getBuilder();
+  e.forEach(getPiece(task.getChunk(), b.index(batch), task.import(count)), 1,
+            [&](Index n) {
+              e.write(task.import(targets), b.getI64Type(), {n},
+                      Value(getTarget(e, op, n)));
+            });
+  task.run(count.ceilDiv(batch));
+  ValueRange extents = skc::getExtents(op.getBuffer());
+  Index rowBytes = caller.getUniform(extents[1]) *
+                   getElementBytes(op.getBuffer().getType().getElementType());
+  runtime.callAt(SKERRY_RUNTIME(skerryFrameSaveRows),
+                 {caller.getUniform(op.getBuffer()),
+                  caller.getUniform(extents[0]), rowBytes, targets, count});
+  runtime.release(targets);
+}
+
 void emit::emitParallel(Kernel &kernel, skc::ScatterOp op) {
   assert(op.getChunks() && "a scatter has no schedule");
+  if (skc::isInPlace(op) && skc::stemsFromDonation(op.getBuffer()))
+    saveRows(kernel, op);
   Emitter &caller = kernel.getCaller();
   IndexBuilder &outer = caller.getBuilder();
   auto [chunks, bucketRows, sorts, copies, isSparse] =
@@ -146,7 +174,9 @@ void emit::emitParallel(Kernel &kernel, skc::ScatterOp op) {
     e.emitIf(task.import(isSparse), forWritten, forAll);
   };
   if (op.getCombiner())
-    forChangedRows([&](Interval rows, bool) {
+    forChangedRows([&](Interval rows, bool isScattered) {
+      if (isScattered && skc::isInPlace(op))
+        destination.prefetch(task, rows);
       destination.clear(task, memory, rows, owned.begin);
     });
   if (sorted) {

@@ -109,8 +109,9 @@ inline Real asReal(IndexBuilder &b, mlir::Value integer) {
 /// How many chunks `work` is worth: none if it is 0.
 Index countChunks(IndexBuilder &b, skc::ChunksAttr plan, Real work);
 
-/// Emits an outermost loop, or the scatter, of a kernel as tasks.
+/// Emits an outermost loop, the scan or the scatter of a kernel as tasks.
 void emitParallel(Kernel &kernel, skc::LoopOp top);
+void emitParallel(Kernel &kernel, skc::ScanOp scan);
 void emitParallel(Kernel &kernel, skc::ScatterOp scatter);
 
 } // namespace skerry::emit

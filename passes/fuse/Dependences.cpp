@@ -95,6 +95,7 @@ public:
 
 private:
   void link(Node &node, Operation *check);
+  void waitForReaders(Node &node);
   void sortNeeds();
   void unblock(Node &node);
   void offer(Node &node);
@@ -130,6 +131,8 @@ Sorter::Sorter(ArrayRef<Operation *> ops, const Dependences &dependences) {
         }
   for (Node &node : nodes)
     link(node, dependences.getCheck(node.op));
+  for (Node &node : nodes)
+    waitForReaders(node);
   // What no result needs may still fail the call.
   for (Node &node : llvm::drop_end(nodes))
     if (node.dependents.empty()) {
@@ -162,6 +165,33 @@ void Sorter::link(Node &node, Operation *check) {
   node.needs.assign(needs.begin(), needs.end());
   for (Node *need : needs)
     need->dependents.push_back(&node);
+}
+
+static bool needs(Node &node, Node &other) {
+  llvm::SetVector<Node *> all(node.needs.begin(), node.needs.end());
+  for (size_t i = 0; i < all.size(); ++i)
+    all.insert_range(SmallVector<Node *>(all[i]->needs));
+  return all.contains(&other);
+}
+
+/// A scatter can update a donated table in place once nothing else reads that.
+void Sorter::waitForReaders(Node &node) {
+  auto kernel = dyn_cast<skc::KernelOp>(node.op);
+  if (!kernel)
+    return;
+  for (skc::ScatterOp scatter : kernel.getOps<skc::ScatterOp>()) {
+    skc::LoadOp base = skc::getCopiedBase(scatter);
+    if (!base || !skc::stemsFromDonation(base.getBuffer()))
+      continue;
+    auto table = holdings.find(skc::getViewed(base.getBuffer()));
+    if (table == holdings.end())
+      continue;
+    for (Node *reader : table->second->readers)
+      if (reader != &node && !needs(node, *reader) && !needs(*reader, node)) {
+        node.needs.push_back(reader);
+        reader->dependents.push_back(&node);
+      }
+  }
 }
 
 /// While a long chain is computed, whatever was computed before it stays alive.

@@ -47,6 +47,8 @@ static std::optional<Producer> matchProducer(skc::KernelOp kernel) {
 
 static bool shouldInline(skc::LoadOp load, Producer &producer) {
   const Recomputation &again = producer.recomputation;
+  if (again.blocksUpdate())
+    return false;
   if (again.isFree())
     return true;
   if (again.keepsTooMuch())

@@ -131,6 +131,9 @@ Obstacle Grouping::merge(Group &group, skc::KernelOp kernel, bool isLast) {
     return "is a scatter, whose writes go where the data say";
   if (!group.kernel.getOps<skc::ScatterOp>().empty())
     return "follows a scatter, which may write any row until it ends";
+  if (!kernel.getOps<skc::ScanOp>().empty() ||
+      !group.kernel.getOps<skc::ScanOp>().empty())
+    return "cannot share a loop with a scan, which runs in order";
   if (second && !first)
     return "has a loop, where that one has none";
   if (group.size + getSize(kernel) > maxMergedSize)

@@ -65,6 +65,16 @@ void Planner::findLastUses() {
   }
 }
 
+/// What a scatter changes in a donated buffer can be put back if the call
+/// fails.
+static bool mayOverwrite(Operation *write, Value buffer) {
+  if (!skc::stemsFromDonation(buffer))
+    return true;
+  auto scatter = dyn_cast<skc::ScatterOp>(write);
+  skc::LoadOp base = scatter ? skc::getCopiedBase(scatter) : nullptr;
+  return base && skc::getViewed(base.getBuffer()) == buffer;
+}
+
 void Planner::reuseInputs(skc::KernelOp kernel) {
   BufferSet outputs = getWrites(kernel);
   // The loads of each buffer whose life ends here.
@@ -85,7 +95,7 @@ void Planner::reuseInputs(skc::KernelOp kernel) {
     auto alloc = getWritten(write).getDefiningOp<skc::AllocOp>();
     auto *input = llvm::find_if(dying, [&](const auto &candidate) {
       const auto &[buffer, loads] = candidate;
-      return !taken.contains(buffer) &&
+      return !taken.contains(buffer) && mayOverwrite(write, buffer) &&
              getElementTypeOrSelf(buffer) == getElementTypeOrSelf(alloc) &&
              llvm::all_of(loads, [&](skc::LoadOp load) {
                return skc::readsJustBefore(load, write);

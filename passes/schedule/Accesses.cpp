@@ -49,7 +49,8 @@ namespace {
 /// later one.
 class Lookups {
 public:
-  Lookups(LoopOp loop, const BufferSet &written) {
+  Lookups(LoopOp loop, const BufferSet &written, const Lookups *outer)
+      : loop(loop), outer(outer) {
     origins[loop.getIndex()] = OfIndex;
     loop.getBody()->walk([&](Operation *op) {
       unsigned origin = getOrigin(op->getOperands());
@@ -68,6 +69,20 @@ public:
     return getOrigin(load.getIndices()) == (OfIndex | OfLookup);
   }
 
+  /// How many levels further out the row is looked up that `load` runs along.
+  /// The loops in between walk that row's other axes, such as its heads.
+  std::optional<int64_t> findRow(skc::LoadOp load) const {
+    int64_t level = 1;
+    for (const Lookups *at = outer; at; at = at->outer, ++level) {
+      if (at->contains(load))
+        return level;
+      if (LoopOp(at->loop).isRagged() ||
+          at->getOrigin(load.getIndices()) != OfIndex)
+        break;
+    }
+    return std::nullopt;
+  }
+
 private:
   enum : unsigned { OfIndex = 1, OfLookup = 2, OfUnready = 4 };
 
@@ -78,6 +93,8 @@ private:
     return origin;
   }
 
+  LoopOp loop;
+  const Lookups *outer;
   DenseMap<Value, unsigned> origins;
 };
 
@@ -100,7 +117,7 @@ void AccessScheduler::visit(LoopOp loop, const LaneAnalysis *lanes,
   std::optional<LaneAnalysis> own;
   if (loop.getLanes())
     lanes = &own.emplace(loop);
-  Lookups lookups(loop, written);
+  Lookups lookups(loop, written, outer);
   for (Operation &op : *loop.getBody()) {
     if (auto inner = dyn_cast<LoopOp>(op))
       visit(inner, lanes, &lookups);
@@ -118,10 +135,21 @@ void AccessScheduler::visit(LoopOp loop, const LaneAnalysis *lanes,
     bool gathers = stride > Stride::Unit, alongRow = own && !gathers;
     if (gathers && own)
       schedulePicks(load, loop, tuning);
-    const Lookups *source = alongRow ? outer : &lookups;
-    if ((gathers && !own) || !source || !source->contains(load))
+    std::optional<int64_t> level;
+    if (alongRow)
+      level = lookups.findRow(load);
+    else if ((own || !gathers) && lookups.contains(load))
+      level = 0;
+    if (!level)
       continue;
-    load.setPrefetchAttr(tuning.getPrefetch(gathers, alongRow));
+    load.setPrefetchAttr(tuning.getPrefetch(gathers, *level));
+    // Finding the place to prefetch must not wait for memory itself.
+    for (Value index :
+         getSlice(load.getIndices(), loop->getParentOfType<skc::KernelOp>()))
+      if (auto lookup = index.getDefiningOp<skc::LoadOp>();
+          lookup && lookup.getPrefetch())
+        lookup.setPrefetchAttr(tuning.getPrefetchBefore(
+            load.getPrefetchAttr(), lookup.getPrefetchAttr()));
     LDBG() << "prefetching for " << load;
   }
 }

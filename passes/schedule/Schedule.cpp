@@ -122,6 +122,11 @@ static void scheduleKernel(skc::KernelOp kernel, const Tuning &tuning) {
   }
   for (skc::ScatterOp scatter : kernel.getOps<skc::ScatterOp>())
     scheduleScatter(scatter, tuning);
+  for (skc::ScanOp scan : kernel.getOps<skc::ScanOp>()) {
+    scan.setLanesAttr(tuning.getScanLanes(scan));
+    scan.setWork(Tuning::getScanWork(scan));
+    scan.setChunksAttr(tuning.getScanChunks());
+  }
   scheduleAccesses(kernel, tuning);
 }
 

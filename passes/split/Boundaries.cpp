@@ -37,9 +37,10 @@ static Value own(Splitter &b, Value values, DenseSet<Value> &given) {
   Value memory = skc::getUnreshaped(values);
   if (auto carried = memory.getDefiningOp<skc::ViewOp>())
     memory = carried.getSource();
-  bool isOwned = memory.getParentBlock() == b.getInsertionBlock() &&
-                 (memory.getDefiningOp<skc::AllocOp>() ||
-                  !memory.getDefiningOp<skc::BufferOpInterface>());
+  bool isOwned =
+      memory.getParentBlock() == b.getInsertionBlock() &&
+      (isa_and_present<skc::AllocOp, skc::DonationOp>(memory.getDefiningOp()) ||
+       !memory.getDefiningOp<skc::BufferOpInterface>());
   return isOwned && given.insert(memory).second ? values
                                                 : copyBuffer(b, values);
 }
@@ -48,13 +49,18 @@ static Value own(Splitter &b, Value values, DenseSet<Value> &given) {
 // Functions
 //===----------------------------------------------------------------------===//
 
-void split::takeArgument(Splitter &b, Value argument) {
+void split::takeArgument(Splitter &b, BlockArgument argument) {
   RankedTensorType type = getTensorType(argument);
   SplitTensor x = describe(b, type, [&](std::optional<int64_t> axis) -> Value {
     if (axis)
       return b.pure<skc::ExtentOfOp>(b.getI64Type(), argument, *axis);
     return b.pure<skc::PatternOfOp>(getPatternType(Format::of(type)), argument);
   });
+  auto function = cast<func::FuncOp>(argument.getOwner()->getParentOp());
+  if (!x.pattern &&
+      function.getArgAttr(argument.getArgNumber(), donatedAttrName))
+    return b.set(argument, x.withValues(skc::DonationOp::create(
+                               b, getValuesType(type), argument, x.shape)));
   b.set(argument, x.withValues(b.pure<skc::ValuesOfOp>(
                       getValuesType(type), argument, getValueExtents(b, x))));
 }

@@ -31,6 +31,16 @@ Index split::linearize(KernelBuilder &b, Indices at, ValueRange extents) {
   return position;
 }
 
+Values split::delinearize(KernelBuilder &b, Value position, Indices extents) {
+  Values at(extents.size());
+  for (size_t axis = extents.size(); axis-- > 0;) {
+    at[axis] = axis == 0 ? position : b.index(position) % extents[axis];
+    if (axis > 0)
+      position = b.index(position) / extents[axis];
+  }
+  return at;
+}
+
 //===----------------------------------------------------------------------===//
 // Moving elements
 //===----------------------------------------------------------------------===//
@@ -130,11 +140,10 @@ Value split::scatterRows(KernelBuilder &b, Value x, Value targets, Value rows,
 //===----------------------------------------------------------------------===//
 
 Value split::combineRows(KernelBuilder &b, Value base, Value updates,
-                         Value targets, Value rows, Value width,
+                         Value targets, Value count, Value rows, Value width,
                          std::optional<skc::Combiner> combiner,
                          bool ascending) {
   Type element = getElementType(updates);
-  Value count = getExtents(targets).front();
   updates = reshapeBuffer(b, updates, {count, width});
   if (base)
     base = reshapeBuffer(b, base, {rows, width});

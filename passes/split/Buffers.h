@@ -15,6 +15,7 @@ Values applyMap(KernelBuilder &b, llvm::ArrayRef<int64_t> map, Indices at);
 Values mapShape(KernelBuilder &b, llvm::ArrayRef<int64_t> map, Indices shape);
 /// The row-major position of `at`.
 Index linearize(KernelBuilder &b, Indices at, mlir::ValueRange extents);
+Values delinearize(KernelBuilder &b, mlir::Value position, Indices extents);
 
 mlir::Value fillBuffer(KernelBuilder &b, mlir::Type element,
                        mlir::ValueRange extents, Scalar number);
@@ -38,11 +39,11 @@ mlir::Value gatherRows(KernelBuilder &b, mlir::Value x, mlir::Value positions,
 /// `rows` of `border`, with row i of x at `targets[i]`, which ascend.
 mlir::Value scatterRows(KernelBuilder &b, mlir::Value x, mlir::Value targets,
                         mlir::Value rows, Scalar border = 0);
-/// `base`, taken as `rows`, after each row of `updates` has gone to its target.
-/// A null `base` holds what `combiner` starts from.
+/// `base`, taken as `rows`, after the `count` rows of `updates` have gone to
+/// their targets. A null `base` holds what `combiner` starts from.
 mlir::Value combineRows(KernelBuilder &b, mlir::Value base, mlir::Value updates,
-                        mlir::Value targets, mlir::Value rows,
-                        mlir::Value width,
+                        mlir::Value targets, mlir::Value count,
+                        mlir::Value rows, mlir::Value width,
                         std::optional<skc::Combiner> combiner,
                         bool ascending = false);
 

@@ -1,5 +1,6 @@
-// gather and scatter.
+// gather, scatter and order.
 
+#include "skerry/passes/cost/Algebra.h"
 #include "skerry/passes/split/Splitter.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -72,9 +73,86 @@ static bool writesInOrder(skp::ScatterOp op) {
          getConstantIntValue(window.getSteps().front()).value_or(0) > 0;
 }
 
+bool split::isMessages(Value rows) {
+  llvm::SetVector<Value> sources;
+  sources.insert(rows);
+  for (size_t i = 0; i < sources.size() && i < cost::maxOpsInMessage; ++i) {
+    Operation *source = sources[i].getDefiningOp();
+    if (isa_and_present<skp::GatherOp>(source))
+      return true;
+    auto spread = dyn_cast_if_present<skp::BroadcastOp>(source);
+    if (spread && !spread.getAxes().empty() &&
+        !isIdentityMap(spread.getAxes(), std::ssize(spread.getShape())))
+      return true;
+    if (isa_and_present<ElementwiseOpInterface, skp::FitOp>(source))
+      sources.insert_range(source->getOperands());
+    else if (isa_and_present<skp::BroadcastOp, skp::PadOp, skp::ReshapeOp,
+                             skp::TransposeOp, skp::WindowOp>(source))
+      sources.insert(source->getOperand(0));
+  }
+  return false;
+}
+
+static bool combinesMessages(skp::ScatterOp op) {
+  return op.getCombiner() && !op.getGuarded() &&
+         op.getAxes() == ArrayRef<int64_t>{0} &&
+         op.getX().getType().getRank() >= 2 &&
+         getTensorType(op.getIndices().front()).getRank() > 0 &&
+         !writesInOrder(op) && isMessages(op.getUpdates());
+}
+
+/// The updates as they were before each row was reshaped. Rows are written
+/// whole, so any shape will do, and this one needs no view.
+static Value getUnreshapedRows(Splitter &b, skp::ScatterOp op) {
+  Value rows = op.getUpdates();
+  auto spread = rows.getDefiningOp<skp::BroadcastOp>();
+  if (spread && isIdentityMap(spread.getAxes(), std::ssize(spread.getShape())))
+    rows = spread.getX();
+  auto reshape = rows.getDefiningOp<skp::ReshapeOp>();
+  bool keepsRows =
+      reshape && getTensorType(op.getIndices().front()).getRank() == 1 &&
+      reshape.getX().getType().getRank() > 1 &&
+      b.get(reshape.getX()).shape.front() == b.get(rows).shape.front();
+  return keepsRows ? reshape.getX() : op.getUpdates();
+}
+
+/// An index array is a pattern in disguise. Once it is sorted, each target's
+/// updates are the entries of a row, and are combined in registers.
+static Value combineMessages(Splitter &b, skp::ScatterOp op) {
+  SplitTensor x = b.get(op.getX()), ids = b.get(op.getIndices().front());
+  SplitTensor rows = b.get(getUnreshapedRows(b, op));
+  Value updates = rows.values, count = b.multiply(ids.shape);
+  Value coordinates = b.once("as coordinates", ids.values, [&] {
+    return viewBuffer(b, ids.values, {b.index(1), count});
+  });
+  auto groups = Derivation::assemble(
+      b, coordinates, {SKERRY_COO, b.getI64Type()}, x.shape.front());
+  Indices block = Indices(rows.shape).drop_front(ids.shape.size());
+  Type element = getElementType(updates);
+  Value sources = groups.getSources(b);
+  Value sorted = b.generate(element, join(count, block), [&](Indices at) {
+    Values place = delinearize(b, b.loadIndex(sources, at.front()), ids.shape);
+    return b.load(updates, join(place, at.drop_front()));
+  });
+  Value combined = reduceSegments(b, sorted, groups.getOffsets(b),
+                                  getNnz(b, groups.getPattern()),
+                                  *op.getCombiner(), getComputeType(element));
+  return combineRows(b, x.values, combined,
+                     getCoordinates(b, groups.getPattern(), 0),
+                     getNnz(b, groups.getPattern()), x.shape.front(),
+                     b.multiply(Indices(x.shape).drop_front()),
+                     op.getCombiner(), /*ascending=*/true);
+}
+
 // The axes up to the last indexed one are rows, and the rest is written whole.
 SplitTensor split::lower(Splitter &b, skp::ScatterOp op) {
   SplitTensor x = b.get(op.getX());
+  auto finish = [&](Value after) {
+    return SplitTensor::dense(
+        castBuffer(b, viewBuffer(b, after, x.shape), getElementType(x.values)));
+  };
+  if (combinesMessages(op))
+    return finish(combineMessages(b, op));
   Indices leading = Indices(x.shape).take_front(op.getAxes().back() + 1);
   Addresses addresses(b, op);
   Values writes = addresses.getWriteShape(leading);
@@ -88,9 +166,18 @@ SplitTensor split::lower(Splitter &b, skp::ScatterOp op) {
       row = b.index(guard).select(row, -1);
     return b.asElement(row);
   });
-  Value after = combineRows(b, x.values, b.get(op.getUpdates()).values,
-                            reshapeBuffer(b, targets, count), rows, width,
-                            op.getCombiner(), writesInOrder(op));
+  return finish(combineRows(b, x.values, b.get(op.getUpdates()).values,
+                            reshapeBuffer(b, targets, count), count, rows,
+                            width, op.getCombiner(), writesInOrder(op)));
+}
+
+SplitTensor split::lower(Splitter &b, skp::OrderOp op) {
+  SplitTensor x = b.get(op.getX());
+  Value positions = b.pure<skc::OrderOp>(
+      b.getBufferType(b.getI64Type(), 1), x.values,
+      b.multiply(Indices(x.shape).drop_back()), x.shape.back());
   return SplitTensor::dense(
-      castBuffer(b, viewBuffer(b, after, x.shape), getElementType(x.values)));
+      b.generate(b.getI64Type(), x.shape, [&](Indices at) {
+        return b.load(positions, Value(linearize(b, at, x.shape)));
+      }));
 }

@@ -116,6 +116,25 @@ Value KernelBuilder::scatter(Type type, const Writes &writes) {
   return buffer;
 }
 
+Value KernelBuilder::scan(
+    Type type, ValueRange extents, Type carried,
+    function_ref<Element(Indices, const Element &)> next) {
+  Value buffer = alloc(type, extents);
+  kernel([&] {
+    SmallVector<Type> types(extents.size(), getI64Type());
+    types.append(Element::getPartTypes(carried));
+    Block *step = createBlock(&skc::ScanOp::create(*this, buffer).getStep(), {},
+                              types, SmallVector(types.size(), getLoc()));
+    ValueRange given = step->getArguments();
+    Element state =
+        next(Values(given.take_front(extents.size())),
+             Element(*this, carried, given.drop_front(extents.size())));
+    skc::YieldOp::create(*this,
+                         join(state.getParts(), state.castTo(type).getParts()));
+  });
+  return buffer;
+}
+
 static bool isSingle(Space space) {
   return !space.offsets && isConstant(space.extent, 1);
 }

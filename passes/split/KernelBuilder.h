@@ -64,6 +64,12 @@ public:
                        ElementAt element);
   /// A matrix, and a kernel that scatters into it.
   mlir::Value scatter(mlir::Type type, const Writes &writes);
+  /// A buffer of rank 3, and a kernel that goes along its middle axis. Each
+  /// element is `next(indices, last)`, which is carried on in the type
+  /// `carried`.
+  mlir::Value scan(mlir::Type type, mlir::ValueRange extents,
+                   mlir::Type carried,
+                   llvm::function_ref<Element(Indices, const Element &)> next);
 
   // A loop whose extent is the constant 1 is left out.
   void loop(Space space, llvm::function_ref<void(mlir::Value)> fill);

@@ -21,9 +21,19 @@ SplitTensor split::lower(Splitter &b, skp::TransposeOp op) {
 
 SplitTensor split::lower(Splitter &b, skp::ReshapeOp op) {
   SplitTensor x = b.get(op.getX());
-  if (!x.pattern)
-    return SplitTensor::dense(reshapeBuffer(b, x.values, b.getShape(op)));
-  return reshapeSparse(b, x, b.getShape(op), Format::of(op.getType()));
+  Values shape = b.getShape(op);
+  if (x.pattern)
+    return reshapeSparse(b, x, shape, Format::of(op.getType()));
+  // Messages are split into heads by arithmetic, as a view needs a buffer.
+  if (x.shape.size() == 2 && shape.size() > 2 && shape[0] == x.shape[0] &&
+      isMessages(op.getX()))
+    return SplitTensor::dense(
+        b.generate(getElementType(x.values), shape, [&](Indices at) {
+          Value column =
+              linearize(b, at.drop_front(), Indices(shape).drop_front());
+          return b.load(x.values, {at.front(), column});
+        }));
+  return SplitTensor::dense(reshapeBuffer(b, x.values, shape));
 }
 
 //===----------------------------------------------------------------------===//

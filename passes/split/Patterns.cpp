@@ -39,6 +39,14 @@ SplitTensor split::lower(Splitter &b, skp::CoordinatesOp op) {
       locateEntries(b, b.get(op.getLike()), int64_t(op.getAxis())));
 }
 
+SplitTensor split::lower(Splitter &b, skp::OffsetsOp op) {
+  Value offsets = getOffsets(b, b.get(op.getLike()).pattern, 1);
+  return SplitTensor::dense(
+      b.generate(b.getI64Type(), b.getShape(op), [&](Indices at) {
+        return b.asElement(b.loadIndex(offsets, at));
+      }));
+}
+
 SplitTensor split::lower(Splitter &b, skp::NonzerosOp op) {
   SplitTensor result = getEmptyResult(b, op);
   Value mask = reduceBuffer(b, b.get(op.getX()).values,

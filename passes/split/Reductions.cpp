@@ -1,5 +1,6 @@
-// reduce, and sample as its reverse. The entries of a sparse tensor are mostly
-// put in an order in which those of each result are one segment.
+// reduce, scan, and sample as the reverse of the first. The entries of a sparse
+// tensor are mostly put in an order in which those of each result are one
+// segment.
 
 #include "skerry/passes/split/Splitter.h"
 
@@ -112,7 +113,7 @@ Value Projection::reduceToDense(skc::Combiner combiner) {
   // A scatter reads memory straight through, and needs no sort.
   Value width = b.multiply(getExtents(values).drop_front());
   Value results = combineRows(b, Value(), values, locateEntries(b, x, kept),
-                              cells, width, combiner);
+                              getNnz(b, x.pattern), cells, width, combiner);
   return castBuffer(b, viewBuffer(b, results, shape), element);
 }
 
@@ -182,4 +183,28 @@ SplitTensor split::lower(Splitter &b, skp::SampleOp op) {
   bool byRows = skc::getFormat(like.pattern).kind == SKERRY_CSR ||
                 (op.getX().getDefiningOp<skp::ReduceOp>() && !x.shape.empty());
   return like.withValues(sampleDense(b, x.values, op.getAxes(), like, byRows));
+}
+
+SplitTensor split::lower(Splitter &b, skp::ScanOp op) {
+  SplitTensor x = b.get(op.getX());
+  size_t axis = op.getAxis();
+  Values extents = {b.multiply(Indices(x.shape).take_front(axis)),
+                    x.shape[axis],
+                    b.multiply(Indices(x.shape).drop_front(axis + 1))};
+  Value terms = reshapeBuffer(b, x.values, extents), factors;
+  if (op.getFactors())
+    factors = reshapeBuffer(b, b.get(op.getFactors()).values, extents);
+  Type element = getElementType(terms), wide = element;
+  if (isInexact(element))
+    wide = isa<ComplexType>(element) ? Type(ComplexType::get(b.getF64Type()))
+                                     : b.getF64Type();
+  auto next = [&](Indices at, const Element &last) {
+    Element term = b.load(terms, at).castTo(wide);
+    if (!factors)
+      return term + last;
+    return select(b.asElement(b.index(at[1]) > 0),
+                  term + b.load(factors, at).castTo(wide) * last, term);
+  };
+  return SplitTensor::dense(
+      reshapeBuffer(b, b.scan(element, extents, wide, next), x.shape));
 }

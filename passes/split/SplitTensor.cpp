@@ -146,15 +146,7 @@ Space Rows::getEntries(Value row) const {
   return offsets ? Space(nnz, offsets, row) : Space(nnz);
 }
 
-Values Rows::locate(Value row) const {
-  Values at(shape.size());
-  for (size_t axis = shape.size(); axis-- > 0;) {
-    at[axis] = axis == 0 ? row : b.index(row) % shape[axis];
-    if (axis > 0)
-      row = b.index(row) / shape[axis];
-  }
-  return at;
-}
+Values Rows::locate(Value row) const { return delinearize(b, row, shape); }
 
 void split::forEachEntry(KernelBuilder &b, const SplitTensor &x,
                          ArrayRef<int64_t> wanted, bool byRows,

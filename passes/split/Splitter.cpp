@@ -37,8 +37,8 @@ Values Splitter::getShape(Operation *op) {
 void Splitter::limitGrowth(Operation *op) {
   constexpr int64_t maxElements = int64_t(1) << 44;
   if (!isDense(op->getResult(0).getType()) ||
-      !isa<skp::BroadcastOp, skp::WindowOp, skp::PadOp, skp::ReduceOp,
-           skp::ContractOp, skp::GatherOp, skp::ConvertOp>(op))
+      !isa<skp::IotaOp, skp::BroadcastOp, skp::WindowOp, skp::PadOp,
+           skp::ReduceOp, skp::ContractOp, skp::GatherOp, skp::ConvertOp>(op))
     return;
   Values shape = getShape(op);
   if (llvm::any_of(op->getOperands(), [&](Value operand) {
@@ -64,10 +64,10 @@ void Splitter::splitOp(Operation *op) {
       .Case<ElementwiseOpInterface, skp::ConstantOp, skp::FromNumberOp,
             skp::IotaOp, skp::BroadcastOp, skp::TransposeOp, skp::ReshapeOp,
             skp::WindowOp, skp::PadOp, skp::ReduceOp, skp::SampleOp,
-            skp::ContractOp, skp::GatherOp, skp::ScatterOp, skp::ValuesOp,
-            skp::WithValuesOp, skp::ConvertOp, skp::CoordinatesOp,
-            skp::NonzerosOp, skp::MergeOp, skp::AssembleOp, skp::LookupOp>(
-          define)
+            skp::ScanOp, skp::ContractOp, skp::GatherOp, skp::ScatterOp,
+            skp::OrderOp, skp::OffsetsOp, skp::ValuesOp, skp::WithValuesOp,
+            skp::ConvertOp, skp::CoordinatesOp, skp::NonzerosOp, skp::MergeOp,
+            skp::AssembleOp, skp::LookupOp>(define)
       .Case([&](skp::FitOp fit) { set(fit, get(fit.getX())); })
       .Case([&](skp::ExtentOp extent) {
         setNumber(extent, getExtent({extent.getX(), extent.getAxis()}));

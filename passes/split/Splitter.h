@@ -57,6 +57,7 @@ SplitTensor lower(Splitter &b, skp::PadOp op);
 // Reductions.cpp, with a sample as the reverse of a reduction
 SplitTensor lower(Splitter &b, skp::ReduceOp op);
 SplitTensor lower(Splitter &b, skp::SampleOp op);
+SplitTensor lower(Splitter &b, skp::ScanOp op);
 
 // Contractions.cpp
 SplitTensor lower(Splitter &b, skp::ContractOp op);
@@ -64,19 +65,24 @@ SplitTensor lower(Splitter &b, skp::ContractOp op);
 // Indexing.cpp
 SplitTensor lower(Splitter &b, skp::GatherOp op);
 SplitTensor lower(Splitter &b, skp::ScatterOp op);
+SplitTensor lower(Splitter &b, skp::OrderOp op);
+/// Whether `rows` are made from rows of smaller tensors, as the messages along
+/// a graph's edges are. Those should never be stored.
+bool isMessages(mlir::Value rows);
 
 // Patterns.cpp
 SplitTensor lower(Splitter &b, skp::ValuesOp op);
 SplitTensor lower(Splitter &b, skp::WithValuesOp op);
 SplitTensor lower(Splitter &b, skp::ConvertOp op);
 SplitTensor lower(Splitter &b, skp::CoordinatesOp op);
+SplitTensor lower(Splitter &b, skp::OffsetsOp op);
 SplitTensor lower(Splitter &b, skp::NonzerosOp op);
 SplitTensor lower(Splitter &b, skp::MergeOp op);
 SplitTensor lower(Splitter &b, skp::AssembleOp op);
 SplitTensor lower(Splitter &b, skp::LookupOp op);
 
 // Boundaries.cpp
-void takeArgument(Splitter &b, mlir::Value argument);
+void takeArgument(Splitter &b, mlir::BlockArgument argument);
 void giveResults(Splitter &b, mlir::func::ReturnOp op);
 /// Lowers a loop or a branch, or the terminator of one of their blocks.
 void lowerControlFlow(Splitter &b, mlir::Operation *op);

@@ -13,6 +13,8 @@ MappedEntries assemble(const Executor &executor, const SkerryIndices &indices,
                        int64_t format, int64_t index);
 MappedEntries permute(const Executor &executor, const Entries &entries,
                       int64_t format, Extents perm);
+Ref<Buffer> orderRows(const Executor &executor, const void *keys, int64_t index,
+                      int64_t rows, int64_t length);
 
 // Transpose.cpp
 

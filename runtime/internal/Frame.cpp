@@ -60,6 +60,8 @@ SkerryError *skerryFrameEnd(SkerryFrame *frame, SkerryTensor **results) {
       *results++ = result.take();
     return frame;
   });
+  if (frame->hasFailed())
+    frame->donations.restore();
   return frame->error;
 }
 
@@ -141,12 +143,17 @@ const void *skerryFrameResult(SkerryFrame *frame, const SkerryType *type,
       fail(SKERRY_INTERNAL_ERROR, "a result of type ", TypeText(promised).get(),
            " has the pattern of ", TypeText(tensor->type).get());
     auto *buffer = dynamic_cast<Buffer *>(frame->held.find(values));
-    if (!buffer ||
-        buffer->bytes() < tensor->count * skerryElementBytes(type->element))
+    if (const SkerryTensor *donor = frame->donations.find(values)) {
+      tensor->data = values;
+      tensor->buffer = donor->buffer;
+    } else if (buffer &&
+               buffer->bytes() >=
+                   tensor->count * skerryElementBytes(type->element)) {
+      tensor->own(Ref(buffer));
+    } else {
       fail(SKERRY_INTERNAL_ERROR, "the frame does not hold the ", tensor->count,
            " values of a result of type ", TypeText(promised).get());
-
-    tensor->own(Ref(buffer));
+    }
     if (frame->results.empty())
       frame->results.reserve(8);
     frame->results.push_back(std::move(tensor));

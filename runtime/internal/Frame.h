@@ -2,6 +2,7 @@
 #pragma once
 
 #include "skerry/runtime/internal/Cpu.h"
+#include "skerry/runtime/internal/Donations.h"
 #include "skerry/runtime/internal/Error.h"
 #include "skerry/runtime/internal/Tensor.h"
 
@@ -84,6 +85,7 @@ struct SkerryFrame {
   skerry::runtime::CancellationWatch watch;
   std::atomic<SkerryError *> error = nullptr;
   skerry::runtime::HeldReferences held;
+  skerry::runtime::Donations donations;
   std::vector<Ref<SkerryTensor>> results;
   /// Covers what generated code computes outside parallel loops.
   skerry::runtime::DefaultFloatEnvironment environment;

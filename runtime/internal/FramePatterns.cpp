@@ -68,6 +68,15 @@ static void checkAxes(const Entries &entries, int64_t axes) {
     refuse("a pattern of rank ", entries.rank, " has no first ", axes, " axes");
 }
 
+const int64_t *skerryFrameOrder(SkerryFrame *frame, const char *where,
+                                const void *keys, int64_t index, int64_t rows,
+                                int64_t length) {
+  return frame->run(where, [&] {
+    return static_cast<const int64_t *>(frame->hold(
+        orderRows(Executor(*frame->context), keys, index, rows, length)));
+  });
+}
+
 const void *skerryFrameCoordinates(SkerryFrame *frame, const char *where,
                                    SkerryPattern *pattern, int64_t axis) {
   return frame->run(where, [&]() -> const void * {

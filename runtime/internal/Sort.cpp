@@ -1,4 +1,4 @@
-// A stable radix sort of entries by their keys.
+// A stable radix sort of entries, or of rows, by their keys.
 #include "skerry/runtime/internal/Algorithms.h"
 #include "skerry/runtime/internal/Check.h"
 #include "skerry/runtime/internal/Error.h"
@@ -155,7 +155,94 @@ MappedEntries sortEntries(const Executor &executor,
   return {writer.finish(format), {index, count, count, sources, {}}};
 }
 
+/// The keys of a row, less the least of them, so that few bits may tell them
+/// apart.
+template <typename Key>
+struct RowOfKeys {
+  RowOfKeys(const Key *keys, int64_t length) : keys(keys) {
+    Key most = least = keys[0];
+    vectorized([&] {
+      for (int64_t i = 1; i < length; ++i) {
+        least = std::min(least, keys[i]);
+        most = std::max(most, keys[i]);
+      }
+    });
+    bits = {0, bitWidth(distance(most))};
+  }
+  int64_t distance(Key key) const {
+    return static_cast<int64_t>(uint64_t(int64_t(key)) -
+                                uint64_t(int64_t(least)));
+  }
+  Item<int64_t> operator()(int64_t i) const { return {distance(keys[i]), i}; }
+
+  const Key *keys;
+  Key least;
+  Range bits = {};
+};
+
+/// With no branches: a key's place is the number of those that precede it.
+template <typename Key>
+void orderByCounting(const Key *keys, int64_t length, int64_t *order) {
+  vectorized([=] {
+    for (int64_t i = 0; i < length; ++i) {
+      Key place = 0;
+      for (Key j = 0; j < Key(length); ++j)
+        place += (keys[j] < keys[i]) | ((keys[j] == keys[i]) & (j < Key(i)));
+      order[place] = i;
+    }
+  });
+}
+
+template <typename Key>
+void orderRowsOf(const Executor &executor, const Key *keys, int64_t rows,
+                 int64_t length, int64_t *order) {
+  constexpr int64_t longestCounted = 128;
+  auto put = [&](int64_t row, const Item<int64_t> *sorted, Range range) {
+    for (int64_t i = 0; i < range.size(); ++i)
+      order[row * length + range.begin + i] = sorted[i].source;
+  };
+  if (length > scratchItems) {
+    for (int64_t row = 0; row < rows; ++row) {
+      RowOfKeys items(keys + row * length, length);
+      sortItems<int64_t>(executor, length, items, items.bits,
+                         [&](const Item<int64_t> *sorted, Range range) {
+                           put(row, sorted, range);
+                         });
+    }
+    return;
+  }
+  Chunks chunks =
+      executor.split({0, rows}, Executor::defaultGrain / 8 / length + 1);
+  auto sortSome = [&](int64_t chunk, void *scratch) {
+    auto *items = static_cast<Item<int64_t> *>(scratch);
+    for (int64_t row = chunks[chunk].begin; row < chunks[chunk].end; ++row) {
+      if (length <= longestCounted) {
+        orderByCounting(keys + row * length, length, order + row * length);
+        continue;
+      }
+      RowOfKeys itemAt(keys + row * length, length);
+      for (int64_t i = 0; i < length; ++i)
+        items[i] = itemAt(i);
+      put(row, sortBucket(executor, items, items + length, length, itemAt.bits),
+          {0, length});
+    }
+  };
+  executor.forEachWithScratch(chunks.count, 2 * length * sizeof(Item<int64_t>),
+                              sortSome);
+}
+
 } // namespace
+
+Ref<Buffer> orderRows(const Executor &executor, const void *keys, int64_t index,
+                      int64_t rows, int64_t length) {
+  Ref<Buffer> order = executor.allocateResident(rows * length, sizeof(int64_t));
+  if (rows > 0 && length > 0)
+    withIndexType(index, [&]<typename Key>(Key) {
+      orderRowsOf(executor, static_cast<const Key *>(keys), rows, length,
+                  order->data<int64_t>());
+    });
+  return order;
+}
 
 MappedEntries assemble(const Executor &executor, const SkerryIndices &indices,
                        int64_t format, int64_t index) {

@@ -16,9 +16,10 @@ struct ElementInfo {
 static ElementInfo describe(int64_t element) {
   // In the order of SkerryElement.
   static constexpr ElementInfo elements[] = {
-      {"i1", 1},  {"i8", 1},  {"ui8", 1},          {"i16", 2},
-      {"i32", 4}, {"i64", 8}, {"f16", 2},          {"bf16", 2},
-      {"f32", 4}, {"f64", 8}, {"complex<f32>", 8}, {"complex<f64>", 16}};
+      {"i1", 1},   {"i8", 1},   {"ui8", 1},          {"i16", 2},
+      {"i32", 4},  {"i64", 8},  {"f16", 2},          {"bf16", 2},
+      {"f32", 4},  {"f64", 8},  {"complex<f32>", 8}, {"complex<f64>", 16},
+      {"ui16", 2}, {"ui32", 4}, {"ui64", 8}};
   if (element < 0 || element >= std::ssize(elements))
     return {"invalid", 0};
   return elements[element];

@@ -46,10 +46,13 @@ void withAdder(int64_t element, Body body) {
   case SKERRY_UI8:
     return body(Adder<uint8_t>());
   case SKERRY_I16:
+  case SKERRY_UI16:
     return body(Adder<uint16_t>());
   case SKERRY_I32:
+  case SKERRY_UI32:
     return body(Adder<uint32_t>());
   case SKERRY_I64:
+  case SKERRY_UI64:
     return body(Adder<uint64_t>());
   case SKERRY_F16:
     return body(Adder<_Float16, double>());

@@ -1,4 +1,4 @@
-"""Made the samples in Inputs/v1: `freeze.py FOLDER`. Every expected value comes from NumPy.
+"""Made the samples in Inputs: `freeze.py Inputs/vN`. Every expected value comes from NumPy.
 
 Frozen samples never change. For a later version of the dialect, add to this script and freeze
 another folder.
@@ -19,7 +19,8 @@ import scipy.sparse
 
 OPT = Path(__file__).resolve().parents[2] / "build/release/bin/skerry-opt"
 FILES = set()
-ELEMENTS = {"b1": "i1", "u1": "ui8", "c8": "complex<f32>", "c16": "complex<f64>"}
+ELEMENTS = {"b1": "i1", "c8": "complex<f32>", "c16": "complex<f64>"}
+ELEMENTS |= {f"u{size}": f"ui{8 * size}" for size in (1, 2, 4, 8)}
 
 
 @dataclass
@@ -326,6 +327,69 @@ def make_sparse(a, b, x, g):
     return s
 
 
+def make_arithmetic(a, b, x, g):
+    s = Sample("arithmetic")
+    v, w = x.array, g.array
+    large = s.op("add_scalar", [x], v + 2, "value = 2")
+    s.op("erfc", [a], a.like(np.vectorize(math.erfc)(a.array)))
+    for op in ["acosh", "log2", "log10", "cbrt", "floor", "rint"]:
+        s.op(op, [large], getattr(np, op)(large.array))
+    s.op("acos", [x], np.acos(v))
+    for op, function in {"rem": np.fmod, "atan2": np.atan2, "copysign": np.copysign}.items():
+        s.op(op, [x, g], function(v, w))
+    s.op("minimum", [x, g], np.minimum(v, w))
+    s.op("power", [large, g], large.array**w)
+    s.op("stop_gradient", [a], a.like(a.array))
+    s.op("fail_if", [s.op("isnan", [x], np.isnan(v))], np.isnan(v), 'message = "a NaN"')
+
+    bits = s.op("bitcast", [x], v.view(np.uint64))
+    counts = given("counts", np.array([0, 1, 31, 63], np.uint64))
+    for op in ["bitwise_and", "bitwise_or", "bitwise_xor"]:
+        s.op(op, [bits, counts], getattr(np, op)(bits.array, counts.array))
+    s.op("shift_left", [bits, counts], bits.array << counts.array)
+    s.op("shift_right", [bits, counts], bits.array >> counts.array)
+    s.op("cast", [bits], bits.array.astype(np.uint32))
+    s.op("cast", [bits], bits.array.astype(np.uint16))
+    return s
+
+
+def make_order(a, b, x, g):
+    s = Sample("order")
+    v, w = x.array, g.array
+    rows = given("rows", np.array([2, 0, -1], np.int32))
+    for name, function in {"max": np.maximum, "min": np.minimum}.items():
+        s.op(f"reduce_{name}", [x], function.reduce(v, None))
+        kept = function.reduce(v, 1, keepdims=True)
+        s.op(f"reduce_{name}", [x], kept, "axes = [-1], keep_dim = true")
+        function.at(changed := v.copy(), rows.array, w)
+        s.op(f"index_{name}", [x, g, rows], changed)
+    s.op("cumsum", [x], v.cumsum(0), "axis = 0")
+    s.op("cumprod", [x], v.cumprod(1), "axis = -1")
+    s.op("argsort", [x], v.argsort())
+    s.op("argsort", [x], (-v).argsort(), "descending = true")
+    edges = given("edges", np.sort(v[0]))
+    s.op("searchsorted", [edges, x], edges.array.searchsorted(v))
+    s.op("searchsorted", [edges, x], edges.array.searchsorted(v, "right"), "right = true")
+
+    s.op("concatenate", [x, g, x], np.hstack([v, w, v]), "axis = 1")
+    s.op("roll", [x], np.roll(v, (1, -2), (1, 0)), "shifts = [1, -2], axes = [1, 0]")
+    s.lines += ["%zero = arith.constant 0 : index", "%three = arith.constant 3 : index"]
+    zero, three = (SimpleNamespace(name=name, type="index") for name in ("%zero", "%three"))
+    s.op("strided_slice", [x, three, zero], v[:, 3:0:-2], "axis = 1, step = -2")
+    s.op("strided_slice", [a, zero, three], Value(a.array[:, :3], a.stored[:, :3]), "axis = 1")
+    columns = s.op("iota", [three], np.arange(3))
+    s.op("index", [a, rows, columns], a.array[rows.array, columns.array])
+    s.op("coordinates", [a], a.stored.nonzero()[1], "axis = 1")
+    s.op("offsets", [b], np.append(0, b.stored.sum(1).cumsum()))
+    return s
+
+
+#: For each version, the samples of what it added.
+VERSIONS = {
+    "v1": [make_unary, make_binary, make_shapes, make_sparse],
+    "v2": [make_arithmetic, make_order],
+}
+
 if __name__ == "__main__":
     Path(sys.argv[1]).mkdir(parents=True)
     os.chdir(sys.argv[1])
@@ -338,5 +402,5 @@ if __name__ == "__main__":
         given("dout", draw(3, 4)),
     ]
     with np.errstate(invalid="ignore"):
-        for make in make_unary, make_binary, make_shapes, make_sparse:
+        for make in VERSIONS[Path.cwd().name]:
             make(*shared).freeze()

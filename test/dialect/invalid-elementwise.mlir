@@ -26,9 +26,9 @@ func.func @booleans(%x: tensor<4xi1>) {
 
 // -----
 
-func.func @unsupported_element(%x: tensor<4xui32>) {
+func.func @unsupported_element(%x: tensor<4xi24>) {
   // expected-error @below {{must be a Skerry tensor}}
-  skerry.square(%x) : tensor<4xui32>
+  skerry.square(%x) : tensor<4xi24>
   return
 }
 

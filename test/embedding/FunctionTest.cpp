@@ -106,6 +106,28 @@ TEST(Function, ResultsOutliveItAndAliasNoArgument) {
   EXPECT_THAT(results[0].values<float>(), ElementsAreArray({1, 2, 3}));
 }
 
+TEST(Function, UpdatesADonationInPlaceOrNotAtAll) {
+  Function step = expect(Function::compile(R"(
+    !v = tensor<?xf32>
+    !i = tensor<?xi64>
+    func.func @main(%table: !v {skerry.donated}, %values: !v) -> (!v, !v) {
+      %rows = skerry.cast(%values) : (!v) -> !i
+      %next = skerry.index_put(%table, %values, %rows, accumulate = true) : (!v, !v, !i) -> !v
+      %links = skerry.index(%next, %rows) : (!v, !i) -> !v
+      %far = skerry.cast(%links) : (!v) -> !i
+      %found = skerry.index(%next, %far) : (!v, !i) -> !v
+      return %next, %found : !v, !v
+    })"));
+  std::vector<float> table = {0, 0, 0, 0, 0}, values = {1, 3};
+  Tensor next = expect(step.call({borrow(table), borrow(values)}))[0];
+  EXPECT_EQ(next.data(), table.data());
+  EXPECT_THAT(table, ElementsAreArray({0, 1, 0, 3, 0}));
+  // This time the last index is out of range, which shows only after the write.
+  EXPECT_THAT(step.call({next, borrow(values)}).status().message(),
+              HasSubstr("out of range"));
+  EXPECT_THAT(table, ElementsAreArray({0, 1, 0, 3, 0}));
+}
+
 TEST(Function, ReportsTheProgramsOwnLocations) {
   std::vector<std::string> seen;
   auto diagnose = [&](const SkerryDiagnostic &diagnostic) {

@@ -1,7 +1,7 @@
 # Random programs, for the fuzzer here and the property tests of ../ops.
 add_library(SkerryRandomPrograms STATIC
   ControlFlowSteps.cpp Generator.cpp Mutations.cpp Operands.cpp
-  PrimitiveSteps.cpp Properties.cpp)
+  OrderSteps.cpp PrimitiveSteps.cpp Properties.cpp)
 target_compile_options(SkerryRandomPrograms PRIVATE -O1)
 target_link_libraries(SkerryRandomPrograms PUBLIC SkerryTestPrograms)
 add_executable(fuzz-programs FuzzPrograms.cpp)

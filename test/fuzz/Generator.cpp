@@ -292,6 +292,14 @@ Steps::Steps(Program &program, uint64_t seed, GeneratorOptions options)
   offer(&Steps::addLoss, 1);
   offer(&Steps::addConstant, 1);
   offer(&Steps::addLongSum, 1);
+  offer(&Steps::addBinaryMath, 2);
+  offer(&Steps::addIdentity, 1);
+  offer(&Steps::addJoin, 2);
+  offer(&Steps::addStridedSlice, 1);
+  offer(&Steps::addExtreme, 2);
+  offer(&Steps::addRunningTotal, 1);
+  offer(&Steps::addSorting, 1);
+  offer(&Steps::addSparseReading, 1);
   if (options.controlFlow)
     steps.insert(steps.end(), 1 + steps.size() / 3, &Steps::addControlFlow);
   if (options.checked)

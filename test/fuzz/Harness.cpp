@@ -110,7 +110,7 @@ int64_t fuzz::Input::choose(size_t position, int64_t count) const {
 
 void fuzz::Input::check(StringRef file) const {
   SkerryType wanted = {};
-  wanted.element = choose(0, SKERRY_COMPLEX_F64 + 1);
+  wanted.element = choose(0, SKERRY_UI64 + 1);
   wanted.rank = choose(1, SKERRY_MAX_RANK + 1);
   std::fill_n(wanted.shape, wanted.rank, SKERRY_DYNAMIC);
   wanted.format = wanted.rank ? choose(2, SKERRY_COO + 1) : SKERRY_DENSE;

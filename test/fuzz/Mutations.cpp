@@ -120,6 +120,13 @@ bool mutate(Program &program, Random &random) {
                                           "abs_grad",
                                           "index_put",
                                           "l1_norm",
+                                          "index_max",
+                                          "reduce_max",
+                                          "argsort",
+                                          "searchsorted",
+                                          "bitcast",
+                                          "offsets",
+                                          "shift_left",
                                           "from_coo"});
     return true;
   default:

@@ -124,7 +124,7 @@ Value Operands::input(const Type &type) {
   require(countCells(type.shape) <= (options.large ? 150'000 : 4000) &&
           type.getBlockSize() > 0);
   Real size = isIn(type.element, Inexact) ? 2 : 9;
-  Array array = random.array(type, type.element == ui8 ? 0 : -size, size,
+  Array array = random.array(type, isUnsigned(type.element) ? 0 : -size, size,
                              random.pick<Real>({0, 0.05, 0.3, 0.5, 0.7, 1}));
   for (Cell &cell : array.cells)
     if (options.precise && cell.stored && isIn(type.element, Inexact))

@@ -22,7 +22,7 @@ static Shape pickSome(Random &random, int64_t rank, int64_t least,
 
 /// max and min take no unsigned type.
 static std::string pickCombiner(Random &random, Element element) {
-  if (!isIn(element, Ordered) || element == ui8)
+  if (!isIn(element, Ordered) || isUnsigned(element))
     return "sum";
   return random.pick<std::string>({"sum", "max", "min"});
 }

@@ -32,6 +32,16 @@ private:
   Value addConstant();
   Value addLongSum();
 
+  // OrderSteps.cpp
+  Value addBinaryMath();
+  Value addIdentity();
+  Value addJoin();
+  Value addStridedSlice();
+  Value addExtreme();
+  Value addRunningTotal();
+  Value addSorting();
+  Value addSparseReading();
+
   // PrimitiveSteps.cpp
   Value addSteppedWindow();
   Value addReduction();

@@ -58,11 +58,14 @@ const Function unaryFunctions[] = {{"exp", expl},
                                    {"asin", asinl},
                                    {"sinh", sinhl},
                                    {"cosh", coshl},
-                                   {"atanh", atanhl}};
-/// What no operator needs, but a new one's formula may use.
-const Function spareFunctions[] = {
-    {"acos", acosl}, {"acosh", acoshl}, {"cbrt", cbrtl}, {"erfc", erfcl},
-    {"exp2", exp2l}, {"log10", log10l}, {"log2", log2l}};
+                                   {"atanh", atanhl},
+                                   {"acos", acosl},
+                                   {"acosh", acoshl},
+                                   {"cbrt", cbrtl},
+                                   {"erfc", erfcl},
+                                   {"exp2", exp2l},
+                                   {"log10", log10l},
+                                   {"log2", log2l}};
 const Function binaryFunctions[] = {{"atan2", nullptr, atan2l},
                                     {"powf", nullptr, powl}};
 
@@ -119,8 +122,6 @@ TEST_P(RealFunction, DISABLED_IsAccurateOnManySamples) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Unary, RealFunction, testing::ValuesIn(unaryFunctions),
-                         testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(Spare, RealFunction, testing::ValuesIn(spareFunctions),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Binary, RealFunction,
                          testing::ValuesIn(binaryFunctions),

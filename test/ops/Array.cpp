@@ -33,6 +33,12 @@ static auto withPartType(Element element, Visit visit) {
     return visit(int32_t());
   case i64:
     return visit(int64_t());
+  case ui16:
+    return visit(uint16_t());
+  case ui32:
+    return visit(uint32_t());
+  case ui64:
+    return visit(uint64_t());
   case f16:
     return visit(Eigen::half(0));
   case bf16:
@@ -52,16 +58,18 @@ static Real widen(T part) {
     return static_cast<float>(part);
 }
 
+bool isUnsigned(Element element) { return element == ui8 || element >= ui16; }
+
 bool isIn(Element element, Kinds kinds) {
-  return kinds & (element == i1    ? Booleans
-                  : element <= i64 ? Integers
-                  : element <= f64 ? Floats
-                                   : Complexes);
+  return kinds & (element == i1                           ? Booleans
+                  : element <= i64 || isUnsigned(element) ? Integers
+                  : element <= f64                        ? Floats
+                                                          : Complexes);
 }
 
 std::vector<Element> getElements(Kinds kinds) {
-  std::vector<Element> all = {i1,  i8,   ui8, i16, i32, i64,
-                              f16, bf16, f32, f64, c32, c64};
+  std::vector<Element> all = {i1,  i8,  ui8, i16, i32,  i64,  f16, bf16,
+                              f32, f64, c32, c64, ui16, ui32, ui64};
   std::erase_if(all, [&](Element element) { return !isIn(element, kinds); });
   return all;
 }
@@ -306,6 +314,9 @@ Shape Random::permutation(int64_t size) {
 
 Array Random::array(const Type &type, Real low, Real high, Real density) {
   Array result(type);
+  // A sum of numbers near 2⁶⁴ would not be exact as a Real.
+  if (type.element == ui64)
+    low = std::max(low, 0.L);
   Real radius = (high - low) / 2;
   bool stored = true;
   for (size_t i = 0; i < result.cells.size(); ++i) {

@@ -39,7 +39,8 @@ inline constexpr Element i1 = SKERRY_I1, i8 = SKERRY_I8, ui8 = SKERRY_UI8,
                          i16 = SKERRY_I16, i32 = SKERRY_I32, i64 = SKERRY_I64,
                          f16 = SKERRY_F16, bf16 = SKERRY_BF16, f32 = SKERRY_F32,
                          f64 = SKERRY_F64, c32 = SKERRY_COMPLEX_F32,
-                         c64 = SKERRY_COMPLEX_F64;
+                         c64 = SKERRY_COMPLEX_F64, ui16 = SKERRY_UI16,
+                         ui32 = SKERRY_UI32, ui64 = SKERRY_UI64;
 
 /// Sets of element types.
 enum Kinds : unsigned {
@@ -54,6 +55,7 @@ enum Kinds : unsigned {
 };
 
 bool isIn(Element element, Kinds kinds);
+bool isUnsigned(Element element);
 std::vector<Element> getElements(Kinds kinds);
 Element getRealPart(Element element);
 /// The spacing of the values at 1, or 0 for integers.

@@ -3,11 +3,11 @@ add_compile_options(-O1)
 
 add_library(SkerryTestPrograms STATIC Array.cpp Checks.cpp Program.cpp
   ControlFlowReference.cpp ElementwiseReference.cpp IndexReference.cpp
-  PrimitiveReference.cpp StructureReference.cpp)
+  OrderReference.cpp PrimitiveReference.cpp StructureReference.cpp)
 target_link_libraries(SkerryTestPrograms PUBLIC Skerry Eigen3::Eigen GTest::gtest)
 
-foreach(test Elementwise Structure EigenSparse Gradient GuardPage Primitive Size
-             Threads)
+foreach(test Elementwise Structure EigenSparse Gradient GuardPage Order
+             Primitive Size Threads)
   skerry_unit_test(${test}Test SOURCES ${test}Test.cpp
     LIBRARIES SkerryTestPrograms)
 endforeach()

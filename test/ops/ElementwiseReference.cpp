@@ -50,8 +50,9 @@ static Array evaluate(std::string_view name, const std::vector<Array> &operands,
     type.layout = operands.back().type.layout;
   bool isUnion = isAnyOf(name, {"add", "sub"}), isProduct = name == "mul";
   bool exact =
-      isAnyOf(name, {"cast", "compare", "select", "maximum", "complex", "neg",
-                     "conj", "real", "imag", "relu", "relu6", "isnan"}) ||
+      isAnyOf(name, {"cast", "compare", "select", "maximum", "minimum",
+                     "copysign", "complex", "neg", "conj", "real", "imag",
+                     "relu", "relu6", "isnan", "floor", "rint"}) ||
       (isAnyOf(name, {"abs", "sign"}) && !isIn(given, Complexes));
 
   Array result(type);
@@ -107,10 +108,14 @@ static Formula lift(Function function) {
       else
         return function(x, y);
     };
-    if constexpr (bool(Accepted & Integers))
+    if constexpr (bool(Accepted & Integers)) {
+      auto x = static_cast<__int128>(isIn(element, Inexact) ? 0 : at[0].real());
+      auto y = static_cast<__int128>(isIn(element, Inexact) ? 0 : at[1].real());
+      if (element == ui64)
+        return static_cast<int64_t>(call(uint64_t(x), uint64_t(y)));
       if (!isIn(element, Inexact))
-        return static_cast<int64_t>(call(static_cast<__int128>(at[0].real()),
-                                         static_cast<__int128>(at[1].real())));
+        return static_cast<int64_t>(call(x, y));
+    }
     if constexpr (bool(Accepted & Complexes))
       if (isIn(element, Complexes))
         return call(at[0], at[1]);
@@ -154,6 +159,14 @@ const std::vector<Unary> &getUnaryOps() {
     define<Inexact>("log1p", [](auto x) { return 2.L * std::atanh(x / (x + 2.L)); }, -0.75, 0.75),
     define<Inexact>("sqrt", [](auto x) { return std::sqrt(x); }, 0.5, 2.5),
     define<Floats>("erf", [](Real x) { return std::erf(x); }),
+    define<Floats>("erfc", [](Real x) { return std::erfc(x); }),
+    define<Floats>("acos", [](Real x) { return std::acos(x); }, -0.75, 0.75),
+    define<Floats>("acosh", [](Real x) { return std::acosh(x); }, 1.5, 3.5),
+    define<Floats>("log2", [](Real x) { return std::log2(x); }, 0.5, 2.5),
+    define<Floats>("log10", [](Real x) { return std::log10(x); }, 0.5, 2.5),
+    define<Floats>("cbrt", [](Real x) { return std::cbrt(x); }, 0.5, 2.5),
+    define<Floats>("floor", [](Real x) { return std::floor(x); }, -8, 8),
+    define<Floats>("rint", [](Real x) { return std::rint(x); }, -8, 8),
     define<Floats>("sigmoid", [](Real x) { return 1 / (1 + std::exp(-x)); }, -8, 8),
     define<Floats>("relu", [](Real x) { return std::max(x, 0.L); }, -8, 8),
     define<Floats>("relu6", [](Real x) { return std::clamp(x, 0.L, 6.L); }, -8, 8),
@@ -210,6 +223,12 @@ Array castArray(const Array &x, Element element) {
       result.cells[i].error = x.cells[i].error;
       allowRounding(result.cells[i], element, x.cells[i].error);
     }
+  // What may have underflowed may be false, though both ends of it are true.
+  for (size_t i = 0; element == i1 && i < x.cells.size(); ++i)
+    if (x.cells[i].error > std::abs(x.cells[i].value)) {
+      result.cells[i].error = 1;
+      result.nearKink = true;
+    }
   result.nearKink &= !blur;
   return result;
 }
@@ -221,6 +240,41 @@ Value cast(Value x, Element element, std::optional<Element> index) {
   return x.program->emit("cast", {x}, "", result);
 }
 
+Value bitcast(Value x, Element element) {
+  Tensor from = x->toTensor();
+  Tensor to = Array(Type{element, x->type.shape}).toTensor();
+  std::copy_n(static_cast<const char *>(from.data()),
+              from.count() * skerryElementBytes(element),
+              static_cast<char *>(to.data()));
+  return x.program->emit("bitcast", {x}, "", Array(to));
+}
+
+Value stopGradient(Value x) {
+  return x.program->emit("stop_gradient", {x}, "", *x);
+}
+
+Value failIf(Value x) {
+  return x.program->emit("fail_if", {x}, "message = \"a cell is true\"", *x);
+}
+
+template <typename Function>
+static Formula liftBits(Function function) {
+  return [=](Element, const Number *at) -> Number {
+    return static_cast<int64_t>(function(static_cast<__int128>(at[0].real()),
+                                         static_cast<__int128>(at[1].real())));
+  };
+}
+
+/// A negative count is as large as any.
+static Formula defineShift(bool left) {
+  return [=](Element element, const Number *at) -> Number {
+    auto x = static_cast<__int128>(at[0].real());
+    Real width = 8 * skerryElementBytes(element), given = at[1].real();
+    auto count = static_cast<int>(given < 0 ? width : std::min(given, width));
+    return static_cast<int64_t>(left ? x << count : x >> count);
+  };
+}
+
 Value binary(const std::string &name, Value x, Value y) {
   static const std::map<std::string, Formula> formulas = {
       {"add", lift<Numbers>(std::plus())},
@@ -230,6 +284,19 @@ Value binary(const std::string &name, Value x, Value y) {
       {"maximum", lift<Floats>([](Real x, Real y) {
          return std::isnan(y) ? y : std::max(x, y);
        })},
+      {"minimum", lift<Floats>([](Real x, Real y) {
+         return std::isnan(y) ? y : std::min(x, y);
+       })},
+      {"rem", lift<Floats>([](Real x, Real y) { return std::fmod(x, y); })},
+      {"power", lift<Floats>([](Real x, Real y) { return std::pow(x, y); })},
+      {"atan2", lift<Floats>([](Real x, Real y) { return std::atan2(x, y); })},
+      {"copysign",
+       lift<Floats>([](Real x, Real y) { return std::copysign(x, y); })},
+      {"bitwise_and", liftBits(std::bit_and())},
+      {"bitwise_or", liftBits(std::bit_or())},
+      {"bitwise_xor", liftBits(std::bit_xor())},
+      {"shift_left", defineShift(true)},
+      {"shift_right", defineShift(false)},
       {"complex", lift<Floats>([](Real x, Real y) { return Number(x, y); })}};
   Element element = x->type.element;
   if (name == "complex")

@@ -67,7 +67,8 @@ TEST_P(NumberElements, DenseOperandsBroadcast) {
     for (const char *name : {"add", "sub", "mul", "div"})
       program.result(binary(name, x, y));
     if (isIn(element, Ordered))
-      program.result(binary("maximum", x, y));
+      for (const char *name : {"maximum", "minimum", "rem"})
+        program.result(binary(name, x, y));
     if (element == f32 || element == f64)
       program.result(binary("complex", x, y));
   }
@@ -117,9 +118,37 @@ TEST_P(IntegerElements, ArithmeticWraps) {
     program.result(binary(name, x, y));
   for (const char *name : {"square", "scale", "add_scalar", "div_scalar"})
     program.result(unary(name, x));
-  if (element != ui8)
+  if (!isUnsigned(element))
     program.result(binary("div", x, constant(x, element, -1)));
   EXPECT_TRUE(matchesReference(program));
+}
+
+TEST_P(IntegerElements, Bits) {
+  Value x = program.argument(Array(element, {5, 1}, {-inf, inf, -1, 3, 77}));
+  Value y =
+      program.argument(Array(element, {9}, {-1, 0, 1, 7, 8, 31, 32, 63, 64}));
+  for (const char *name : {"bitwise_and", "bitwise_or", "bitwise_xor",
+                           "shift_left", "shift_right"})
+    program.result(binary(name, x, y));
+  for (Element to : getElements(Ordered))
+    if (skerryElementBytes(to) == skerryElementBytes(element) && to != f16 &&
+        to != bf16)
+      program.result(bitcast(y, to));
+  EXPECT_TRUE(matchesReference(program));
+}
+
+TEST_P(FloatElements, BinaryMath) {
+  Value x = input({5, 19}), y = input({19});
+  program.result(binary("atan2", x, y));
+  program.result(binary("copysign", x, y));
+  program.result(binary("power", input({5, 1}, dense, 0.5, 2.5), y));
+  EXPECT_TRUE(matchesReference(program));
+}
+
+TEST(Elementwise, FailIfGivesItsMessage) {
+  Program program;
+  program.result(failIf(program.argument(Array(i1, {3}, {0, 1, 0}))));
+  EXPECT_THAT(getRunError(program), HasSubstr("a cell is true"));
 }
 
 TEST_P(IntegerElements, DivisionByZeroIsAnError) {

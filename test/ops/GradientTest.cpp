@@ -86,8 +86,12 @@ void addBinaryOps(Rules &r) {
   r.add(binary("sub", r.input({3, 1}), r.input({2, 1, 4})));
   r.add(
       select(r.program.argument({i1, {3, 4}}), r.input({4}), r.input({3, 1})));
-  if (isIn(r.element, Floats))
-    r.add(binary("maximum", r.input({3, 4}), r.input({4})));
+  if (isIn(r.element, Floats)) {
+    for (const char *name : {"maximum", "minimum", "atan2", "copysign"})
+      r.add(binary(name, r.input({3, 4}), r.input({4})));
+    r.add(binary("power", r.input({3, 4}, 0.5, 2), r.input({4})));
+    r.add(binary("rem", r.input({3, 4}, -6, 6), r.input({4}, 1, 2)));
+  }
   if (r.element == f64 || r.element == f32)
     r.add(binary("complex", r.input({3, 1}), r.input({4})));
 }
@@ -142,6 +146,21 @@ void addIndexing(Rules &r) {
   r.add(indexPut(r.input({3, 4}), r.input({}), {mask}, false));
 }
 
+void addOrderOps(Rules &r) {
+  r.add(concatenate({r.input({3, 2}), r.input({3, 1}), r.input({3, 3})}, 1));
+  r.add(stridedSlice(r.input({3, 7}), 1, -2, 0, -2));
+  r.add(accumulate("cumsum", r.input({3, 4}), 0));
+  r.add(accumulate("cumprod", r.input({3, 4}), 1));
+  if (!isIn(r.element, Floats))
+    return;
+  Value rows = r.program.argument({i64, {7}}, -3, 2);
+  for (std::string kind : {"max", "min"}) {
+    r.add(reduceExtreme("reduce_" + kind, r.input({3, 4}), 1));
+    r.add(indexExtreme("index_" + kind, r.input({3, 4}), r.input({7, 4}),
+                       {rows}));
+  }
+}
+
 void addProducts(Rules &r) {
   r.add(matmul(r.input({3, 4}), r.denseInput({4, 2})));
   r.add(matmul(r.input({3, 4}), r.denseInput({4})));
@@ -184,6 +203,7 @@ const Family families[] = {
     {"Shape", addShapeOps, everyFormat, true},
     {"Construction", addConstruction, everyFormat, false},
     {"Indexing", addIndexing, {{f64, dense}, {c64, dense}}, true},
+    {"Order", addOrderOps, {{f64, dense}, {c64, dense}}, false},
     {"Product", addProducts, everyFormat, false},
     {"RowsAndLosses",
      addRowOpsAndLosses,

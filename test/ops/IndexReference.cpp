@@ -3,6 +3,7 @@
 #include "skerry/test/ops/Reference.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace skerry::testing {
 
@@ -76,29 +77,48 @@ Value indexBy(Value x, Values indices) {
   Array result(Type{x->type.element, selection.shape});
   for (size_t i = 0; i < result.cells.size(); ++i)
     result.cells[i] = x->cells[selection.positions[i]];
+  result = result.withLayout(dense);
   indices.insert(indices.begin(), x);
   return x.program->emit("index", indices, "", result);
 }
 
-Value indexPut(Value x, Value value, Values indices, bool accumulate) {
+/// Calls `write(result, cell of the result, cell of value)` for each write.
+template <typename Write>
+static Value emitWrites(const std::string &name, const std::string &attributes,
+                        Value x, Value value, Values indices, Write write) {
   Selection selection(*x, indices);
   Array result = *x;
+  result.nearKink = false;
   if (!indices.empty() && !selection.positions.empty()) {
     Array updates = broadcastTo(*value, selection.shape);
-    for (size_t i = 0; i < updates.cells.size(); ++i) {
-      Cell &target = result.cells[selection.positions[i]];
-      if (accumulate)
-        add(target, updates.cells[i], x->type.element);
-      else
-        target = updates.cells[i];
-    }
+    for (size_t i = 0; i < updates.cells.size(); ++i)
+      write(result, result.cells[selection.positions[i]], updates.cells[i]);
   }
   if (value->type.shape.size() <= selection.shape.size())
     value = makeStretchable(value, selection.shape);
   indices.insert(indices.begin(), {x, value});
-  return x.program->emit("index_put", indices,
-                         concat("accumulate = ", std::boolalpha, accumulate),
-                         result);
+  return x.program->emit(name, indices, attributes, result);
+}
+
+Value indexPut(Value x, Value value, Values indices, bool accumulate) {
+  return emitWrites("index_put",
+                    concat("accumulate = ", std::boolalpha, accumulate), x,
+                    value, std::move(indices),
+                    [&](Array &result, Cell &target, const Cell &update) {
+                      if (accumulate)
+                        add(target, update, result.type.element);
+                      else
+                        target = update;
+                    });
+}
+
+Value indexExtreme(const std::string &name, Value x, Value value,
+                   Values indices) {
+  return emitWrites(name, "", x, value, std::move(indices),
+                    [&](Array &result, Cell &target, const Cell &update) {
+                      result.nearKink |=
+                          keepExtreme(target, update, name == "index_max");
+                    });
 }
 
 Value toDense(Value x) {
@@ -125,6 +145,31 @@ Value values(Value x) {
   shape[0] = std::ssize(result.cells) / x->type.getBlockSize();
   result.type.layout = dense;
   return x.program->emit("values", {x}, "", result);
+}
+
+static std::vector<Number> listCoordinates(const Array &x, int64_t axis) {
+  const Shape &shape = x.type.shape;
+  int64_t stride = countCells(std::span(shape).subspan(axis + 1));
+  std::vector<Number> list;
+  for (int64_t i = 0; i < std::ssize(x.cells); i += x.type.getBlockSize())
+    if (x.cells[i].stored)
+      list.emplace_back(i / stride % shape[axis]);
+  return list;
+}
+
+Value coordinates(Value x, int64_t axis) {
+  std::vector<Number> list = listCoordinates(*x, axis);
+  return x.program->emit("coordinates", {x}, concat("axis = ", axis),
+                         Array(i64, {std::ssize(list)}, list));
+}
+
+Value offsets(Value x) {
+  std::vector<Number> starts(x->type.shape[0] + 1);
+  for (Number row : listCoordinates(*x, 0))
+    starts[static_cast<size_t>(row.real()) + 1] += 1;
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  return x.program->emit("offsets", {x}, "",
+                         Array(i64, {std::ssize(starts)}, starts));
 }
 
 Value withValues(Value x, Value values) {

@@ -103,6 +103,13 @@ std::string Program::print(const Op &op) const {
     append(in.names, name);
     append(in.types, "index");
   }
+  for (size_t i = 0; i < op.numbers.size(); ++i) {
+    std::string name = concat(out.names, "_", i);
+    text +=
+        concat("  ", name, " = arith.constant ", op.numbers[i], " : index\n");
+    append(in.names, name);
+    append(in.types, "index");
+  }
   append(in.names, op.attributes);
   return concat(text, "  ", out.names, " = skerry.", op.name, "(", in.names,
                 ") : (", in.types, ") -> (", out.types, ")\n");

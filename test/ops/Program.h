@@ -30,6 +30,8 @@ struct Op {
   std::string attributes;
   /// The value that gives the result's dynamic extents, as further operands.
   std::optional<size_t> shapeOf = {};
+  /// Last operands of the type `index`.
+  Shape numbers = {};
 };
 
 /// A statement that some results are the gradients of others. Each pair holds

@@ -30,8 +30,11 @@ Value unary(const Unary &op, Value x);
 Value unary(std::string_view name, Value x);
 Value scale(Value x, Real factor, Real bias);
 Value cast(Value x, Element element, std::optional<Element> index = {});
+Value bitcast(Value x, Element element);
+Value stopGradient(Value x);
+Value failIf(Value x);
 
-/// add, sub, mul, div, maximum or complex.
+/// Any op of two operands that has no attribute.
 Value binary(const std::string &name, Value x, Value y);
 Value compare(const std::string &predicate, Value x, Value y);
 Value select(Value condition, Value x, Value y);
@@ -51,6 +54,10 @@ Values applyGradOp(Value y, Value dout);
 Value transpose(Value x, const Shape &perm);
 Value reshape(Value x, const Shape &shape, bool widenIndex = false);
 Value slice(Value x, const Shape &axes, const Shape &starts, const Shape &ends);
+Value stridedSlice(Value x, int64_t axis, int64_t start, int64_t stop,
+                   int64_t step);
+Value concatenate(const Values &parts, int64_t axis);
+Value iota(Program &program, int64_t count);
 Value reverse(Value x, const Shape &axes);
 Value roll(Value x, const Shape &shifts, const Shape &axes);
 Value pad(Value x, const Shape &low, const Shape &high, Real value = 0);
@@ -69,6 +76,21 @@ Value l1Norm(Value x);
 Shape getIndexedShape(Value x, const Values &indices);
 Value indexBy(Value x, Values indices);
 Value indexPut(Value x, Value value, Values indices, bool accumulate);
+/// index_max or index_min.
+Value indexExtreme(const std::string &name, Value x, Value value,
+                   Values indices);
+
+//===----------------------------------------------------------------------===//
+// Extremes, running totals and sorting
+//===----------------------------------------------------------------------===//
+
+/// reduce_max or reduce_min.
+Value reduceExtreme(const std::string &name, Value x, int64_t axis,
+                    bool keepDim = false);
+/// cumsum or cumprod.
+Value accumulate(const std::string &name, Value x, int64_t axis);
+Value argsort(Value x, bool descending = false);
+Value searchsorted(Value sorted, Value x, bool right = false);
 
 //===----------------------------------------------------------------------===//
 // Sparse construction and products
@@ -77,6 +99,8 @@ Value indexPut(Value x, Value value, Values indices, bool accumulate);
 Value toDense(Value x);
 Value toSparse(Value x, Layout layout);
 Value values(Value x);
+Value coordinates(Value x, int64_t axis);
+Value offsets(Value x);
 Value withValues(Value x, Value values);
 Value fromCoo(Value indices, Value values, Value shapeOf, Layout layout);
 Value maskAs(Value x, Value mask);
@@ -94,6 +118,9 @@ Array broadcastTo(Array array, const Shape &shape);
 /// x, cast if need be so that each extent that must stretch is a static 1.
 Value makeStretchable(Value x, const Shape &shape);
 Array castArray(const Array &x, Element element);
+/// Makes `best` the greater or lesser of the two. Tells whether rounding could
+/// change which that is.
+bool keepExtreme(Cell &best, const Cell &other, bool greatest);
 /// Wraps an integer. For a float, allows for the rounding of arithmetic on
 /// numbers whose magnitudes add up to `size`, and for that of the result.
 void allowRounding(Cell &cell, Element element, Real size);

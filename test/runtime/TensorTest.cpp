@@ -30,9 +30,10 @@ TEST(Types, PrintAsMlirDoes) {
 
 TEST(Types, KnowTheirSizes) {
   Numbers sizes;
-  for (int64_t element = -1; element <= SKERRY_COMPLEX_F64 + 1; ++element)
+  for (int64_t element = -1; element <= SKERRY_UI64 + 1; ++element)
     sizes.push_back(skerryElementBytes(element));
-  EXPECT_THAT(sizes, ElementsAre(0, 1, 1, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16, 0));
+  EXPECT_THAT(sizes,
+              ElementsAre(0, 1, 1, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16, 2, 4, 8, 0));
 }
 
 TEST(Errors, AreValues) {
@@ -89,7 +90,7 @@ TEST(Tensors, RefuseBadArguments) {
                     const Numbers &shape, int64_t flags = 0) {
     return messageOf(Tensor::create(pattern, element, shape, nullptr, flags));
   };
-  EXPECT_THAT(refusal({}, 12, {}), HasSubstr("element type 12"));
+  EXPECT_THAT(refusal({}, 15, {}), HasSubstr("element type 15"));
   EXPECT_THAT(refusal({}, SKERRY_I8, {}, 4), HasSubstr("flags 4"));
   EXPECT_THAT(refusal({}, SKERRY_I8, {2, -1}), HasSubstr("[2, -1]"));
   EXPECT_THAT(refusal({}, SKERRY_I8, Numbers(10, 1)), HasSubstr("but is 10"));

@@ -30,7 +30,10 @@ constexpr struct {
                       {{PartType::F32}, "f32"},
                       {{PartType::F64}, "f64"},
                       {{PartType::F32, true}, "complex<f32>"},
-                      {{PartType::F64, true}, "complex<f64>"}};
+                      {{PartType::F64, true}, "complex<f64>"},
+                      {{PartType::U16}, "ui16"},
+                      {{PartType::U32}, "ui32"},
+                      {{PartType::U64}, "ui64"}};
 
 template <typename T>
 constexpr bool isHalf = llvm::is_one_of<T, _Float16, BFloat16>::value;
@@ -41,8 +44,7 @@ constexpr bool isFloat = isHalf<T> || std::is_floating_point_v<T>;
 template <typename Function>
 void visitTensorScalar(int64_t element, Function function) {
   visit(NumberType::of(element).scalar, [&]<typename T>(T value) {
-    if constexpr (!llvm::is_one_of<T, Int128, uint16_t, uint32_t, uint64_t,
-                                   long double>::value)
+    if constexpr (!llvm::is_one_of<T, Int128, long double>::value)
       function(value);
   });
 }

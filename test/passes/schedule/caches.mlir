@@ -24,7 +24,7 @@ func.func @stream(%x: !Vector) -> !Vector {
 // one and the array is large.
 // CHECK-LABEL: func.func @gather(
 // CHECK: skc.load %{{[0-9]+}}[%{{[a-z0-9]+}}] : memref<?xi32>
-// CHECK: skc.load {{.*}}prefetch<ahead = 128, lineAhead = 128, above = 2097152, scatter = 25>} : memref<?xf32>
+// CHECK: skc.load {{.*}}prefetch<ahead = 128, lineAhead = 128, above = 2097152, scatter = 25, outer = 0>} : memref<?xf32>
 // CODE: llvm.intr.masked.gather
 // CODE: %[[LATER:.+]] = arith.addi %{{.+}}, %c128_i64
 // CODE: arith.cmpi sle
@@ -40,7 +40,7 @@ func.func @gather(%x: !Vector, %i: tensor<?xi32>) -> !Vector {
 
 // The four lines of 64 features, for the entry 32 further on, if the columns jump.
 // CHECK-LABEL: func.func @rows_of_features(
-// CHECK: skc.load {{.*}}prefetch<ahead = 32, lineAhead = 128, above = 2097152, scatter = 25>} : memref<?x?xf32>
+// CHECK: skc.load {{.*}}prefetch<ahead = 32, lineAhead = 128, above = 2097152, scatter = 25, outer = 0>} : memref<?x?xf32>
 // CHECK-NOT: prefetch
 // CODE: arith.addi %{{.+}}, %c32_i64
 // CODE-COUNT-4: llvm.intr.prefetch
@@ -53,12 +53,23 @@ func.func @rows_of_features(%a: !Csr, %x: !Matrix) -> !Matrix {
 
 // The lanes run along a row, which the loop around them looked up.
 // CHECK-LABEL: func.func @whole_rows(
-// CHECK: skc.load {{.*}}prefetch<{{.*}}outer = true>
+// CHECK: skc.load {{.*}}prefetch<{{.*}}outer = 1>
 // CODE: llvm.intr.prefetch
 // CODE-LABEL: func.func @whole_rows(
 func.func @whole_rows(%x: !Matrix, %i: tensor<?xi32>) -> !Matrix {
   %y = skerry.index(%x, %i) : (!Matrix, tensor<?xi32>) -> !Matrix
   return %y : !Matrix
+}
+
+// Here a loop over heads lies between the two.
+// CHECK-LABEL: func.func @heads(
+// CHECK: skc.load {{.*}}prefetch<{{.*}}outer = 2>
+// CODE: llvm.intr.prefetch
+// CODE-LABEL: func.func @heads(
+func.func @heads(%x: tensor<?x4x?xf32>, %i: tensor<?xi32>) -> tensor<?x4xf32> {
+  %rows = skerry.index(%x, %i) : (tensor<?x4x?xf32>, tensor<?xi32>) -> tensor<?x4x?xf32>
+  %y = skerry.reduce_sum(%rows, axes = [2]) : (tensor<?x4x?xf32>) -> tensor<?x4xf32>
+  return %y : tensor<?x4xf32>
 }
 
 // These places are looked up too, but they ascend.

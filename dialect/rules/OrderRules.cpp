@@ -1,0 +1,92 @@
+// The decompositions of the ops that depend on order. Their derivatives follow
+// from those of the primitives.
+
+#include "skerry/dialect/rules/Rules.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace skerry;
+
+template <typename OpT>
+static Expr findExtreme(OpT op, Expr x, skc::Combiner combiner) {
+  AxisMap kept = getKeptAxes(op.getAxes(), x.getRank(), op.getKeepDim());
+  for (int64_t axis : llvm::seq(x.getRank()))
+    if (!llvm::is_contained(kept, axis))
+      x.getBuilder().require(x.getExtent(axis) > 0,
+                             "axis " + Twine(axis) +
+                                 " is empty, and so has no extreme");
+  return fromSignedOrder(reduce(toSignedOrder(x), kept, combiner),
+                         x.getElementType());
+}
+
+template <typename OpT>
+static int64_t getAxis(OpT op) {
+  return normalizeAxes(int64_t(op.getAxis()), op.getType().getRank()).front();
+}
+
+/// Signed integers of 32 or 64 bits that are in the order of x.
+static Expr getKeys(Expr x) {
+  CheckBuilder &b = x.getBuilder();
+  unsigned width = std::max(x.getElementType().getIntOrFloatBitWidth(), 32U);
+  Type integer = b.getIntegerType(width);
+  if (!isInexact(x.getType()))
+    return toSignedOrder(x).castTo(integer);
+  // What counts is the value that would be stored, so a half one is rounded.
+  x = x.wrap(CastOp::create(b, x.getType(), Value(x))).promote();
+  // The bits of a magnitude are in its order.
+  Expr bits = x.wrap(BitcastOp::create(b, x.getType().clone(integer),
+                                       Value(x.apply<AbsOp>())));
+  return select(x.apply<IsNanOp>(), bits.scalar(llvm::maxIntN(width)),
+                select(x < 0, -bits, bits));
+}
+
+static Value argsort(ArgsortOp op, Expr x) {
+  Expr keys = getKeys(x);
+  return skp::OrderOp::create(x.getBuilder(), skp::getDynamicType(op.getType()),
+                              Value(op.getDescending() ? -1 - keys : keys));
+}
+
+/// A binary search for all of x at once. Each result is among the `open`
+/// positions from its `first` one on.
+static Value searchsorted(SearchsortedOp op, Expr sorted, Expr x) {
+  CheckBuilder &b = x.getBuilder();
+  Expr wanted = getKeys(x);
+  wanted = wanted.fit(skp::getDynamicType(wanted.getType()));
+  Values initial = {sorted.getExtent(0) + 1,
+                    full(b, x.getShape(), b.getI64Type(), 0)};
+  auto loop = scf::WhileOp::create(b, ValueRange(initial).getTypes(), initial,
+                                   nullptr, nullptr);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(loop.getBeforeBody());
+  ValueRange state = loop.getBeforeArguments();
+  scf::ConditionOp::create(b, Value(b.index(state[0]) > 1), state);
+
+  b.setInsertionPointToStart(loop.getAfterBody());
+  state = loop.getAfterArguments();
+  Index open = b.index(state[0]), half = open / 2;
+  Expr first = x.wrap(state[1]), middle = first + fromNumber(b, half);
+  Expr before = getKeys(gather(sorted, {{middle + -1}, {0}}));
+  Expr isBeyond = compare(before, op.getRight() ? "le" : "lt", wanted);
+  scf::YieldOp::create(b, Values{open - half, select(isBeyond, middle, first)});
+  return loop.getResult(1);
+}
+
+void skerry::addOrderRules(Rules &rules) {
+  rules.composite([](ReduceMaxOp op, Expr x) {
+    return findExtreme(op, x, skc::Combiner::Max);
+  });
+  rules.composite([](ReduceMinOp op, Expr x) {
+    return findExtreme(op, x, skc::Combiner::Min);
+  });
+  rules.composite([](CumsumOp op, Expr x) { return scan(x, {}, getAxis(op)); });
+  rules.composite([](CumprodOp op, Expr x) {
+    int64_t axis = getAxis(op);
+    Index n = x.getExtent(axis);
+    return scan(padAlong(cropAlong(x, axis, 0, n.min(1)), axis, 0, n), x, axis);
+  });
+  rules.composite([](ArgsortOp op, Expr x) { return argsort(op, x); });
+  rules.composite([](SearchsortedOp op, Expr sorted, Expr x) {
+    return searchsorted(op, sorted, x);
+  });
+}
