@@ -15,6 +15,10 @@ def sparse(rows, columns, seed=0):
 
 
 def assert_close(actual, expected, tolerance=1e-11):
+    if isinstance(actual, tuple | list):
+        for pair in zip(actual, expected, strict=True):
+            assert_close(*pair, tolerance)
+        return
     if isinstance(actual, skerry.SparseTensor):
         actual = actual.to_scipy()
     actual, expected = (x.toarray() if scipy.sparse.issparse(x) else x for x in (actual, expected))

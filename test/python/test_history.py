@@ -51,7 +51,7 @@ def test_a_single_entry_broadcasts():
 
 
 def test_an_extent_that_is_only_read():
-    compiled = Counted(lambda x, y: y * len(x[1:5]))
+    compiled = Counted(lambda x, y: y * int(len(x[1:5])))
     for size, traces in (9, 1), (7, 1), (3, 2), (8, 2):
         assert_close(compiled(dense(size), dense(2)), dense(2) * min(size - 1, 4))
         assert compiled.traces == traces

@@ -99,8 +99,9 @@ def test_values_are_in_the_arguments_own_order(a):
     assert_close(skerry.grad(lambda v, a: (skerry.with_values(a, v) * a).sum())(v, a), a.data)
     with pytest.raises(skerry.Error):
         replace(a, dense(len(v) + 1))
+    assert_close(skerry.jit(lambda a: skerry.with_values(a, skerry.values(a.T.T)))(a), a)
     with pytest.raises(skerry.Error, match="own order"):
-        skerry.jit(lambda a: skerry.with_values(a, skerry.values(a.T.T)))(a)
+        skerry.jit(lambda a: skerry.with_values(a, skerry.values(a[:4])))(a)
 
 
 def test_index_types_and_formats_mix():

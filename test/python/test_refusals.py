@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+import scipy.sparse
+import scipy.special
 import skerry
 from samples import assert_close, dense, sparse
 
@@ -70,11 +72,16 @@ def test_an_odd_file_name_stays_text():
         (lambda x: np.add(x, x, out=np.zeros(3)), "out="),
         (lambda x: np.linalg.eig(x), "numpy.linalg.eig"),
         (lambda x: np.cos(skerry.to_sparse(x, "coo")), "to_dense"),
-        (lambda x: len(x[x > 0]), "depends on the data"),
-        (lambda x: x ** x[0], "not traced"),
-        (lambda x: x.__setitem__(0, 1), "index_put"),
+        (lambda x: range(len(x[x > 0])), "depends on the data"),
+        (lambda x: skerry.pow(x, x[0]), "not traced"),
+        (lambda x: x.__setitem__(0, 1), r"\.at\["),
+        (lambda x: np.histogram2d(x, x), "numpy.histogram2d; use np.digitize"),
+        (lambda x: np.add.at(x, 0, 1), r"add with at\(\); use x\.at"),
+        (lambda x: np.sum(x, where=x > 0), "numpy.sum with where=; use np.where"),
+        (lambda x: scipy.special.softmax(x), "softmax of scipy.special; skerry.nn"),
+        (lambda x: scipy.sparse.vstack([skerry.to_sparse(x[None])]), "vstack of .* skerry.sparse"),
         (lambda x: x.reshape(1.5), "takes integers"),
-        (lambda x: x.astype(np.uint32), "no element type uint32"),
+        (lambda x: x.astype(np.longdouble), "no element type float128"),
         (lambda x: object(), "no tensor"),
         (skerry.grad(lambda x: x), "real scalar"),
         (skerry.grad(lambda x: x.sum(), argnums=1), "argnums"),
@@ -108,9 +115,6 @@ def test_a_cotangent_of_the_wrong_shape():
         (np.zeros(2, np.longdouble), "no element type"),
         (np.zeros([1] * 10), "rank"),
         (np.ma.masked_array([1.0], [True]), "mask"),
-        (np.uint32([1]), "no element type"),
-        (np.uint64([2**63]), "out of range"),
-        ({1.0}, "static_argnums"),
     ],
 )
 def test_bad_arguments(argument, message):

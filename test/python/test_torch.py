@@ -380,3 +380,17 @@ def test_a_change_that_torch_does_not_see():
 def test_torch_func_with_an_input_that_it_does_not_follow():
     x = torch.tensor([1.0, 2.0])
     assert torch.equal(torch.func.grad(lambda w: skerry.mul(w, x).sum())(torch.ones(2)), x)
+
+
+@pytest.mark.parametrize("optimizer", ["SparseAdam", "Adagrad", "SGD"])
+def test_a_table_takes_a_sparse_gradient(optimizer):
+    ids, other = torch.tensor([[3, 1], [3, 7]]), torch.tensor([7, 0])
+    ours, theirs = (torch.tensor(dense(9, 4), requires_grad=True) for _ in range(2))
+    skerry.torch.use_sparse_gradient(ours)
+    skerry.jit(lambda t, i, j: np.sin(t[i]).sum() + (t[j] ** 2).sum())(ours, ids, other).backward()
+    rows = [torch.nn.functional.embedding(i, theirs, sparse=True) for i in (ids, other)]
+    (rows[0].sin().sum() + (rows[1] ** 2).sum()).backward()
+    assert ours.grad.coalesce().indices().tolist() == [[0, 1, 3, 7]]
+    for table in ours, theirs:
+        getattr(torch.optim, optimizer)([table], 0.1).step()
+    assert_close(ours.detach().numpy(), theirs.detach().numpy())

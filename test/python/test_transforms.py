@@ -53,7 +53,7 @@ def test_an_extent_of_one_broadcasts():
 
 
 def test_only_an_extent_that_was_read_recompiles():
-    f = Counted(lambda x, w: (x @ w).sum() / skerry.tanh(x @ w).T[1:].shape[0])
+    f = Counted(lambda x, w: (x @ w).sum() / int(skerry.tanh(x @ w).T[1:].shape[0]))
     for rows, inner, columns, traces in (5, 4, 3, 1), (6, 7, 3, 1), (6, 7, 5, 2), (2, 2, 3, 2):
         x, w = dense(rows, inner), dense(inner, columns)
         assert_close(f(x, w), (x @ w).sum() / (columns - 1))

@@ -25,6 +25,7 @@ from ._transforms.eager import apply
 ATTRIBUTES = {
     "::mlir::BoolAttr": ("bool", "flag"),
     "::mlir::DenseI64ArrayAttr": ("int | Sequence[int]", "integers"),
+    "::mlir::IntegerAttr": ("int", "integer"),
     "::mlir::StringAttr": ("str", "string"),
     "::mlir::TypedAttr": ("float", "scalar"),
 }
@@ -35,6 +36,7 @@ DTYPE = "dtype: DTypeLike | None = None"
 INDEX = "index_dtype: DTypeLike | None = None"
 BLOCK = "dense_dims: int = 0"
 CHOICES = {
+    "bitcast": ["dtype: DTypeLike"],
     "cast": [DTYPE, INDEX],
     "constant": ["shape: int | Sequence[Any] = ()", DTYPE],
     "from_coo": ["shape: Sequence[int]", 'format: Format = "coo"', INDEX, BLOCK],
@@ -56,6 +58,9 @@ def write_function(op: Record, records: dict[str, Record]) -> str:
                 hint += " | None = None" if default == "None" else f" = {default}"
             parameters.append(f"{argument}: {hint}")
             attributes.append(f'("{argument}", "{kind}", {argument})')
+        elif reference["def"] == "Index":
+            parameters.append(f"{argument}: Any")
+            operands.append(f'("size", {argument})')
         elif "Variadic" not in record["!superclasses"]:
             parameters.append(f"{argument}: TensorLike")
             operands.append(f'("{argument}", {argument})')

@@ -136,7 +136,7 @@ nb::object run(const Variant &variant, const Inputs &inputs) {
   for (; results.size() > variant.results.size(); results.pop_back())
     if (results.back().values<bool>().front())
       return {};
-  return variant.results.unflatten(exportTensors(std::move(results)));
+  return variant.results.unflatten(inputs.exportResults(std::move(results)));
 }
 
 nb::object Dispatcher::call(nb::handle tree) const {

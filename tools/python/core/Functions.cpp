@@ -32,11 +32,11 @@ std::vector<Tensor> Inputs::passTo(const Function &function) const {
   return take(withoutGil([&] { return function.call(tensors); }));
 }
 
-Leaves python::exportTensors(std::vector<Tensor> tensors) {
+Leaves Inputs::exportResults(std::vector<Tensor> results) const {
   Leaves leaves;
-  leaves.reserve(tensors.size());
-  for (Tensor &tensor : tensors)
-    leaves.push_back(exportTensor(std::move(tensor)));
+  leaves.reserve(results.size());
+  for (Tensor &result : results)
+    leaves.push_back(exportTensor(std::move(result), owners));
   return leaves;
 }
 
@@ -71,6 +71,7 @@ void python::defineFunctions(nb::module_ &module) {
                      return types;
                    })
       .def("call", [](const Function &function, const Leaves &leaves) {
-        return exportTensors(Inputs(leaves).passTo(function));
+        Inputs inputs(leaves);
+        return inputs.exportResults(inputs.passTo(function));
       });
 }

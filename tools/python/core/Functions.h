@@ -15,13 +15,13 @@ struct Inputs {
   /// False if a leaf is not native.
   bool append(const Leaves &leaves);
   std::vector<Tensor> passTo(const Function &function) const;
+  /// A result in a donated array's memory keeps that array alive.
+  Leaves exportResults(std::vector<Tensor> results) const;
 
   std::vector<Tensor> tensors;
   /// The arrays whose values they borrow.
   Leaves owners;
 };
-
-Leaves exportTensors(std::vector<Tensor> tensors);
 
 void defineFunctions(nb::module_ &module);
 

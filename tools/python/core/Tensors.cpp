@@ -19,7 +19,7 @@ using Shape = std::span<const int64_t>;
 /// What the package's Python half defines. These references are never dropped.
 static struct {
   /// By SkerryElement. Each comes from `loadDtype` when it is first needed.
-  std::array<nb::handle, SKERRY_COMPLEX_F64 + 1> dtypes;
+  std::array<nb::handle, SKERRY_UI64 + 1> dtypes;
   nb::handle loadDtype, tensorType, sparseTensor;
   /// The name of the attribute that holds a SparseTensor's HeldTensor.
   nb::handle stored;
@@ -200,8 +200,15 @@ std::optional<HeldTensor> python::importTensor(nb::handle object) {
       array.object};
 }
 
-nb::object python::exportTensor(Tensor tensor) {
+nb::object python::exportTensor(Tensor tensor,
+                                std::span<const nb::object> arrays) {
   if (tensor.type().format == SKERRY_DENSE) {
+    for (const nb::object &array : arrays)
+      if (PyArray_DATA(reinterpret_cast<PyArrayObject *>(array.ptr())) ==
+              tensor.data() &&
+          tensor.count() > 0)
+        return makeView(getDtype(tensor.type().element), tensor.shape(),
+                        tensor.data(), array, /*writable=*/true);
     nb::capsule owner(Tensor(tensor).release(), [](void *owned) noexcept {
       skerryTensorRelease(static_cast<SkerryTensor *>(owned));
     });

@@ -22,7 +22,8 @@ int getNumberMark(nb::handle object);
 int flip(nb::object &object);
 /// Empty unless `object` is native and has one of Skerry's element types.
 std::optional<HeldTensor> importTensor(nb::handle object);
-nb::object exportTensor(Tensor tensor);
+/// The tensor may lie in one of the `arrays`.
+nb::object exportTensor(Tensor tensor, std::span<const nb::object> arrays = {});
 
 using Digest = std::array<uint64_t, 3>;
 /// Changes whenever the array's type, shape or elements do.

@@ -7,6 +7,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
@@ -41,8 +42,10 @@ static void defineBuilder(nb::module_ &module) {
   module.def("create_builder", Builder::create);
   nb::class_<Builder>(module, "Builder")
       .def("add_parameter",
-           [](Builder &builder, nb::handle type, int64_t nnz, bool fixed) {
-             return take(builder.addParameter(importType(type), nnz, fixed));
+           [](Builder &builder, nb::handle type, int64_t nnz, bool fixed,
+              bool donated) {
+             return take(
+                 builder.addParameter(importType(type), nnz, fixed, donated));
            })
       .def(
           "add_op",
@@ -71,7 +74,17 @@ static void defineBuilder(nb::module_ &module) {
            [](const Builder &builder, ValueId value) {
              return exportType(builder.getSizedType(value));
            })
-      .def("fix_extent", &Builder::fixExtent)
+      .def("add_extent", &Builder::addExtent)
+      .def("add_constant_size", &Builder::addConstantSize)
+      .def(
+          "add_arithmetic",
+          [](Builder &builder, const std::string &name, ValueId x, ValueId y,
+             const FileAndLine &place) {
+            return builder.addArithmetic(name, x, y, importPlace(place));
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def("convert_size", &Builder::convertSize)
+      .def("fix_size", &Builder::fixSize)
       .def("finish", [](Builder &builder, const ValueIds &results) {
         TracedProgram program = builder.finish(results);
         return std::pair(toBytes(program.whole), toBytes(program.pruned));

@@ -15,6 +15,15 @@ except ImportError as error:
     ) from None
 
 from . import _numpy as _numpy
+from . import nn as nn
+from . import random as random
+from . import sparse as sparse
+from ._numpy.segments import segment_max as segment_max
+from ._numpy.segments import segment_mean as segment_mean
+from ._numpy.segments import segment_min as segment_min
+from ._numpy.segments import segment_softmax as segment_softmax
+from ._numpy.segments import segment_sum as segment_sum
+from ._numpy.sorting import top_k as top_k
 from ._ops import *  # noqa: F403
 from ._tensors import hosts as _hosts
 from ._tensors import imports as _imports

@@ -17,7 +17,7 @@ from ._tensors.patterns import Parts, restart, run_on
 from ._tensors.types import Array, DType, is_bfloat16, to_dtype
 from ._transforms.compiled import InFramework
 
-__all__ = ["wrap"]
+__all__ = ["use_sparse_gradient", "wrap"]
 
 _functorch = torch._C._functorch
 #: Whether a transform of torch.func is at work.
@@ -28,6 +28,17 @@ def wrap(fun: Callable[..., Any]) -> Callable[..., Any]:
     """As jit, but all results are PyTorch's tensors, and int and bool arguments are static."""
     function: Callable[..., Any] = InFramework(fun, HOST, fix_integers=True).made_by(wrap, fun)
     return function
+
+
+def use_sparse_gradient(table: Any) -> Any:
+    """Makes Skerry's calls give `table` a sparse gradient of rows, and returns it.
+
+    That is the kind that torch.optim's SparseAdam, Adagrad and SGD take.
+    """
+    if not isinstance(table, torch.Tensor) or table.layout != torch.strided or not table.ndim:
+        raise TypeError(f"expected a dense torch.Tensor with rows, but got {table!r}")
+    table._skerry_sparse_gradient = True
+    return table
 
 
 def _save(ctx: Any, call: Differentiable, tensors: Sequence[Any]) -> None:
@@ -91,6 +102,9 @@ class _Torch(Host):
                 and forward_ad.unpack_dual(tensor).tangent is not None
             )
         )
+
+    def takes_sparse_gradient(self, tensor: Any) -> bool:
+        return hasattr(tensor, "_skerry_sparse_gradient")
 
     def get_gradient(self, tensor: Any) -> Any:
         return tensor.grad if tensor.is_leaf or tensor.retains_grad else None
@@ -209,8 +223,7 @@ def _share(tensor: Any) -> Array:
 
 @functools.cache
 def _to_numpy_dtype(dtype: Any) -> DType:
-    name = str(dtype).removeprefix("torch.")
-    return np.dtype(name) if name in ("uint16", "uint32", "uint64") else to_dtype(name)
+    return to_dtype(str(dtype).removeprefix("torch."))
 
 
 HOST = _Torch()

@@ -29,8 +29,8 @@ class TraceBuilder final : public python::Builder {
 public:
   TraceBuilder();
 
-  Result<ValueId> addParameter(const SkerryType &type, int64_t nnz,
-                               bool fixed) override;
+  Result<ValueId> addParameter(const SkerryType &type, int64_t nnz, bool fixed,
+                               bool donated) override;
   Result<ValueIds> addOp(const OpRequest &request) override;
   Result<ValueIds> addGradient(const ValueIds &inputs, const ValueIds &outputs,
                                const ValueIds &seeds,
@@ -38,9 +38,12 @@ public:
   Result<ValueIds> addProgram(std::string_view bytecode,
                               const ValueIds &operands) override;
   SkerryType getSizedType(ValueId value) const override;
-  void fixExtent(ValueId value, size_t axis) override {
-    fixExtent(values.at(value), axis);
-  }
+  std::optional<ValueId> addExtent(ValueId tensor, size_t axis) override;
+  ValueId addConstantSize(int64_t size) override;
+  ValueId addArithmetic(const std::string &name, ValueId x, ValueId y,
+                        const Place &place) override;
+  ValueId convertSize(ValueId value) override;
+  void fixSize(ValueId size) override { fixSize(values.at(size)); }
   TracedProgram finish(const ValueIds &results) override;
 
 private:
@@ -61,6 +64,9 @@ private:
 
   Result<ValueIds> insert(const OperationState &state);
   void fixExtent(Value value, size_t axis);
+  void fixSize(Value size);
+  /// Tells `sizes` of an op that cannot fail, and gives its result.
+  Value track(Operation *op);
   void addCallee(func::FuncOp callee);
   void prune();
 
@@ -72,6 +78,7 @@ private:
   Block *body;
   size_t calleeCount = 0;
   std::vector<Value> values;
+  SmallVector<unsigned> donations;
   Sizes sizes;
 };
 
@@ -88,11 +95,11 @@ Slice::Slice(ValueRange inputs, ValueRange outputs)
 
   llvm::SetVector<Operation *> needed;
   auto need = [&](Value value) {
-    // An extent is no tensor, and so cannot be a parameter. A constant is none
+    // A size is no tensor, and so cannot be a parameter. A constant is none
     // either, so that equal ones are seen to be equal.
     Operation *op = value.getDefiningOp();
     bool isConstant = op && op->getNumOperands() == 0;
-    if (!varies(value) && !value.getType().isIndex() && !isConstant)
+    if (!varies(value) && isa<TensorType>(value.getType()) && !isConstant)
       parameters.insert(value);
     else if (!parameters.contains(value))
       needed.insert(op);
@@ -160,7 +167,11 @@ Type TraceBuilder::getElementType(int64_t element) {
   case SKERRY_I1:
     return b.getI1Type();
   case SKERRY_UI8:
-    return b.getIntegerType(8, /*isSigned=*/false);
+  case SKERRY_UI16:
+  case SKERRY_UI32:
+  case SKERRY_UI64:
+    return b.getIntegerType(8 * skerryElementBytes(element),
+                            /*isSigned=*/false);
   case SKERRY_F16:
     return b.getF16Type();
   case SKERRY_BF16:
@@ -212,17 +223,8 @@ LogicalResult TraceBuilder::addShapedType(const ResultChoice &choice,
       shape.push_back(*size);
       continue;
     }
-    auto [id, axis] = std::get<1>(extent);
-    Value source = values.at(id);
-    shape.push_back(getTensorType(source).getDimSize(axis));
-    if (ShapedType::isStatic(shape.back()))
-      continue;
-    context->loadDialect<arith::ArithDialect, tensor::TensorDialect>();
-    auto dim = tensor::DimOp::create(b, state.location, source, axis);
-    if (failed(sizes.visit(dim.getIndex().getDefiningOp())) ||
-        failed(sizes.visit(dim)))
-      return failure();
-    state.addOperands(dim.getResult());
+    shape.push_back(ShapedType::kDynamic);
+    state.addOperands(values.at(std::get<0>(std::get<1>(extent))));
   }
   state.addTypes(choose(shape, {}, {}, choice));
   return success();
@@ -256,11 +258,8 @@ void TraceBuilder::fixExtent(Value value, size_t axis) {
   if (!type.isDynamicDim(axis))
     return;
   Operation *op = value.getDefiningOp();
-  if (auto extents = op ? getExtentOperands(op) : std::nullopt) {
-    auto dim = (*extents)[type.getDynamicDimIndex(axis)]
-                   .getDefiningOp<tensor::DimOp>();
-    return fixExtent(dim.getSource(), *dim.getConstantIndex());
-  }
+  if (auto extents = op ? getExtentOperands(op) : std::nullopt)
+    return fixSize((*extents)[type.getDynamicDimIndex(axis)]);
   // A type may be more static than inference says.
   SmallVector<int64_t> shape(type.getShape());
   shape[axis] = sizes.get(value)[axis];
@@ -268,11 +267,73 @@ void TraceBuilder::fixExtent(Value value, size_t axis) {
 }
 
 //===----------------------------------------------------------------------===//
+// Sizes
+//===----------------------------------------------------------------------===//
+
+void TraceBuilder::fixSize(Value size) {
+  llvm::SetVector<Value> terms;
+  terms.insert(size);
+  for (size_t i = 0; i < terms.size(); ++i) {
+    Operation *op = terms[i].getDefiningOp();
+    if (auto dim = dyn_cast<tensor::DimOp>(op))
+      fixExtent(dim.getSource(), *dim.getConstantIndex());
+    else
+      terms.insert_range(op->getOperands());
+  }
+}
+
+Value TraceBuilder::track(Operation *op) {
+  (void)sizes.visit(op);
+  return op->getResult(0);
+}
+
+std::optional<ValueId> TraceBuilder::addExtent(ValueId tensor, size_t axis) {
+  Value source = values.at(tensor);
+  if (!getTensorType(source).isDynamicDim(axis))
+    return std::nullopt;
+  Value position = values.at(addConstantSize(static_cast<int64_t>(axis)));
+  return number(track(tensor::DimOp::create(b, b.getUnknownLoc(), source,
+                                            position)))
+      .front();
+}
+
+ValueId TraceBuilder::addConstantSize(int64_t size) {
+  context->loadDialect<arith::ArithDialect, tensor::TensorDialect>();
+  return number(
+             track(arith::ConstantIndexOp::create(b, b.getUnknownLoc(), size)))
+      .front();
+}
+
+ValueId TraceBuilder::addArithmetic(const std::string &name, ValueId x,
+                                    ValueId y, const Place &place) {
+  return number(track(b.create(convert(place), b.getStringAttr("arith." + name),
+                               lookUp({x, y}), b.getIndexType())))
+      .front();
+}
+
+ValueId TraceBuilder::convertSize(ValueId id) {
+  context->loadDialect<arith::ArithDialect, tensor::TensorDialect>();
+  Value value = values.at(id);
+  Location loc = b.getUnknownLoc();
+  auto castTo = [&](Type type, Value x) {
+    return track(arith::IndexCastOp::create(b, loc, type, x));
+  };
+  if (!value.getType().isIndex())
+    return number(castTo(b.getIndexType(), track(tensor::ExtractOp::create(
+                                               b, loc, value, ValueRange()))))
+        .front();
+  return number(track(tensor::FromElementsOp::create(
+                    b, loc, RankedTensorType::get({}, b.getI64Type()),
+                    castTo(b.getI64Type(), value))))
+      .front();
+}
+
+//===----------------------------------------------------------------------===//
 // Ops
 //===----------------------------------------------------------------------===//
 
 Result<ValueId> TraceBuilder::addParameter(const SkerryType &type, int64_t nnz,
-                                           bool fixed) {
+                                           bool fixed, bool donated) {
   ArrayRef<int64_t> actual(type.shape, type.rank);
   auto shape = llvm::map_to_vector(actual, [&](int64_t size) {
     return fixed || size == 1 ? size : ShapedType::kDynamic;
@@ -286,6 +347,8 @@ Result<ValueId> TraceBuilder::addParameter(const SkerryType &type, int64_t nnz,
     return refuse();
   Value parameter = body->addArgument(converted, b.getUnknownLoc());
   sizes.addParameter(parameter, actual, nnz);
+  if (donated)
+    donations.push_back(body->getNumArguments() - 1);
   return number(parameter).front();
 }
 
@@ -421,6 +484,8 @@ TracedProgram TraceBuilder::finish(const ValueIds &results) {
   auto end = func::ReturnOp::create(b, b.getUnknownLoc(), lookUp(results));
   getMain(*module).setType(
       b.getFunctionType(body->getArgumentTypes(), end.getOperandTypes()));
+  for (unsigned position : donations)
+    getMain(*module).setArgAttr(position, donatedAttrName, b.getUnitAttr());
   std::string whole = writeProgram(*module);
   values.clear();
   prune();

@@ -6,12 +6,13 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <tuple>
 #include <variant>
 #include <vector>
 
 namespace skerry::python {
 
-/// Names a tensor of one builder.
+/// Names a tensor or a size of one builder.
 using ValueId = size_t;
 using ValueIds = std::vector<ValueId>;
 
@@ -19,8 +20,8 @@ using ValueIds = std::vector<ValueId>;
 using Place = std::optional<std::pair<std::string, int>>;
 using AttributeValue =
     std::variant<bool, int64_t, double, std::string, std::vector<int64_t>>;
-/// A size, or an axis of a value, whose size is then taken at run time.
-using Extent = std::variant<int64_t, std::pair<ValueId, size_t>>;
+/// A number, or a size that is computed at run time.
+using Extent = std::variant<int64_t, std::tuple<ValueId>>;
 
 /// What the caller says of an op's result type. Inference gives the rest.
 struct ResultChoice {
@@ -57,7 +58,7 @@ public:
   /// `type` has the argument's sizes. Unless they are `fixed`, only those of 1
   /// are compiled in.
   virtual Result<ValueId> addParameter(const SkerryType &type, int64_t nnz,
-                                       bool fixed) = 0;
+                                       bool fixed, bool donated) = 0;
   virtual Result<ValueIds> addOp(const OpRequest &request) = 0;
   /// Gives `outputs` again, and then the gradients of `inputs`, which are
   /// results of ops. There is a seed for each inexact output, or none.
@@ -71,8 +72,18 @@ public:
 
   /// With its sizes in this call. Those that depend on the data are dynamic.
   virtual SkerryType getSizedType(ValueId value) const = 0;
-  /// Compiles in a known size, so that the program serves no other.
-  virtual void fixExtent(ValueId value, size_t axis) = 0;
+
+  /// A size: an extent of a tensor, or none if that is compiled in.
+  virtual std::optional<ValueId> addExtent(ValueId tensor, size_t axis) = 0;
+  virtual ValueId addConstantSize(int64_t number) = 0;
+  /// `name` is that of a binary op of `arith` on integers.
+  virtual ValueId addArithmetic(const std::string &name, ValueId x, ValueId y,
+                                const Place &place) = 0;
+  /// A size as a tensor of rank 0 and type i64, or the other way.
+  virtual ValueId convertSize(ValueId value) = 0;
+  /// Compiles in the extents that a known size follows from, so that the
+  /// program serves no others.
+  virtual void fixSize(ValueId size) = 0;
 
   /// The builder is of no further use.
   virtual TracedProgram finish(const ValueIds &results) = 0;

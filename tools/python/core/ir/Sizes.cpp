@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 
 using namespace mlir;
@@ -62,12 +63,33 @@ FailureOr<SmallVector<Sizes::Shape>> Sizes::inferGradient(Operation *op) {
   return results;
 }
 
+int64_t Sizes::evaluate(Operation *op) const {
+  if (auto dim = dyn_cast<tensor::DimOp>(op))
+    return get(dim.getSource())[get(dim.getIndex()).front()];
+  if (isa<tensor::ExtractOp>(op))
+    return ShapedType::kDynamic;
+  SmallVector<Attribute> known;
+  for (Value operand : op->getOperands()) {
+    if (ShapedType::isDynamic(get(operand).front()))
+      return ShapedType::kDynamic;
+    known.push_back(IntegerAttr::get(operand.getType(), get(operand).front()));
+  }
+  // Folding may rewrite an op.
+  OwningOpRef<Operation *> copy = op->clone();
+  SmallVector<OpFoldResult> folded;
+  if (failed(copy.get()->fold(known, folded)) || folded.empty())
+    return ShapedType::kDynamic;
+  if (auto same = dyn_cast<Value>(folded.front()))
+    return get(same).front();
+  return getConstantIntValue(folded.front()).value_or(ShapedType::kDynamic);
+}
+
 FailureOr<SmallVector<Sizes::Shape>> Sizes::infer(Operation *op) {
   using Shapes = SmallVector<Shape>;
-  if (auto constant = dyn_cast<arith::ConstantIndexOp>(op))
-    return Shapes{{constant.value()}};
-  if (auto dim = dyn_cast<tensor::DimOp>(op))
-    return Shapes{{get(dim.getSource())[get(dim.getIndex()).front()]}};
+  if (op->getNumResults() == 1 && !isa<TensorType>(op->getResult(0).getType()))
+    return Shapes{{evaluate(op)}};
+  if (isa<tensor::FromElementsOp>(op))
+    return Shapes(1);
   if (isNamed(op, "grad"))
     return inferGradient(op);
   if (std::optional<OperandRange> extents = getExtentOperands(op)) {
@@ -76,19 +98,32 @@ FailureOr<SmallVector<Sizes::Shape>> Sizes::infer(Operation *op) {
     for (int64_t &extent : shape)
       if (ShapedType::isDynamic(extent))
         extent = get(*next++).front();
+    if (llvm::any_of(shape, [](int64_t extent) {
+          return extent < 0 && ShapedType::isStatic(extent);
+        }))
+      return op->emitOpError("has a negative extent");
     return Shapes{shape};
   }
 
   Block sized;
-  for (Value operand : op->getOperands())
-    sized.addArgument(getTensorType(operand).clone(get(operand)), op->getLoc());
-  FailureOr<SmallVector<Type>> types = inferTypes(op, sized.getArguments());
+  OpBuilder b(op->getContext());
+  b.setInsertionPointToEnd(&sized);
+  auto operands =
+      llvm::map_to_vector(op->getOperands(), [&](Value operand) -> Value {
+        if (auto type = dyn_cast<RankedTensorType>(operand.getType()))
+          return sized.addArgument(type.clone(get(operand)), op->getLoc());
+        if (ShapedType::isDynamic(get(operand).front()))
+          return operand;
+        return arith::ConstantIndexOp::create(b, op->getLoc(),
+                                              get(operand).front());
+      });
+  FailureOr<SmallVector<Type>> types = inferTypes(op, operands);
   if (failed(types))
     return failure();
   Shapes results;
   for (Type type : *types)
     results.emplace_back(cast<RankedTensorType>(type).getShape());
-  if (isNamed(op, "values"))
+  if (isNamed(op, "values") || isNamed(op, "coordinates"))
     results[0][0] = entries.lookup_or(op->getOperand(0), ShapedType::kDynamic);
   return results;
 }

@@ -28,6 +28,8 @@ public:
 private:
   using Shape = llvm::SmallVector<int64_t, 4>;
 
+  /// The number that `op` gives, or kDynamic.
+  int64_t evaluate(mlir::Operation *op) const;
   mlir::FailureOr<llvm::SmallVector<Shape>> infer(mlir::Operation *op);
   mlir::FailureOr<llvm::SmallVector<Shape>> inferGradient(mlir::Operation *op);
   bool fitsType(mlir::Value value) const;

@@ -9,6 +9,7 @@ import marshal
 import operator
 import types
 import weakref
+from builtins import len  # noqa: UP029 (a trace has a `len` of its own)
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from builtins import len  # noqa: UP029 (a trace has a `len` of its own)
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from types import FrameType
 from typing import Any, NamedTuple, TypeVar

@@ -3,4 +3,18 @@
 Importing it gives traced values and SparseTensors their operators and methods.
 """
 
-from . import elementwise, indexing, products, reductions, shapes  # noqa: F401
+from . import (  # noqa: F401
+    arithmetic,
+    creation,
+    elementwise,
+    in_place,
+    indexing,
+    joining,
+    logic,
+    products,
+    reductions,
+    shapes,
+    sorting,
+    sparse_methods,
+    updates,
+)

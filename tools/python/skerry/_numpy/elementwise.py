@@ -1,7 +1,8 @@
-"""Arithmetic, comparisons, logic and the functions of one element."""
+"""The functions of one element, or of one pair."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,126 +10,218 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .. import _ops as ops
-from .._tensors.types import FLOAT, INTEGER, Tensor, TensorLike, kind_of
-from .._tracing.promotion import result_type
+from .._tensors.types import COMPLEX, FLOAT, Tensor, TensorLike, kind_of
 from .._tracing.tracer import Tracer
 from .._transforms.eager import spelling
-from .registry import implements, method, operator, refuse_matrix
+from .basics import cast, convert, map_values, to_inexact, widen
+from .registry import attribute, both, implements, method
 
-operator("add")(implements(np.add)(ops.add))
-operator("sub")(implements(np.subtract)(ops.sub))
-method("__neg__")(implements(np.negative)(ops.neg))
-method("__abs__")(implements(np.absolute)(ops.abs))
-method("__pos__")(implements(np.positive)(lambda x: x))
-implements(np.square)(ops.square)
-implements(np.sign)(ops.sign)
-implements(np.maximum)(ops.maximum)
-implements(np.where)(ops.select)
-method("to_dense")(ops.to_dense)
+_Formula = Callable[..., Tensor]
 
 
 @method("astype")
+@implements(np.astype)
 def astype(x: TensorLike, dtype: DTypeLike) -> Tensor:
     return ops.cast(x, dtype)
 
 
-def _to_inexact(x: Tracer) -> Tensor:
-    return x if kind_of(x.dtype) >= FLOAT else ops.mul(x, 1.0)
+@method("view")
+def view(x: TensorLike, dtype: DTypeLike) -> Tensor:
+    return ops.bitcast(x, dtype)
 
 
-@operator("mul")
-@implements(np.multiply)
-@spelling
-def multiply(x: Tracer, y: Tracer) -> Tensor:
-    if x.ndim and y.ndim:
-        refuse_matrix("`*`", "`@` or skerry.mul", x, y)
-    return ops.mul(x, y)
+def _by_kind(on_reals: _Formula, on_complex: _Formula) -> _Formula:
+    return lambda x: (on_complex if kind_of(x.dtype) == COMPLEX else on_reals)(x)
 
 
-@operator("truediv")
-@implements(np.divide)
-@spelling
-def divide(x: Tracer, y: Tracer) -> Tensor:
-    return ops.div(x if kind_of(result_type(x, y)) >= FLOAT else _to_inexact(x), y)
+def _on_parts(formula: _Formula) -> _Formula:
+    return _by_kind(formula, lambda z: ops.complex(formula(z.real), formula(z.imag)))
 
 
-@method("__pow__")
-@implements(np.power)
-def power(x: TensorLike, exponent: Any) -> Tensor:
-    if isinstance(exponent, Tracer) and exponent._traits.literal is not None:
-        exponent = exponent._traits.literal
-    return _power(x, exponent=exponent)
+def _add_function(
+    key: Any, formula: _Formula, keeps_zero: bool, keeps_integers: bool = False
+) -> Any:
+    """`key` is a ufunc of NumPy's, or the name of one of SciPy's."""
+    name = key if isinstance(key, str) else key.__name__
 
+    def compute(x: Tracer) -> Tensor:
+        if isinstance(key, str) and (kind_of(x.dtype) < FLOAT or x.dtype.itemsize == 2):
+            x = ops.cast(x, np.float64)
+        (x,) = to_inexact(x)
+        result = formula(widen(x))
+        return cast(result, x.dtype) if x.dtype.itemsize == 2 else result
 
-@spelling
-def _power(x: Tracer, *, exponent: Any) -> Tensor:
-    refuse_matrix("`**`", "`@` or skerry.pow", x)
-    if isinstance(exponent, np.generic):
-        x, exponent = ops.mul(x, ops.constant(1, (), exponent.dtype)), exponent.item()
-    elif isinstance(exponent, float):
-        x = _to_inexact(x)
-    if kind_of(x.dtype) == INTEGER and isinstance(exponent, int) and exponent > 0:
-        half = x if exponent == 1 else ops.square(_power(x, exponent=exponent // 2))
-        return ops.mul(half, x) if exponent % 2 and exponent > 1 else half
-    return (
-        ops.square(x)
-        if isinstance(exponent, int | float) and exponent == 2
-        else ops.pow(x, exponent)
-    )
-
-
-def _add_function(ufunc: np.ufunc, op: Callable[[Tensor], Tensor]) -> None:
-    @implements(ufunc)
+    @implements(key)
     @spelling
     def function(x: Tracer) -> Tensor:
-        # An op leaves absent cells at 0, which is NumPy's meaning only if the function does.
-        with np.errstate(divide="ignore"):
-            if x.format != "dense" and ufunc(0.0) != 0:
-                raise TypeError(f"np.{ufunc.__name__} of a sparse tensor is dense; use to_dense()")
-        return op(x if kind_of(x.dtype) >= FLOAT else ops.cast(x, np.result_type(x.dtype, "f2")))
+        if x.format != "dense" and not keeps_zero:
+            raise TypeError(f"{name} of a sparse tensor is dense; use to_dense()")
+        return x if keeps_integers and kind_of(x.dtype) < FLOAT else map_values(x, compute)
+
+    # SciPy's sparse arrays have these as methods.
+    return method(name)(function) if keeps_zero and not isinstance(key, str) else function
 
 
-for _name in "exp", "expm1", "log", "log1p", "sqrt":
-    _add_function(getattr(np, _name), getattr(ops, _name))
-for _name in "asin", "asinh", "atan", "atanh", "cos", "cosh", "sin", "sinh", "tan", "tanh":
-    _add_function(getattr(np, _name), getattr(ops, _name))
+def _acosh(z: Tensor) -> Tensor:
+    return ops.log(z + ops.sqrt(z + 1) * ops.sqrt(z - 1))
 
 
-def _add_comparison(ufunc: np.ufunc, predicate: str) -> None:
-    @method(f"__{predicate}__", Tracer)
-    @implements(ufunc)
-    def compare(x: TensorLike, y: TensorLike) -> Tensor:
-        return ops.compare(x, y, predicate)
+def log_add_exp(x: Tensor, y: Tensor) -> Tensor:
+    # Unlike a maximum and a magnitude, a choice is smooth where x equals y.
+    is_first = x >= y
+    most, other = ops.select(is_first, x, y), ops.select(is_first, y, x)
+    largest = float(np.finfo(most.dtype).max)
+    finite = ops.select(abs(most) == np.inf, ops.copysign(largest, most), most)
+    return most + ops.log1p(ops.exp(other - finite))
 
 
-_add_comparison(np.equal, "eq")
-_add_comparison(np.not_equal, "ne")
-_add_comparison(np.less, "lt")
-_add_comparison(np.less_equal, "le")
-_add_comparison(np.greater, "gt")
-_add_comparison(np.greater_equal, "ge")
+def log_sigmoid(x: Tensor) -> Tensor:
+    return -log_add_exp(-x, ops.constant(0, (), x.dtype))
 
 
-def _choose(condition: TensorLike, x: TensorLike, y: TensorLike) -> Tensor:
-    return ops.cast(ops.select(condition, x, y), bool)
+def normal_cdf(x: Tensor) -> Tensor:
+    return 0.5 * ops.erfc(x * -math.sqrt(0.5))
 
 
-@method("__invert__", Tracer)
-@implements(np.invert)
+def _sinc(x: Tensor) -> Tensor:
+    angle = x * math.pi
+    return ops.select(x == 0, 1 - angle * angle / 6, ops.sin(angle) / angle)
+
+
+for _name in (
+    "expm1",
+    "log1p",
+    "sqrt",
+    "sin",
+    "sinh",
+    "tan",
+    "tanh",
+    "asin",
+    "asinh",
+    "atan",
+    "atanh",
+):
+    _add_function(getattr(np, _name), getattr(ops, _name), keeps_zero=True)
+for _name in "cos", "cosh", "exp", "log":
+    _add_function(getattr(np, _name), getattr(ops, _name), keeps_zero=False)
+
+_KEEPING_ZERO: dict[Any, _Formula] = {
+    np.cbrt: ops.cbrt,
+    np.deg2rad: lambda x: x * (math.pi / 180),
+    np.degrees: lambda x: x * (180 / math.pi),
+    np.fabs: ops.abs,
+    np.rad2deg: lambda x: x * (180 / math.pi),
+    np.radians: lambda x: x * (math.pi / 180),
+    np.rint: _on_parts(ops.rint),
+    "erf": ops.erf,
+    "expm1": ops.expm1,
+    "log1p": ops.log1p,
+}
+_FILLING: dict[Any, _Formula] = {
+    np.acos: _by_kind(ops.acos, lambda z: math.pi / 2 - ops.asin(z)),
+    np.acosh: _by_kind(ops.acosh, _acosh),
+    np.exp2: _by_kind(lambda x: ops.power(2, x), lambda z: ops.exp(z * math.log(2))),
+    np.log10: _by_kind(ops.log10, lambda z: ops.log(z) / math.log(10)),
+    np.log2: _by_kind(ops.log2, lambda z: ops.log(z) / math.log(2)),
+    "erfc": ops.erfc,
+    "expit": ops.sigmoid,
+    "log_expit": log_sigmoid,
+    "logit": lambda p: ops.log(p / (1 - p)),
+    "ndtr": normal_cdf,
+}
+_ROUNDING: dict[Any, _Formula] = {
+    np.ceil: lambda x: -ops.floor(-x),
+    np.floor: ops.floor,
+    np.trunc: lambda x: ops.stop_gradient(ops.copysign(ops.floor(abs(x)), x)),
+}
+for _key, _formula in (_KEEPING_ZERO | _FILLING | _ROUNDING).items():
+    _add_function(_key, _formula, _key not in _FILLING, _key in _ROUNDING)
+method("sign")(ops.sign)
+implements(np.fix)(lambda x: np.trunc(x))
+
+
+@implements(np.sinc)
 @spelling
-def invert(x: Tracer) -> Tensor:
-    return _choose(x, False, True)
+def sinc(x: Tracer) -> Tensor:
+    return _sinc(x * 1.0)
 
 
-@operator("and", Tracer)
-@implements(np.bitwise_and)
+@both(np.round, np.around)
 @spelling
-def bitwise_and(x: Tracer, y: Tracer) -> Tensor:
-    return _choose(x, _choose(y, True, False), False)
+def round_to(a: Tracer, decimals: int = 0) -> Tensor:
+    if kind_of(a.dtype) < FLOAT:
+        return a if decimals >= 0 else ops.cast(round_to(a * 1.0, decimals), a.dtype)
+    scale = 10.0 ** abs(decimals)
+    return np.rint(a * scale) / scale if decimals >= 0 else np.rint(a / scale) * scale
 
 
-@operator("or", Tracer)
-@implements(np.bitwise_or)
+@implements(np.modf)
 @spelling
-def bitwise_or(x: Tracer, y: Tracer) -> Tensor:
-    return _choose(x, True, _choose(y, True, False))
+def modf(x: Tracer) -> tuple[Tensor, Tensor]:
+    (x,) = to_inexact(x)
+    whole = np.trunc(x)
+    return ops.select(abs(x) == np.inf, 0, x - whole), whole
+
+
+def _add_pair_function(key: Any, formula: _Formula) -> None:
+    @implements(key)
+    @spelling
+    def function(x: Tracer, y: Tracer) -> Tensor:
+        x, y = to_inexact(x, y)
+        return cast(formula(widen(x), widen(y)), x.dtype)
+
+
+def _heaviside(x: Tensor, middle: Tensor) -> Tensor:
+    return ops.select(x == 0, middle, ops.maximum(ops.sign(x), 0))
+
+
+_add_pair_function(np.atan2, ops.atan2)
+_add_pair_function(np.copysign, ops.copysign)
+_add_pair_function(np.heaviside, _heaviside)
+_add_pair_function(np.hypot, lambda x, y: ops.abs(ops.complex(x, y)))
+_add_pair_function(np.logaddexp, log_add_exp)
+_add_pair_function(
+    np.logaddexp2, lambda x, y: log_add_exp(x * math.log(2), y * math.log(2)) / math.log(2)
+)
+_add_pair_function("xlogy", lambda x, y: x * ops.log(ops.select((x == 0) & (y == 0), 1, y)))
+
+
+@implements(np.ldexp)
+@spelling
+def ldexp(x: Tracer, exponent: Tracer) -> Tensor:
+    (x,) = to_inexact(x)
+    # In three steps, so that no factor overflows on its own.
+    wide, whole = convert(np.dtype(np.float64), x, exponent)
+    whole = whole.clip(-2200, 2200)
+    third = np.trunc(whole / 3)
+    return cast(wide * 2.0 ** (whole - 2 * third) * 2.0**third * 2.0**third, x.dtype)
+
+
+@attribute("real")
+@implements(np.real)
+@spelling
+def real(x: Tracer) -> Tensor:
+    return ops.real(x) if kind_of(x.dtype) == COMPLEX else x
+
+
+@attribute("imag")
+@implements(np.imag)
+@spelling
+def imag(x: Tracer) -> Tensor:
+    if kind_of(x.dtype) == COMPLEX:
+        return ops.imag(x)
+    return map_values(x, lambda values: ops.constant(0, values.shape, values.dtype))
+
+
+@method("conj")
+@both(np.conjugate)
+@spelling
+def conjugate(x: Tracer) -> Tensor:
+    return ops.conj(x) if kind_of(x.dtype) == COMPLEX else x
+
+
+@implements(np.angle)
+@spelling
+def angle(z: Tracer, deg: bool = False) -> Tensor:
+    radians = np.atan2(imag(z), real(z))
+    return np.degrees(radians) if deg else radians

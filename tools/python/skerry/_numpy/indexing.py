@@ -1,4 +1,4 @@
-"""NumPy's `x[key]`."""
+"""NumPy's and SciPy's `x[key]`, and the functions that take elements."""
 
 from __future__ import annotations
 
@@ -10,33 +10,67 @@ import numpy as np
 
 from .. import _ops as ops
 from .._tensors.fingerprints import is_tensor
-from .._tensors.types import BOOLEAN, Tensor, kind_of
-from .._tracing.trace import get_trace, refuse
+from .._tensors.types import BOOLEAN, FLOAT, Operand, Tensor, kind_of
+from .._tracing.scope import refuse
 from .._tracing.tracer import Tracer
-from .._transforms.eager import spelling, to_indices
-from .registry import method, refuse_matrix
-from .shapes import insert_axis, move_to_front
+from .._transforms.eager import lift, spelling, to_indices
+from .basics import (
+    along,
+    fail_if,
+    get_coordinates,
+    get_values,
+    insert_axis,
+    is_traced,
+    lay_along,
+    move_axis,
+    move_to_front,
+    positions,
+    ravel,
+    require_equal,
+    require_integers,
+    to_axis,
+    to_size,
+)
+from .entries import assemble
+from .joining import find_owners
+from .registry import both, implements, refuse_matrix
 
 _END = 2**63 - 1
 #: In the static form of a key, it stands for the next index array.
 _ARRAY = "array"
 
 
-@method("__getitem__")
+def _to_item(item: Any) -> Any:
+    if isinstance(item, slice):
+        return slice(_to_bound(item.start), _to_bound(item.stop), _to_step(item.step))
+    if item is None or item is ...:
+        return item
+    return _to_bound(item) if _is_integer(item) else to_indices(item)
+
+
+def _is_array(item: Any) -> bool:
+    return not (item is None or item is ... or type(item) in (int, slice))
+
+
+def to_items(key: Any) -> list[Any]:
+    """Each is an int, a slice, None, an ellipsis or a traced array."""
+    items = map(_to_item, key if isinstance(key, tuple) else [key])
+    return [lift(item) if _is_array(item) else item for item in items]
+
+
 def get_item(x: Tensor, key: Any) -> Tensor:
-    items: list[Any] = []
-    arrays = []
-    for item in key if isinstance(key, tuple) else [key]:
-        if isinstance(item, slice):
-            items.append(slice(*map(_to_bound, (item.start, item.stop, item.step))))
-        elif item is None or item is ...:
-            items.append(item)
-        elif _is_integer(item):
-            items.append(_to_bound(item))
-        else:
-            items.append(_ARRAY)
-            arrays.append(_to_index_array(item))
-    return _index(x, *arrays, key=tuple(items))
+    items = [*map(_to_item, key if isinstance(key, tuple) else [key])]
+    static = tuple(_ARRAY if _is_array(item) else item for item in items)
+    arrays = [*filter(_is_array, items)]
+    result = _index(x, *arrays, key=static)
+    # One that is traced may stand for a Python int.
+    is_view = all(isinstance(index, Tracer) and not index.ndim for index in arrays)
+    if is_view and isinstance(x, Tracer) and x.format == "dense" and result.ndim:
+        return result._copy(x._memory)
+    return result
+
+
+Operand.__getitem__ = get_item
 
 
 def _is_integer(item: Any) -> bool:
@@ -48,19 +82,22 @@ def _is_integer(item: Any) -> bool:
 def _to_bound(bound: Any) -> Any:
     if isinstance(bound, Tracer) and bound._traits.literal is not None:
         bound = bound._traits.literal
-    return None if bound is None else max(-_END, min(operator.index(bound), _END))
+    if bound is None or is_traced(bound):
+        return bound
+    return max(-_END, min(operator.index(bound), _END))
 
 
-def _to_index_array(item: Any) -> Any:
-    if isinstance(item, list | tuple) and any(isinstance(each, Tracer) for each in item):
-        rows = [insert_axis(get_trace().lift(each), 0) for each in item]
-        rest = [0] * (rows[0].ndim - 1)
-        return sum(ops.pad(x, [i, *rest], [len(rows) - 1 - i, *rest]) for i, x in enumerate(rows))
-    return to_indices(item)
+def _to_step(step: Any) -> int | None:
+    return None if step is None else operator.index(_to_bound(step))
 
 
 @spelling
 def _index(x: Tracer, *arrays: Tracer, key: tuple[Any, ...]) -> Tensor:
+    if key == (_ARRAY,) and arrays[0].format != "dense" and _is_mask(arrays[0]):
+        for own, extent in zip(x.shape, arrays[0].shape, strict=False):
+            require_equal(own, extent, "the extents of the tensor and of the mask differ")
+        arrays = arrays[0].nonzero()
+        key = (_ARRAY,) * len(arrays)
     rest = iter(arrays)
     result = _pick(x, [next(rest) if item is _ARRAY else item for item in key])
     if result.ndim not in (0, 2):
@@ -71,14 +108,14 @@ def _index(x: Tracer, *arrays: Tracer, key: tuple[Any, ...]) -> Tensor:
 def _pick(x: Tensor, items: list[Any]) -> Tensor:
     if sum(item is ... for item in items) > 1:
         raise IndexError("an index can hold only one ellipsis")
-    spare = x.ndim - sum(map(_count_axes, items))
+    spare = x.ndim - sum(map(count_axes, items))
     if spare < 0:
         raise IndexError(f"too many indices for a tensor of rank {x.ndim}")
 
     axis = 0
     axes: list[int] = []
     indices: list[Any] = []
-    positions = []
+    places = []
     for position, item in enumerate(items):
         if item is ...:
             axis += spare
@@ -87,20 +124,20 @@ def _pick(x: Tensor, items: list[Any]) -> Tensor:
         elif isinstance(item, slice):
             x, axis = _slice(x, axis, item), axis + 1
         else:
-            if not _count_axes(item):  # a lone boolean is a mask for a new axis
+            if not count_axes(item):  # a lone boolean is a mask for a new axis
                 x, item = insert_axis(x, axis), insert_axis(item, 0)
-            axes += range(axis, axis + _count_axes(item))
-            axis += _count_axes(item)
+            axes += range(axis, axis + count_axes(item))
+            axis += count_axes(item)
             indices.append(item)
-            positions.append(position)
+            places.append(position)
     if not indices:
         return x
-    if x.format != "dense" and all(isinstance(index, int) for index in indices):
+    if x.format != "dense":
         return _pick_sparse(x, axes, indices)
 
     picked = ops.index(move_to_front(x, axes), *_stretch_masks(indices))
     # NumPy leaves the indices' shape in front only if something stands between two of them.
-    if positions[-1] - positions[0] >= len(positions):
+    if places[-1] - places[0] >= len(places):
         return picked
     count = picked.ndim - (x.ndim - len(axes))
     return move_to_front(picked, range(count, count + axes[0]))
@@ -110,7 +147,7 @@ def _is_mask(item: Any) -> bool:
     return isinstance(item, Tracer) and kind_of(item.dtype) == BOOLEAN
 
 
-def _count_axes(item: Any) -> int:
+def count_axes(item: Any) -> int:
     if item is None or item is ...:
         return 0
     return item.ndim if _is_mask(item) else 1
@@ -122,41 +159,120 @@ def _stretch_masks(indices: list[Any]) -> list[Any]:
     longer = [x for x in arrays if x._type.shape[-1] not in (1, None)]
     if not longer or not any(map(_is_mask, indices)):
         return indices
-    trace, length, stretched = get_trace(), longer[0].shape[-1], []
+    length, stretched = longer[0].shape[-1], []
     for index in indices:
         if not _is_mask(index):
             stretched.append(index)
             continue
         count = ops.reduce_sum(index)
-        trace.fail_if(
-            (count != 1) & (count != length), f"a mask needs 1 or {length} true cells here"
-        )
+        message = "a mask needs one true cell here, or as many as the other indices have"
+        fail_if((count != 1) & (count != length), message)
         # With a 0 after them, a wrong count is reported as such and not as a bad index.
-        positions = trace.add_array(np.arange(length)) * (count == length)
-        for coordinates in np.indices(tuple(index.shape)):
-            stretched.append(
-                ops.pad(ops.index(trace.add_array(coordinates), index), 0, 1)[positions]
-            )
+        places = ops.iota(length) * (count == length)
+        stretched += [ops.pad(axis, 0, 1)[places] for axis in index.nonzero()]
     return stretched
 
 
 def _slice(x: Tensor, axis: int, window: slice) -> Tensor:
-    start, stop, step = window.start, window.stop, window.step
-    if step in (None, 1):
-        return x if not start and stop is None else _window(x, axis, start or 0, stop)
-    if (start, stop, step) == (None, None, -1):
-        return ops.reverse(x, axis)
-    kept = get_trace().add_array(np.arange(*window.indices(x.shape[axis])))
-    return move_to_front(ops.index(move_to_front(x, [axis]), kept), range(1, axis + 1))
+    step = 1 if window.step is None else window.step
+    if not step:
+        raise refuse("the step of a slice is 0")
+    if (
+        window.start is None
+        and window.stop is None
+        and abs(step) == 1
+        and (step == 1 or x.format == "dense")
+    ):
+        return x if step == 1 else ops.reverse(x, axis)
+    first, last = (0, _END) if step > 0 else (_END, -_END)
+    start, stop = (
+        usual if given is None else given
+        for given, usual in [(window.start, first), (window.stop, last)]
+    )
+    if step == 1 and not is_traced(start) and not is_traced(stop):
+        return ops.slice(x, axis, start, stop)
+    if step == 1 or x.format == "dense":
+        return ops.strided_slice(x, start, stop, axis, step)
+    return _take_lines(x, axis, ops.strided_slice(ops.iota(x.shape[axis]), start, stop, 0, step))
 
 
-def _window(x: Tensor, axis: int, start: int, stop: int | None) -> Tensor:
-    return ops.slice(x, axis, start, _END if stop is None else stop)
+def _take_lines(x: Tracer, axis: int, chosen: Tensor) -> Tensor:
+    """Of a sparse tensor, in the time that the chosen entries take."""
+    rows = move_to_front(x, [axis])
+    offsets = ops.offsets(rows)
+    starts = offsets[:-1][chosen]
+    lengths = offsets[1:][chosen] - starts
+    firsts = ops.cumsum(lengths, 0) - lengths
+    owners = find_owners(firsts, to_size(lengths.sum()))
+    sources = (starts - firsts)[owners] + positions(owners, 0)
+    coordinates = [owners, *(each[sources] for each in get_coordinates(rows)[1:])]
+    result = assemble(
+        coordinates, get_values(rows)[sources], (lengths.shape[0], *rows.shape[1:]), x
+    )
+    return move_axis(result, 0, axis)
 
 
-def _pick_sparse(x: Tensor, axes: list[int], indices: list[int]) -> Tensor:
-    for axis, index in zip(axes, indices, strict=True):
-        x = _window(x, axis, index, min(index + 1, _END) or None)
-        if x.shape[axis] != 1:
-            raise refuse(f"index {index} is out of range for axis {axis}")
-    return ops.reduce_sum(x, axes, dtype=x.dtype)
+def _pick_sparse(x: Tensor, axes: list[int], indices: list[Any]) -> Tensor:
+    ranks = [index.ndim if isinstance(index, Tracer) else 0 for index in indices]
+    if not any(ranks):
+        for axis, index in zip(axes, indices, strict=True):
+            # Looking the line up checks the index, and counts it from the start.
+            start = to_size(ops.iota(x.shape[axis])[index])
+            x = ops.strided_slice(x, start, start + 1, axis)
+        return ops.reduce_sum(x, axes, dtype=x.dtype)
+    if ranks == [1]:
+        return _take_lines(x, axes[0], indices[0])
+    if (
+        ranks[0] == 2
+        and x.ndim == len(indices) == 2
+        and indices[0]._type.shape[1] == 1
+        and ranks[1]
+        and indices[1]._type.shape[:-1] in ((), (1,))
+    ):
+        return _take_lines(_take_lines(x, 0, ravel(indices[0])), 1, ravel(indices[1]))
+    cells = ops.index(move_to_front(x, axes), *_stretch_masks(indices))
+    # SciPy gives a matrix of cells as a sparse one.
+    return (
+        ops.to_sparse(cells, "csr", x._type.index_dtype)
+        if cells.ndim == 2 == x.ndim - x._type.dense_dims
+        else cells
+    )
+
+
+@both(np.take)
+@spelling
+def take(a: Tracer, indices: Any, axis: Any = None, *, mode: str = "raise") -> Tensor:
+    a, axis = (ravel(a), 0) if axis is None else (a, to_axis(axis, a.ndim))
+    chosen = lift(to_indices(indices))
+    if mode not in ("raise", "clip", "wrap"):
+        raise refuse(f"mode must be 'raise', 'clip' or 'wrap', but is {mode!r}")
+    if mode != "raise" or chosen.dtype == np.bool_:
+        chosen = ops.cast(chosen, np.int64) if kind_of(chosen.dtype) < FLOAT else chosen
+    if mode != "raise":
+        chosen = chosen.clip(0, a.shape[axis] - 1) if mode == "clip" else chosen % a.shape[axis]
+    return along(a, axis, chosen)
+
+
+@implements(np.take_along_axis)
+@spelling
+def take_along_axis(arr: Tracer, indices: Tracer, axis: Any = -1) -> Tensor:
+    arr, axis = (ravel(arr), 0) if axis is None else (arr, to_axis(axis, arr.ndim))
+    require_integers(indices, "indices")
+    if indices.ndim != arr.ndim:
+        raise refuse(f"the indices {indices._type} must have the rank of {arr._type}")
+    return ops.index(arr, *(indices if i == axis else positions(arr, i) for i in range(arr.ndim)))
+
+
+@implements(np.compress)
+def compress(condition: Any, a: Tensor, axis: Any = None) -> Tensor:
+    return take(a, lift(condition).nonzero()[0], axis)
+
+
+implements(np.extract)(lambda condition, arr: compress(ravel(condition), arr))
+
+
+@implements(np.ix_)
+@spelling
+def make_mesh(*args: Tracer) -> tuple[Tensor, ...]:
+    lists = (x.nonzero()[0] if _is_mask(x) else x for x in args)
+    return tuple(lay_along(x, axis, len(args))[(None,) * axis] for axis, x in enumerate(lists))

@@ -6,7 +6,7 @@ SparseTensors.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +14,7 @@ import numpy as np
 
 from .. import _core
 from . import sparse
-from .hosts import NUMPY, Host, find_host
+from .hosts import NUMPY, Host, SciPy, find_host
 from .layouts import Layout, find_layout, remember
 from .patterns import Parts, attach, block_of
 from .sparse import SparseTensor
@@ -30,10 +30,14 @@ class Mark:
     MATRIX = 4
     #: Its entries are unique, but not in row-major order.
     REORDERED = 8
-    #: Unsigned integers of a width that Skerry lacks, held as signed ones to serve as indices.
-    UNSIGNED = 16
+    #: It is in the format CSC.
+    BY_COLUMNS = 16
     #: From `_core.flip`: a column-major array, held as its transpose.
     TRANSPOSED = 32
+    #: An array that the call may write over.
+    DONATED = 64
+    #: A table whose framework takes its gradient as the rows that are not 0.
+    SPARSE_GRADIENT = 128
 
 
 @dataclass(slots=True)
@@ -73,7 +77,8 @@ class Argument:
             return self
         values = self.values.copy()
         native = self.native.with_values(values) if self.is_sparse else values
-        return replace(self, native=native, mark=self.mark & ~Mark.TRANSPOSED, tensor=None)
+        mark = self.mark & ~(Mark.TRANSPOSED | Mark.DONATED | Mark.SPARSE_GRADIENT)
+        return replace(self, native=native, mark=mark, tensor=None)
 
     def shares_pattern(self, other: SparseTensor) -> bool:
         return self.is_sparse and other._stored.pattern.is_same(self.native._stored.pattern)
@@ -103,26 +108,24 @@ def to_argument(value: Any) -> Argument:
         layout = find_layout(value, parts)
         if not layout.pattern.given_in_order and not layout.has_repeats:
             mark |= Mark.REORDERED
+        if parts.format == "csc":
+            mark |= Mark.BY_COLUMNS
         stored = attach(layout.pattern, parts.values, block_of(parts))
         return Argument(sparse.wrap(stored), mark, host, layout, tensor)
-    if parts.dtype.char in "HILQ":
-        return Argument(_to_signed(parts), mark | Mark.UNSIGNED, host, None, tensor)
+    if tensor is not None and host.takes_sparse_gradient(tensor):
+        mark |= Mark.SPARSE_GRADIENT
     return Argument(with_known_dtype(parts), mark, host, None, tensor)
 
 
-def to_parameter(value: Any) -> Argument:
+def to_parameter(value: Any, donated: bool = False) -> Argument:
     """Likewise for one that a function is called with, and so can be traced for."""
     argument = to_argument(value)
     if argument.native is value:
         argument.native, mark = _core.flip(value)
+        if donated and not mark and type(value) is np.ndarray and value.flags.writeable:
+            mark = Mark.DONATED
         argument.mark |= mark
     return argument
-
-
-def _to_signed(array: Array) -> Array:
-    if array.itemsize == 8 and array.max(initial=0) >= 2**63:
-        raise _core.Error(f"the {array.dtype} {array.max()} is out of range for an index")
-    return array.astype(np.int32 if array.itemsize == 2 else np.int64)
 
 
 def answer(
@@ -130,8 +133,12 @@ def answer(
     gradients: Sequence[int | None],
     arguments: Sequence[Argument],
     host: Host | None = None,
+    by_rows: Container[int] = (),
 ) -> list[Any]:
-    """Native results as the caller's kind, or as `host`'s. `gradients` point into `arguments`."""
+    """Native results as the caller's kind, or as `host`'s. `gradients` point into `arguments`.
+
+    The results at the positions `by_rows` never take the order of a CSC or unsorted argument.
+    """
     framework, answers = NUMPY, []
     for argument in arguments:
         if argument.host.is_framework:
@@ -142,10 +149,14 @@ def answer(
         if isinstance(result, np.ndarray):
             answers.append((host or (source.host if source else framework)).wrap(result))
             continue
-        source = source or next((x for x in arguments if _lines_up(x, result)), None)
+        ruled_out = Mark.BY_COLUMNS | Mark.REORDERED if len(answers) in by_rows else 0
+        alike = (x for x in arguments if not x.mark & ruled_out and _lines_up(x, result))
+        source = source or next(alike, None)
         kind = source or next((x for x in arguments if x.is_sparse), None)
         chosen = host or (kind.host if kind else framework)
         layout = source.layout if source and source.host is chosen else None
+        if ruled_out and isinstance(chosen, SciPy):
+            chosen = SciPy(chosen.as_matrix)
         answers.append(_answer_sparse(result, chosen, layout))
     return answers
 

@@ -60,6 +60,9 @@ class Host:
         """Whether the library must hear of what is computed from it."""
         return False
 
+    def takes_sparse_gradient(self, tensor: Any) -> bool:
+        return False
+
     def get_gradient(self, tensor: Any) -> Any:
         """What its autograd has left on the tensor, or None."""
         return None

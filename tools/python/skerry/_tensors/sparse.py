@@ -73,6 +73,11 @@ class SparseTensor(Operand):
         return self._stored.pattern.nnz
 
     @property
+    def size(self) -> int:
+        """As in SciPy, the number of stored values."""
+        return int(self.values.size)
+
+    @property
     def indices(self) -> tuple[Array, ...]:
         """Read-only: CSR's offsets and columns, or COO's coordinates along each sparse axis."""
         return self._stored.pattern.indices

@@ -22,7 +22,10 @@ Tensor: TypeAlias = Any
 TensorLike: TypeAlias = Any
 
 #: In the order of SkerryElement.
-_NAMES = "bool int8 uint8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128"
+_NAMES = (
+    "bool int8 uint8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128 "
+    "uint16 uint32 uint64"
+)
 _NUMPYS_OWN = {np.dtype(name): np.dtype(name) for name in _NAMES.split() if name != "bfloat16"}
 BOOLEAN, INTEGER, FLOAT, COMPLEX = range(4)
 MASKED = "a masked array would lose its mask; pass its filled()"
@@ -64,6 +67,21 @@ class Operand:
         __neg__: Any
         __abs__: Any
         __getitem__: Any
+        __floordiv__: Any
+        __mod__: Any
+        __and__: Any
+        __rand__: Any
+        __or__: Any
+        __xor__: Any
+        __invert__: Any
+        __lshift__: Any
+        __rshift__: Any
+        __lt__: Any
+        __le__: Any
+        __gt__: Any
+        __ge__: Any
+        __eq__: Any
+        __ne__: Any
 
 
 @functools.cache
@@ -89,7 +107,8 @@ def kind_of(dtype: DType) -> int:
 
 def is_number(value: object) -> bool:
     """Whether it is one of Python's own numbers, which have no fixed precision."""
-    return isinstance(value, int | float | complex) and not isinstance(value, np.generic)
+    # A traced size would pass isinstance.
+    return issubclass(type(value), int | float | complex) and not isinstance(value, np.generic)
 
 
 def dtype_of(number: object) -> DType:

@@ -9,13 +9,17 @@ import numpy as np
 
 from .. import _core
 from .._tensors.types import to_dtype, to_integers, to_shape
+from .sizes import Extent, Size, fix
 from .trace import ResultChoice
-from .tracer import Axis, Shape, Tracer
+from .tracer import Tracer
 
 
 def to_attribute(name: str, kind: str, value: Any) -> Any:
     if isinstance(value, Tracer) and value._traits.literal is not None:
         value = value._traits.literal
+    value = fix(value)
+    if kind == "integer":
+        return to_integers([value], name)[0]
     if kind == "flag":
         return bool(value)
     if kind == "integers":
@@ -49,14 +53,19 @@ def to_choice(
         format,
         index_dtype,
         dense_dims,
-        None if shape is None else _to_extents(shape),
+        None if shape is None else to_extents(shape),
     )
 
 
-def _to_extents(shape: Any) -> tuple[Any, ...]:
-    """Sizes, and Axis for each that need not be read."""
-    if isinstance(shape, Shape):
-        return tuple(Axis(shape._tracer, axis) for axis in shape._axes)
-    if isinstance(shape, list | tuple) and any(isinstance(extent, Axis) for extent in shape):
-        return tuple(x if isinstance(x, Axis) else to_shape(x)[0] for x in shape)
-    return to_shape(shape)
+def to_extents(shape: Any) -> tuple[Extent, ...]:
+    """One extent or several. Those that are traced stay so."""
+    is_one = (
+        type(shape) is Size
+        or isinstance(shape, Tracer)
+        and not shape.ndim
+        or not np.iterable(shape)
+    )
+    extents = [shape] if is_one else shape
+    return tuple(
+        x if type(x) is Size or isinstance(x, Tracer) else to_shape([x])[0] for x in extents
+    )

@@ -13,8 +13,9 @@ import numpy as np
 from .._tensors.types import BOOLEAN, INTEGER, DType, dtype_of, kind_of
 from . import promotion
 from .entry_order import to_own_order, to_row_major
-from .trace import ResultChoice, Trace, is_ordinary, refuse
-from .tracer import Axis, Tracer
+from .scope import refuse
+from .trace import ResultChoice, Trace, is_ordinary
+from .tracer import Tracer
 from .traits import MOVES, find_traits, refine_traits
 
 #: Operands whose element type has nothing to do with the others'.
@@ -31,11 +32,11 @@ def emit(
     attributes: dict[str, Any],
     choice: ResultChoice,
 ) -> list[Tracer]:
-    """`roles` are the operands' names in the op's record."""
-    operands = [trace.lift(operand) for operand in given]
+    """`roles` are the operands' names in the op's record, or "size" for the last ones."""
+    roles = [role for role in roles if role != "size"]
+    operands = [trace.lift(operand) for operand in given[: len(roles)]]
+    sizes = [trace.to_size(size) for size in given[len(roles) :]]
     alike = [x for role, x in zip(roles, operands, strict=True) if role not in _APART]
-    if name != "cast" and (name not in MOVES or len(alike) > 1):
-        check_signed(alike)
     traits = find_traits(name, alike, attributes, choice)
 
     converted, dtype = _convert_elements(trace, name, alike, attributes)
@@ -52,20 +53,14 @@ def emit(
         promotion.require_no_overflow(trace, name, operands, attributes)
 
     choice, results = _complete(trace, name, choice, operands, attributes), []
-    for value in trace.add_op(name, operands, attributes, choice):
+    for value in trace.add_op(name, [*operands, *sizes], attributes, choice):
         result = Tracer(trace, value, traits)
         result._traits = refine_traits(name, roles, operands, result)
         results.append(result if dtype is None else promotion.cast(trace, result, dtype))
     trace.notice_pause(alike, results)
-    return [to_own_order(trace, operands[0], results[0])] if name == "values" else results
-
-
-def check_signed(operands: Sequence[Tracer]) -> None:
-    if any(x._traits.unsigned for x in operands):
-        raise TypeError(
-            "Skerry has no element type uint16, uint32 or uint64; "
-            "such a tensor can only be an index, or be converted by astype"
-        )
+    if name in ("coordinates", "values"):
+        return [to_own_order(trace, operands[0], results[0])]
+    return results
 
 
 def _convert_elements(
@@ -77,14 +72,17 @@ def _convert_elements(
     if name == "compare":
         return promotion.for_comparison(trace, operands), None
     dtype = promotion.result_type(*operands)
-    if name == "index_put" and kind_of(dtype) == kind_of(operands[0].dtype):
+    if name in ("index_max", "index_min", "index_put") and kind_of(dtype) == kind_of(
+        operands[0].dtype
+    ):
         return [promotion.convert(trace, x, operands[0].dtype) for x in operands], None
     if name in ("index_put", "with_values") or name.endswith("_grad"):
         return [promotion.convert(trace, x, dtype) if x._traits.weak else x for x in operands], None
     if name in (*MOVES, "cast", "complex", "isnan"):
         return [promotion.convert(trace, x, dtype) for x in operands], None
 
-    if kind_of(dtype) == BOOLEAN and all(x._traits.weak for x in operands):
+    is_arithmetic = not name.startswith("bitwise_")
+    if is_arithmetic and kind_of(dtype) == BOOLEAN and all(x._traits.weak for x in operands):
         dtype = promotion.INT64  # True + True is 2
     numbers = [x for x in attributes.values() if isinstance(x, float) and not is_ordinary(x)]
     wide = promotion.arithmetic_type(dtype, [*operands, *map(trace.lift, numbers)])
@@ -92,8 +90,12 @@ def _convert_elements(
 
 
 def _to_index(trace: Trace, x: Tracer) -> Tracer:
-    narrow = kind_of(x.dtype) == INTEGER and x.dtype.itemsize < 4
-    return promotion.cast(trace, x, np.dtype(np.int32)) if narrow else x
+    if x.dtype == np.uint64:  # what int64 cannot hold stays out of range
+        limit = trace.add_number(2**63 - 1, x.dtype)
+        x = Tracer(trace, trace.add_op("minimum", [x, limit], {})[0], x._traits)
+    if kind_of(x.dtype) != INTEGER:
+        return x
+    return promotion.cast(trace, x, np.dtype(np.int32 if np.can_cast(x.dtype, "i4") else np.int64))
 
 
 def _to_one_encoding(trace: Trace, x: Tracer, y: Tracer) -> list[Tracer]:
@@ -101,10 +103,10 @@ def _to_one_encoding(trace: Trace, x: Tracer, y: Tracer) -> list[Tracer]:
     if x._type.index_dtype is None or y._type.index_dtype is None:
         return [x, y]
     index = np.promote_types(x._type.index_dtype, y._type.index_dtype)
-    choice = ResultChoice(None, x.format, index, x._type.dense_dims)
+    choice = ResultChoice(None, x._type.format, index, x._type.dense_dims)
     return [
         z
-        if (z.format, z._type.index_dtype) == (x.format, index)
+        if (z._type.format, z._type.index_dtype) == (choice.format, index)
         else Tracer(trace, trace.add_op("to_sparse", [z], {}, choice)[0], z._traits)
         for z in (x, y)
     ]
@@ -119,10 +121,7 @@ def _complete(
 ) -> ResultChoice:
     """Fills in the defaults that follow from the operands."""
     if choice.shape is not None:
-        extents = [
-            (trace.lift(x.tracer)._value, x.axis) if isinstance(x, Axis) else x
-            for x in choice.shape
-        ]
+        extents = [*map(trace.to_extent, choice.shape)]
         usual = operands[-1].dtype if operands else dtype_of(attributes["value"])
         choice = choice._replace(
             shape=extents, dtype=usual if choice.dtype is None else choice.dtype

@@ -81,7 +81,7 @@ def convert(trace: Trace, x: Tracer, dtype: DType) -> Tracer:
         return x
     if x._traits.weak and _kind(x) == kind_of(dtype) == INTEGER:
         limits = np.iinfo(dtype)
-        _require_within(trace, x, limits.min, limits.max, dtype)
+        _require_within(trace, x, limits.min, min(limits.max, 2**63 - 1), dtype)
     return cast(trace, x, dtype)
 
 
@@ -111,6 +111,15 @@ def _for_integer_comparison(trace: Trace, operands: Sequence[Tracer], dtype: DTy
     literals = [x._traits.literal for x in operands if x._traits.weak]
     if all(literal is not None and fits(literal, dtype) for literal in literals):
         return [convert(trace, x, dtype) for x in operands]
+    if dtype == np.uint64:
+        if None in literals:
+            return [convert(trace, x, dtype) for x in operands]
+        return [
+            convert(trace, x, FLOAT64)
+            if x._traits.literal is None
+            else trace.add_number(math.copysign(math.inf, x._traits.literal), FLOAT64)
+            for x in operands
+        ]
     if all(literal is None or fits(literal, INT64) for literal in literals):
         return [convert(trace, x, INT64) for x in operands]
     return [

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
+import functools
 import math
-import os
-import sys
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -17,9 +16,10 @@ from .. import _core
 from .._tensors.arguments import Argument, Mark, to_argument
 from .._tensors.fingerprints import fingerprint
 from .._tensors.hosts import find_paused, to_array
-from .._tensors.imports import PACKAGE
 from .._tensors.types import COMPLEX, FLOAT, INTEGER, DType, Format, dtype_of, is_number, kind_of
-from .tracer import Scope, Tracer, Traits
+from .scope import Scope, describe, enter, find_user_frame, locate, refuse
+from .sizes import Size, giving_lengths, to_value
+from .tracer import Tracer, Traits
 
 T = TypeVar("T")
 #: The outermost transformed function has one. Those that it calls add to it.
@@ -37,8 +37,8 @@ class ResultChoice(NamedTuple):
     format: Format | None = None
     index_dtype: DType | None = None
     dense_dims: int = 0
-    #: Sizes, or pairs of a value and an axis.
-    shape: Sequence[int | tuple[int, int]] | None = None
+    #: Extents. For the builder, each is a number or a tuple of a value.
+    shape: Sequence[Any] | None = None
 
 
 @dataclass
@@ -81,25 +81,32 @@ class Trace(Scope):
         self.failures: list[tuple[Tracer, type[_core.Error], str]] = []
         #: The `order` traits of the tensors whose values were taken or replaced.
         self.orders_used: set[int] = set()
+        #: See note_reading.
+        self.ways_read: set[str] = set()
         #: The frameworks whose autograd was off during an op that carries a gradient.
         self.paused: set[str] = set()
         #: It is told of each frame of the user's that hands over a closed-over tensor.
         self.on_handover: Callable[[FrameType], None] = lambda _: None
         self._captures: dict[tuple[int, object], Capture] = {}
         self._orders: dict[int, Tracer] = {}
+        self._order_makers: list[Callable[[], Tracer]] = []
+        #: By its new value, where each argument was changed that nothing has read since.
+        self.unread_changes: dict[int, str] = {}
         self.parameters = [self._add_input(argument, fixed=False) for argument in arguments]
 
     def run(self, function: Callable[[], T]) -> T:
         token = current.set(self)
         try:
-            return function()
+            with giving_lengths():
+                result: T = enter(function)
+            return result
         finally:
             current.reset(token)
 
     def add_op(
         self,
         name: str,
-        operands: Sequence[Tracer],
+        operands: Sequence[Tracer | Size],
         attributes: dict[str, Any],
         choice: ResultChoice | None = None,
     ) -> list[int]:
@@ -119,7 +126,7 @@ class Trace(Scope):
 
     def fail_if(self, flag: Tracer, message: str, kind: type[_core.Error] = _core.Error) -> None:
         """A call in which the boolean scalar `flag` is true raises, and gives no result."""
-        self.failures.append((flag, kind, _describe(message)))
+        self.failures.append((flag, kind, describe(message)))
 
     def add_program(self, program: bytes, inputs: Sequence[Tracer]) -> list[Tracer]:
         results = self.builder.add_program(program, [tracer._value for tracer in inputs])
@@ -131,6 +138,9 @@ class Trace(Scope):
             return Tracer(self, self.add_array(np.array(number, dtype))._value, traits)
         if kind_of(dtype) == INTEGER and not fits(int(number.real), dtype):
             raise refuse(f"the Python int {number} does not fit {dtype}", DoesNotFit)
+        if kind_of(dtype) == INTEGER and number.real >= 2**63:
+            bits = self.add_number(int(number.real) - 2**64, np.dtype(np.int64))
+            return Tracer(self, self.add_op("cast", [bits], {}, ResultChoice(dtype))[0], traits)
         whole = isinstance(number, int) and fits(number, np.dtype(np.int64))
         attributes = {"value": int(number.real) if whole else float(number.real)}
         (value,) = self.add_op("constant", [], attributes, ResultChoice(dtype, shape=()))
@@ -142,20 +152,36 @@ class Trace(Scope):
         self.hidden.append(argument.native)
         return self._add_input(argument, fixed=True)
 
-    def get_order(self, position: int) -> Tracer:
-        if position not in self._orders:
-            layout = self.inputs[position].layout
-            assert layout is not None
-            self.hidden.append(OrderOf(position))
-            self._orders[position] = self._add_input(Argument(layout.find_order()), fixed=False)
-        return self._orders[position]
+    def add_order(self, make: Callable[[], Tracer]) -> int:
+        """A new `order` trait. `make` tells where each entry stands in row-major order."""
+        self._order_makers.append(make)
+        return len(self._order_makers) - 1
+
+    def get_order(self, order: int) -> Tracer:
+        if order not in self._orders:
+            self._orders[order] = self._order_makers[order]()
+        return self._orders[order]
+
+    def _add_order_of(self, position: int) -> Tracer:
+        layout = self.inputs[position].layout
+        assert layout is not None
+        self.hidden.append(OrderOf(position))
+        return self._add_input(Argument(layout.find_order()), fixed=False)
 
     def lift(self, operand: Any) -> Tracer:
         """A traced value for any tensor, number or nested list."""
         if isinstance(operand, Tracer):
             if operand._scope is not self:
                 raise TypeError(f"{operand!r} is used outside the call that traced it")
+            if (place := operand._memory.changed_at) is not None:
+                raise TypeError(
+                    f"{place}this changes a tensor in place, but another view of it is used later; "
+                    "write `x = x + y` for `x += y`, or use x.at[...]"
+                )
+            self.unread_changes.pop(operand._value, None)
             return operand
+        if type(operand) is Size:
+            return self._lift_size(operand)
         if is_number(operand):
             return self._lift_number(operand)
         if isinstance(operand, list | tuple | range):
@@ -165,6 +191,37 @@ class Trace(Scope):
                 return self._capture(array)
             return self.add_array(array)
         return self._capture(operand)
+
+    def _lift_size(self, size: Size) -> Tracer:
+        if size._scope is not self:
+            return self._lift_number(size.fix())
+        traits = Traits(weak=True, ordinary=is_ordinary(size._number or 0))
+        if not size._formula:
+            return Tracer(self, self.builder.convert_size(size._value), traits)
+        function, *operands = size._formula
+        return Tracer(self, function(*(self.lift(x) * 1.0 for x in operands))._value, traits)
+
+    def to_size(self, x: Any) -> Size:
+        """From an int, a size, or a traced integer of rank 0."""
+        if isinstance(x, Tracer) and x._traits.literal is not None:
+            x = x._traits.literal
+        if not isinstance(x, Tracer):
+            is_own = type(x) is Size and x._scope is self and not x._formula
+            return x if is_own else Size(self, to_value(self, x), int(x))
+        if x.ndim or kind_of(x.dtype) != INTEGER:
+            raise TypeError(describe(f"a size must be one integer, but is {x!r}"))
+        (wide,) = self.add_op("cast", [self.lift(x)], {}, ResultChoice(np.dtype(np.int64)))
+        return Size(self, self.builder.convert_size(wide), None)
+
+    def to_extent(self, x: Any) -> int | tuple[int]:
+        """For the builder. An extent of 1 is compiled in, because only then does it broadcast."""
+        if type(x) is int:
+            return x
+        size = self.to_size(x)
+        if size._number == 1:
+            self.builder.fix_size(size._value)
+            return 1
+        return (size._value,)
 
     def _lift_number(self, number: complex) -> Tracer:
         if not isinstance(number, int) or fits(number, np.dtype(np.int64)):
@@ -182,20 +239,22 @@ class Trace(Scope):
             used = argument if argument.is_tracked else argument.copy()
             self._captures[key] = Capture(source, key[1], used, tracer)
             self.hidden.append(self._captures[key])
-        if frame := _find_user_frame():
+        if frame := find_user_frame():
             self._captures[key].sites.add((frame.f_code, frame.f_lasti))
             self.on_handover(frame)
-        return self._captures[key].tracer
+        return self._captures[key].tracer._copy()
 
     def _add_input(self, argument: Argument, fixed: bool) -> Tracer:
         nnz = argument.native.nnz if argument.is_sparse else 0
-        value, mark = self.builder.add_parameter(argument.type, nnz, fixed), argument.mark
+        mark, find_order = argument.mark, functools.partial(self._add_order_of, len(self.inputs))
+        value = self.builder.add_parameter(argument.type, nnz, fixed, bool(mark & Mark.DONATED))
         traits = Traits(
             weak=bool(mark & Mark.NUMBER),
             ordinary=mark == Mark.NUMBER,
             matrix=bool(mark & Mark.MATRIX),
-            unsigned=bool(mark & Mark.UNSIGNED),
-            order=len(self.inputs) if mark & Mark.REORDERED else None,
+            by_columns=bool(mark & Mark.BY_COLUMNS),
+            sparse_gradient=bool(mark & Mark.SPARSE_GRADIENT),
+            order=self.add_order(find_order) if mark & Mark.REORDERED else None,
         )
         self.inputs.append(argument)
         if mark & Mark.TRANSPOSED:
@@ -208,28 +267,3 @@ def get_trace() -> Trace:
     trace = current.get()
     assert trace is not None
     return trace
-
-
-def _find_user_frame() -> FrameType | None:
-    """The innermost one, within the function that is being traced."""
-    frame: FrameType | None = sys._getframe(1)
-    while frame and frame.f_code is not Trace.run.__code__:
-        if not frame.f_code.co_filename.startswith(PACKAGE):
-            return frame
-        frame = frame.f_back
-    return None
-
-
-def locate() -> tuple[bytes, int] | None:
-    frame = _find_user_frame() if current.get() else None
-    return (os.fsencode(frame.f_code.co_filename), frame.f_lineno or 0) if frame else None
-
-
-def _describe(message: object) -> str:
-    """With the user's file and line."""
-    place = locate()
-    return f"{os.fsdecode(place[0])}:{place[1]}: {message}" if place else str(message)
-
-
-def refuse(message: object, kind: type[_core.Error] = _core.Error) -> _core.Error:
-    return kind(_describe(message))

@@ -4,16 +4,28 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from .. import _core
-from .._tensors.types import MASKED, Array, DType, Format, Operand, Tensor
+from .._tensors.types import MASKED, Array, DType, Operand, Tensor
+from .scope import Scope, describe
+from .sizes import Extent, Size
 
 #: The `order` of a tensor that follows from a reordered input, but has a pattern of its own.
 LOST = -1
+
+
+_DEFERRING = {"dot"} | {
+    f"__{side}{name}__" for name in ("add", "sub", "mul", "matmul", "truediv") for side in ("", "r")
+}
+_ADVICE = {
+    "numpy": "np.stack makes one tensor of a list, and docs/vocabulary.md lists what takes that",
+    "scipy.sparse": "use skerry.sparse, or make the matrix an argument or a SparseTensor",
+    "scipy.special": "skerry.nn has softmax, log_softmax and logsumexp",
+}
 
 
 class Traits(NamedTuple):
@@ -27,73 +39,30 @@ class Traits(NamedTuple):
     literal: Any = None
     #: It is a np.matrix or spmatrix, some of whose operators have meanings of their own.
     matrix: bool = False
-    #: It holds unsigned integers of a width that Skerry lacks.
-    unsigned: bool = False
-    #: The position of the input whose entries it shares, if those are not in row-major order.
+    #: SciPy would hold its entries column by column.
+    by_columns: bool = False
+    #: It was converted to CSR or sorted, so it comes back in no argument's layout.
+    by_rows: bool = False
+    #: See Mark.SPARSE_GRADIENT.
+    sparse_gradient: bool = False
+    #: For Trace.get_order, if the caller has its entries in another order than row-major.
     order: int | None = None
 
 
-class Scope:
-    """Holds a trace's builder while the trace lasts."""
+@dataclass(slots=True)
+class Memory:
+    """What NumPy would hold a tensor and its views in."""
 
-    def __init__(self) -> None:
-        self._builder: _core.Builder | None = _core.create_builder()
-
-    @property
-    def builder(self) -> _core.Builder:
-        if self._builder is None:
-            raise TypeError("a traced value is used outside the call that traced it")
-        return self._builder
-
-    def close(self) -> None:
-        self._builder = None
-
-
-class Shape(Sequence[int]):
-    """Acts as a tuple. The function is compiled anew for each size of an extent that it reads."""
-
-    def __init__(self, tracer: Tracer, axes: Sequence[int]) -> None:
-        self._tracer, self._axes = tracer, axes
-
-    def __len__(self) -> int:
-        return len(self._axes)
-
-    def __getitem__(self, key: Any) -> Any:
-        if isinstance(key, slice):
-            return tuple(Shape(self._tracer, self._axes[key]))
-        return self._tracer._read(self._axes[key], "this extent")
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and tuple(self) == tuple(other)
-
-    def __hash__(self) -> int:
-        return hash(tuple(self))
-
-    def __add__(self, other: Iterable[int]) -> tuple[int, ...]:
-        return (*self, *other)
-
-    def __radd__(self, other: Iterable[int]) -> tuple[int, ...]:
-        return (*other, *self)
-
-    def __repr__(self) -> str:
-        return repr(tuple(self._tracer._type.shape[axis] for axis in self._axes))
-
-
-class Axis(NamedTuple):
-    """An extent that is taken at run time, and so is not read."""
-
-    tracer: Tracer
-    axis: int
-
-
-def axes_of(tracer: Tracer) -> list[Axis]:
-    return [Axis(tracer, axis) for axis in range(tracer.ndim)]
+    #: It is the caller's, who sees no change to it.
+    is_argument: bool = False
+    #: Where one of those tensors was changed, as by `+=`. The others are then out of date.
+    changed_at: str | None = None
 
 
 class Tracer(Operand):
     """A tensor that has a type but no values yet."""
 
-    __slots__ = ("_gradient_of", "_scope", "_traits", "_type", "_value")
+    __slots__ = ("_gradient_of", "_memory", "_scope", "_traits", "_type", "_value")
 
     def __init__(
         self, scope: Scope, value: int, traits: Traits, gradient_of: int | None = None
@@ -101,51 +70,72 @@ class Tracer(Operand):
         self._scope, self._value, self._traits = scope, value, traits
         #: With this call's sizes. What is built must not depend on one that was not read.
         self._type = scope.builder.sized_type(value)
-        self._gradient_of = gradient_of
+        self._gradient_of, self._memory = gradient_of, Memory()
 
-    def _read(self, axis: int, what: str) -> int:
-        size = self._type.shape[axis]
-        if size is None:
-            raise TypeError(f"{what} depends on the data, so it is not known while tracing")
-        self._scope.builder.fix_extent(self._value, axis)
-        return size
+    def _become(self, other: Tracer) -> Tracer:
+        for name in Tracer.__slots__:
+            setattr(self, name, getattr(other, name))
+        return self
+
+    def _copy(self, memory: Memory | None = None) -> Tracer:
+        """Another object for the same value, which by default can be changed on its own."""
+        copy = object.__new__(Tracer)._become(self)
+        copy._memory = memory or Memory()
+        return copy
+
+    def _extent(self, axis: int) -> Extent:
+        scope, key, number = self._scope, (self._value, axis), self._type.shape[axis]
+        if key not in scope.extents:
+            value = scope.builder.add_extent(*key)
+            scope.extents[key] = number if value is None else Size(scope, value, number, True)
+        return scope.extents[key]
 
     @property
-    def shape(self) -> Shape:
-        return Shape(self, range(self.ndim))
+    def shape(self) -> tuple[Extent, ...]:
+        return tuple(map(self._extent, range(self.ndim)))
 
     @property
     def ndim(self) -> int:
         return len(self._type.shape)
 
     @property
-    def size(self) -> int:
-        return math.prod(self.shape)
+    def size(self) -> Extent:
+        """As in SciPy, that of a sparse tensor counts only what it stores."""
+        if self.format == "dense":
+            return math.prod(self.shape)
+        return math.prod(self.shape[self.ndim - self._type.dense_dims :], start=self.nnz)
 
     @property
     def dtype(self) -> DType:
         return self._type.dtype
 
     @property
-    def format(self) -> Format:
-        return self._type.format
+    def format(self) -> str:
+        """CSC is held as CSR, and only lists its entries by columns."""
+        return (
+            "csc" if self._type.format == "csr" and self._traits.by_columns else self._type.format
+        )
 
     @property
-    def nnz(self) -> int:
+    def nnz(self) -> Extent:
         if self.format == "dense":
             raise TypeError("a dense tensor has no nnz")
         (values,) = self._scope.builder.add_op("values", [self._value], {}, None, None)
-        return Tracer(self._scope, values, Traits())._read(
-            0, "the nnz of anything but a sparse argument"
-        )
+        return Tracer(self._scope, values, Traits())._extent(0)
 
-    def __len__(self) -> int:
+    def _length(self) -> Extent:
         if self.ndim == 0:
             raise TypeError("a tensor of rank 0 has no length")
-        return int(self.shape[0])
+        return self._extent(0)
+
+    def __len__(self) -> int:
+        return int(self._length())
 
     def __iter__(self) -> Iterator[Tensor]:
         return iter([self[i] for i in range(len(self))])
+
+    def __copy__(self) -> Tracer:
+        return self._copy()
 
     def __hash__(self) -> int:
         return id(self)
@@ -154,22 +144,37 @@ class Tracer(Operand):
         return f"Traced({self._type})"
 
     def __setitem__(self, key: Any, value: Any) -> NoReturn:
-        raise TypeError("a traced value cannot be changed; skerry.index_put gives a changed copy")
+        raise TypeError(
+            "a traced value cannot be changed; `x = x.at[key].set(value)` gives a changed copy"
+        )
 
-    def _concrete(self) -> NoReturn:
+    def _refuse_value(self, advice: str) -> NoReturn:
         _ = self._scope.builder  # an escaped value has a better message
         raise TypeError(
-            f"{self!r} has no value while its function is traced. Use Skerry's ops on it, "
-            "skerry.select in place of `if`, or jit's static_argnums"
+            describe(f"{self!r} has no value while its function is traced. Use {advice}")
         )
+
+    def _concrete(self) -> NoReturn:
+        self._refuse_value("Skerry's ops on it, np.where in place of `if`, or jit's static_argnums")
 
     __bool__ = __int__ = __index__ = __float__ = __complex__ = _concrete
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
+        # The function of NumPy's or SciPy's that the user called.
+        frame, module, name = sys._getframe(1), "", ""
+        while (inner := frame.f_globals.get("__name__", "")).startswith(("numpy.", "scipy.")):
+            if inner.startswith("numpy.ma."):
+                raise TypeError(MASKED)
+            module, name, frame = inner, frame.f_code.co_name, frame.f_back or sys._getframe()
+        if not module:
+            self._refuse_value(
+                "np.stack for a list of such values, astype to convert one, "
+                "or skerry.index(array, ids) to look one up in a NumPy array"
+            )
         # SciPy leaves `matrix @ self` to __rmatmul__ only if NumPy sees one opaque object.
-        caller = sys._getframe(1).f_globals.get("__name__", "")
-        if caller.startswith("numpy.ma."):
-            raise TypeError(MASKED)
-        if not caller.startswith("scipy.sparse."):
-            self._concrete()
-        return np.empty((), object)
+        if module.startswith("scipy.sparse.") and name in _DEFERRING:
+            return np.empty((), object)
+        package = ".".join(part for part in module.split(".")[:2] if part[0] != "_")
+        advice = _ADVICE.get(package, "write it with the functions that docs/vocabulary.md lists")
+        called = "a constructor" if name == "__init__" else name
+        raise TypeError(describe(f"Skerry cannot trace {called} of {package}; {advice}"))

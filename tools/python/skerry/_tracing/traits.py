@@ -10,22 +10,24 @@ from .trace import ResultChoice, is_ordinary
 from .tracer import LOST, Tracer, Traits
 
 #: Ops that only move or choose elements.
-MOVES = ("broadcast", "index", "reshape", "reverse", "select", "slice", "transpose")
+MOVES = (
+    *("broadcast", "concatenate", "index", "reshape", "reverse", "select", "slice"),
+    *("stop_gradient", "strided_slice", "transpose"),
+)
 #: Ops whose sparse result does not have an operand's entries in their order.
-_REARRANGES = ("reduce_sum", "reshape", "slice", "transpose", "transpose_grad")
+_REARRANGES = ("reduce_sum", "reshape", "slice", "strided_slice", "transpose", "transpose_grad")
 
 
 def find_traits(
     name: str, alike: list[Tracer], attributes: dict[str, Any], choice: ResultChoice
 ) -> Traits:
-    if choice.dtype is not None:
+    if choice.dtype is not None or name == "iota":
         return Traits()
     if name == "constant":
         return Traits(weak=True, ordinary=is_ordinary(attributes["value"]))
     return Traits(
         weak=all(x._traits.weak for x in alike),
         ordinary=name in (*MOVES, "abs", "neg") and all(x._traits.ordinary for x in alike),
-        unsigned=name in MOVES and alike[0]._traits.unsigned,
     )
 
 
@@ -42,7 +44,11 @@ def refine_traits(
             for role, x in zip(roles, operands, strict=True)
         ),
     )
-    orders = [x._traits.order for x in operands if x.format != "dense"]
+    sparse = [x._traits for x in operands if x.format != "dense"]
+    if sparse and not is_dense and result.ndim == 2 and name not in ("reshape", "to_sparse"):
+        leader = sparse[-1 if "mask" in roles else 0]
+        traits = traits._replace(by_columns=leader.by_columns, by_rows=leader.by_rows)
+    orders = [x.order for x in sparse]
     if is_dense or all(order is None for order in orders):
         return traits
     if "mask" in roles:

@@ -6,15 +6,18 @@ import functools
 import inspect
 import sys
 import types
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar
 
 from .. import _core
 from .._closures.watcher import Watcher
-from .._tensors.arguments import Argument, to_parameter
+from .._tensors.arguments import Argument, Mark, to_parameter
 from .._tensors.hosts import Host, call_unseen
 from .._tensors.types import to_integers
+from .._tracing.sizes import Size
 from .._tracing.trace import current
+from .._tracing.tracer import Memory
 from .executable import Executable, trace_call
 from .frameworks import FrameworkCall, find_tracking_host
 from .recording import pull_back
@@ -26,6 +29,8 @@ R = TypeVar("R")
 #: the second while the tensors that only the older ones hold stay within `MAX_FOOTPRINT`.
 MIN_EXECUTABLES, MAX_EXECUTABLES = 4, 64
 MAX_FOOTPRINT = 32 * 2**20
+#: A function that is compiled this often for the same types says why.
+MANY_COMPILATIONS = 5
 
 
 class Compiled(_core.Dispatcher):
@@ -41,6 +46,8 @@ class Compiled(_core.Dispatcher):
         """`fix_integers` makes Python's integers static."""
         super().__init__(current, fix_integers)
         self._fun, self._fix_integers = fun, fix_integers
+        #: For each kind of arguments, a hash of each program. None once it has warned.
+        self._programs: dict[object, set[int]] | None = {}
 
     def made_by(self, transform: Callable[..., Any], fun: Any, *options: Any) -> Any:
         """Makes it stand for the user's `fun`, and pickle as `transform(fun, *options)`."""
@@ -69,10 +76,19 @@ class Compiled(_core.Dispatcher):
     def _dispatch(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         leaves, structure = _core.flatten((args, kwargs), self._fix_integers)
         if trace := current.get():
-            args, kwargs = structure.unflatten([trace.lift(leaf) for leaf in leaves])
+            lifted = [
+                x if type(x) is Size else trace.lift(x)._copy(Memory(is_argument=True))
+                for x in leaves
+            ]
+            args, kwargs = structure.unflatten(lifted)
             return self._fun(*args, **kwargs)
-        executable, inputs = self._find(structure, [to_parameter(leaf) for leaf in leaves])
-        return invoke(executable, inputs, self._host)
+        donated = self._find_donated(args, kwargs)
+        arguments = [to_parameter(leaf, id(leaf) in donated) for leaf in leaves]
+        return invoke(*self._find(structure, arguments), self._host)
+
+    def _find_donated(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> set[int]:
+        """The ids of the leaves that the call may write over."""
+        return set()
 
     def _find(
         self, structure: _core.Structure, arguments: list[Argument]
@@ -84,9 +100,38 @@ class Compiled(_core.Dispatcher):
         executable, inputs = trace_call(
             self._fun, structure, arguments, Watcher(roots) if roots else None
         )
+        if roots:
+            self._notice_compilation(executable, structure, arguments)
         if executable.is_reusable:
             self._variants = _evict(executable, self._variants)
         return executable, inputs
+
+    def _notice_compilation(
+        self, executable: Executable, structure: _core.Structure, arguments: list[Argument]
+    ) -> None:
+        if self._programs is None:
+            return
+        # Then only the extents of 1 differ, which cannot go on for long.
+        marks = [x.mark for x in arguments]
+        if executable.fixed_at is None and any(
+            old.admit(structure, marks) is not None for old in self._variants
+        ):
+            return
+        kind = tuple(x.type._replace(shape=tuple(n == 1 for n in x.type.shape)) for x in arguments)
+        programs = self._programs.setdefault(kind, set())
+        programs.add(hash(executable.program))
+        if len(programs) < MANY_COMPILATIONS:
+            return
+        self._programs = None
+        if all(old.arguments != executable.arguments for old in self._variants):
+            cause = "a static argument, or an int that is passed to grad, keeps changing"
+        elif executable.fixed_at is not None:
+            cause = f"{executable.fixed_at}a size is used as a plain number, as by `if` or `range`"
+        else:
+            cause = "a Python number or a shape that it closes over keeps changing"
+        name = getattr(self, "__qualname__", repr(self))
+        message = f"{name} has been compiled {len(programs)} times for the same types: {cause}"
+        warnings.warn(message, RuntimeWarning, stacklevel=6)
 
 
 def _evict(new: Executable, others: Sequence[Executable]) -> tuple[Executable, ...]:
@@ -113,6 +158,8 @@ def invoke(executable: Executable, inputs: list[Argument], host: Host | None) ->
                 "no_grad inside a compiled function cannot stop a gradient; "
                 "make that part a call of its own, or detach its inputs"
             )
+        # The backward pass needs the values as they were.
+        inputs = [x.copy() if x.mark & Mark.DONATED else x for x in inputs]
         leaves = FrameworkCall(executable, tracking, _get_pullback).record(inputs)
     else:
         leaves = executable.run(inputs, host)
@@ -138,25 +185,39 @@ def _get_pullback(executable: Executable, host: Host) -> Compiled:
     return pullback
 
 
-class _WithStatics(Compiled):
-    def __init__(self, fun: Callable[..., Any], positions: set[int], names: set[str]) -> None:
-        super().__init__(fun)
+class _Choice:
+    """Some parameters of a function, by position and by name."""
+
+    def __init__(self, fun: Callable[..., Any], positions: Sequence[int], names: Sequence[str]):
+        self._positions, self._names = set(positions), set(names)
         for position, parameter in enumerate(inspect.signature(fun).parameters.values()):
             if parameter.kind == parameter.POSITIONAL_OR_KEYWORD and (
                 position in positions or parameter.name in names
             ):
-                positions.add(position)
-                names.add(parameter.name)
-        self._positions, self._names = positions, names
+                self._positions.add(position)
+                self._names.add(parameter.name)
+
+    def find(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[set[int], set[str]]:
+        """Those that a call gives."""
+        positions = {i % len(args) for i in self._positions if -len(args) <= i < len(args)}
+        return positions, self._names & kwargs.keys()
+
+
+class _WithOptions(Compiled):
+    def __init__(self, fun: Callable[..., Any], static: _Choice, donated: _Choice | None) -> None:
+        super().__init__(fun)
+        self._static, self._donated = static, donated
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        given = list(args)
-        for position in self._positions:
-            if -len(args) <= position < len(args):
-                given[position] = _fix(args[position])
-        for name in self._names & kwargs.keys():
-            kwargs[name] = _fix(kwargs[name])
-        return super().__call__(*given, **kwargs)
+        positions, names = self._static.find(args, kwargs)
+        args = tuple(_fix(x) if i in positions else x for i, x in enumerate(args))
+        kwargs.update({name: _fix(kwargs[name]) for name in names})
+        return self._call(args, kwargs) if self._donated else super().__call__(*args, **kwargs)
+
+    def _find_donated(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> set[int]:
+        positions, names = self._donated.find(args, kwargs) if self._donated else ((), ())
+        chosen = [args[i] for i in positions] + [kwargs[name] for name in names]
+        return set(map(id, _core.flatten(chosen)[0]))
 
 
 def _fix(value: Any) -> _core.Static:
@@ -171,16 +232,24 @@ def jit(
     fun: Callable[P, R],
     static_argnums: int | Sequence[int] = (),
     static_argnames: str | Sequence[str] = (),
+    donate_argnums: int | Sequence[int] = (),
+    donate_argnames: str | Sequence[str] = (),
 ) -> Callable[P, R]:
     """Traces and compiles `fun` when it is first called with each kind of arguments.
 
     Arguments and results are tensors and numbers, in any nesting of tuples, lists and dicts.
     A static argument is any hashable object; `fun` is compiled for each of its values.
+    The NumPy arrays in a donated argument may be updated in place, and become results.
     """
-    positions = to_integers(static_argnums, "static_argnums")
-    names = (static_argnames,) if isinstance(static_argnames, str) else tuple(static_argnames)
-    compiled = (
-        _WithStatics(fun, set(positions), set(names)) if positions or names else Compiled(fun)
-    )
-    function: Callable[P, R] = compiled.made_by(jit, fun, positions, names)
+    static = to_integers(static_argnums, "static_argnums"), _to_names(static_argnames)
+    donated = to_integers(donate_argnums, "donate_argnums"), _to_names(donate_argnames)
+    compiled = Compiled(fun)
+    if any(static + donated):
+        donors = _Choice(fun, *donated) if any(donated) else None
+        compiled = _WithOptions(fun, _Choice(fun, *static), donors)
+    function: Callable[P, R] = compiled.made_by(jit, fun, *static, *donated)
     return function
+
+
+def _to_names(names: str | Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)

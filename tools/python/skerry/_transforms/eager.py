@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,7 +13,10 @@ from .. import _core
 from .._tensors.hosts import to_array
 from .._tracing.attributes import to_attribute, to_choice
 from .._tracing.emit import emit
-from .._tracing.trace import ResultChoice, current, get_trace, refuse
+from .._tracing.scope import refuse
+from .._tracing.sizes import Size
+from .._tracing.trace import ResultChoice, current, get_trace
+from .._tracing.tracer import Tracer
 from .compiled import Compiled
 
 
@@ -29,26 +33,84 @@ def to_indices(operand: Any) -> Any:
     return operand
 
 
+def lift(x: Any) -> Tracer:
+    """A traced value for any tensor or number, and for nested lists that may hold traced ones."""
+    trace = get_trace()
+    if not isinstance(x, list | tuple) or not any(
+        type(leaf) in (Tracer, Size) for leaf in _core.flatten(x)[0]
+    ):
+        return trace.lift(x)
+    # As in NumPy, the numbers in a list keep their types.
+    parts = [apply("cast", [("x", part)], [], dtype=part.dtype) for part in map(lift, x)]
+    rank = parts[0].ndim
+    columns = [
+        ("parts", apply("reshape", [("x", part)], [("shape", "integers", [0] * part.ndim + [1])]))
+        for part in parts
+    ]
+    joined = apply("concatenate", columns, [("axis", "integer", rank)])
+    result: Tracer = apply(
+        "transpose", [("x", joined)], [("perm", "integers", [rank, *range(rank)])]
+    )
+    return result
+
+
+#: For a parameter of a spelling, one extent or several, which need not be compiled in.
+Extents: TypeAlias = Any
+#: Likewise tensors and numbers in any nesting, which the spelling takes apart itself.
+Nested: TypeAlias = Any
+#: By its annotation, how a parameter of a spelling is converted. Any other is static.
+_CONVERSIONS: dict[str, Callable[[Any], Any]] = {
+    "Tracer": lift,
+    "Tracer | None": lambda x: None if x is None else lift(x),
+    "Sequence[Tracer]": lambda many: [*map(lift, many)],
+    "Extents": lambda x: x,
+    "Nested": lambda x: x,
+}
+
+
 def spelling(fun: Callable[..., Any]) -> Callable[..., Any]:
-    """Makes a function of traced values take any tensors, in a trace or outside one.
+    """Makes a function of traced values take any tensors, in a trace or outside one."""
+    signature = inspect.signature(fun)
 
-    Positional arguments are tensors or numbers. Keyword arguments are static, and immutable.
-    """
+    def convert(
+        arguments: tuple[Any, ...], options: dict[str, Any], how: Callable[[str, Any], Any]
+    ) -> inspect.BoundArguments:
+        bound = signature.bind(*arguments, **options)
+        for name, given in bound.arguments.items():
+            parameter = signature.parameters[name]
+            one = functools.partial(how, parameter.annotation)
+            is_many = parameter.kind == parameter.VAR_POSITIONAL
+            bound.arguments[name] = tuple(map(one, given)) if is_many else one(given)
+        return bound
 
-    def traced(*operands: Any, **options: Any) -> Any:
-        return fun(*map(get_trace().lift, operands), **options)
+    def traced(*arguments: Any, **options: Any) -> Any:
+        bound = convert(arguments, options, _to_traced)
+        result = fun(*bound.args, **bound.kwargs)
+        # It may be an argument, which `+=` must not take it for.
+        return result._copy() if isinstance(result, Tracer) else result
 
     compiled = Compiled(traced)
 
     @functools.wraps(fun)
-    def call(*operands: Any, **options: Any) -> Any:
+    def call(*arguments: Any, **options: Any) -> Any:
         if current.get():
-            return traced(*operands, **options)
-        return compiled(
-            *map(_to_leaf, operands), **{k: _core.Static(x) for k, x in options.items()}
-        )
+            return traced(*arguments, **options)
+        bound = convert(arguments, options, _to_argument)
+        return compiled(*bound.args, **bound.kwargs)
 
     return call
+
+
+def _to_traced(annotation: str, given: Any) -> Any:
+    return _CONVERSIONS[annotation](given) if annotation in _CONVERSIONS else given
+
+
+def _to_argument(annotation: str, given: Any) -> Any:
+    if annotation not in _CONVERSIONS:
+        return _core.Static(tuple(given) if isinstance(given, list | np.ndarray) else given)
+    if annotation == "Sequence[Tracer]":
+        return [*map(_to_leaf, given)]
+    return given if annotation in ("Extents", "Nested") else _to_leaf(given)
 
 
 def _emit(
@@ -88,5 +150,6 @@ def apply(
     roles = [role for role, _ in operands]
     values = [to_indices(x) if role == "indices" else x for role, x in operands]
     if current.get():
+        values = [lift(x) if isinstance(x, list | tuple) else x for x in values]
         return _emit(name, roles, plain, choice, *values)
     return _compile_op(name)(_core.Static((roles, plain, choice)), *map(_to_leaf, values))

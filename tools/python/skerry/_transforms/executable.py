@@ -9,12 +9,11 @@ from typing import Any
 from .. import _core
 from .._closures.conversions import link_to_native
 from .._closures.watcher import Closure, Watcher
-from .._tensors.arguments import Argument, answer, to_argument
+from .._tensors.arguments import Argument, Mark, answer, to_argument
 from .._tensors.fingerprints import fingerprint
 from .._tensors.hosts import NUMPY, Host, SciPy, find_paused
-from .._tracing.emit import check_signed
 from .._tracing.trace import Capture, OrderOf, Trace
-from .._tracing.tracer import Tracer
+from .._tracing.tracer import LOST, Memory, Tracer
 from . import cache
 
 
@@ -30,8 +29,15 @@ class Executable(_core.Variant):
         hidden: list[Any],
         watcher: Watcher | None,
     ) -> None:
-        flags = [flag for flag, _, _ in trace.failures]
-        whole, program = trace.builder.finish([x._value for x in tracers + flags])
+        # Only a call that fails in compiled code puts back what it changed in a donated array.
+        donates = any(x.mark & Mark.DONATED for x in trace.inputs)
+        flags = [
+            trace.add_op("fail_if", [flag], {"message": ascii(message)})[0]
+            if donates
+            else flag._value
+            for flag, _, message in trace.failures
+        ]
+        whole, program = trace.builder.finish([x._value for x in tracers] + flags)
         trace.close()
 
         count = len(trace.parameters)
@@ -54,6 +60,8 @@ class Executable(_core.Variant):
         self.program = program
         #: Tells traces apart that differ even in an extent that they read.
         self.signature = hash(whole)
+        #: Where the function first used a size as a plain number.
+        self.fixed_at = trace.fixed_at
         #: By a framework, the compiled backward pass.
         self.pullbacks: dict[Host, Any] = {}
         self._paused = trace.paused
@@ -65,6 +73,11 @@ class Executable(_core.Variant):
             tracer._value: i for i, tracer in enumerate(trace.parameters)
         }
         self._gradients = [parameters.get(x._gradient_of) for x in tracers]
+        self._by_rows = {
+            i
+            for i, traits in enumerate(x._traits for x in tracers)
+            if traits.by_rows and not traits.by_columns and traits.order in (None, LOST)
+        }
         #: A tracked tensor that nothing leads to was made for this call's backward pass alone.
         self.is_reusable = found is not None and all(
             id(x.source) in closure.tensors or not x.used.is_tracked for x in captures
@@ -100,11 +113,17 @@ class Executable(_core.Variant):
 
     def run(self, inputs: Sequence[Argument], host: Host | None) -> list[Any]:
         """The results' leaves, as `host`'s tensors if there is one."""
-        results = self.function.call([x.native for x in inputs])
+        try:
+            results = self.function.call([x.native for x in inputs])
+        except _core.Error as error:
+            for kind, message in self._failures:
+                if str(error).endswith(ascii(message)):
+                    raise kind(message) from None
+            raise
         for kind, message in self._failures:
             if results.pop(len(self._gradients)):
                 raise kind(message)
-        return answer(results, self._gradients, inputs[: self._count], host)
+        return answer(results, self._gradients, inputs[: self._count], host, self._by_rows)
 
 
 def gather(
@@ -155,12 +174,17 @@ def trace_call(
     if watcher:
         trace.on_handover = watcher.notice_handover
     try:
-        args, kwargs = structure.unflatten(trace.parameters)
+        args, kwargs = structure.unflatten(
+            [x._copy(Memory(is_argument=True)) for x in trace.parameters]
+        )
         call = functools.partial(fun, *args, **kwargs)
         output = trace.run(functools.partial(watcher.run, call) if watcher else call)
         leaves, results = _core.flatten(output)
-        tracers = [trace.lift(leaf) for leaf in leaves]
-        check_signed(tracers)
+        tracers = trace.run(lambda: [*map(trace.lift, leaves)])
+        for place in trace.unread_changes.values():
+            raise TypeError(
+                f"{place}the caller would not see this change to an argument; return it"
+            )
         hidden = [_settle(x) if isinstance(x, Capture) else x for x in trace.hidden]
         executable = Executable(trace, structure, results, tracers, hidden, watcher)
     finally:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import _core
-from .._tensors.arguments import Argument, to_argument
+from .._tensors.arguments import Argument, Mark, to_argument
 from .._tensors.fingerprints import fingerprint
 from .._tensors.hosts import Host
 from .executable import Executable
@@ -48,10 +48,13 @@ class FrameworkCall:
             for position, x in enumerate(inputs)
         ]
         # A framework does not see a change through `.data`, or through an array that is shared.
+        # But a step that looks up a few rows cannot afford to hash their table.
         self._fingerprints = {
             position: fingerprint(inputs[position].native)
             for position, tensor in tensors.items()
-            if host.guards_inputs and self._can_read(tensor, inputs[position])
+            if host.guards_inputs
+            and self._can_read(tensor, inputs[position])
+            and not inputs[position].mark & Mark.SPARSE_GRADIENT
         }
         self._converted = None if any(map(host.hides_values, tensors.values())) else inputs
         return host.record(self, list(tensors.values()))

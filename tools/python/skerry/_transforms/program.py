@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import _core
 from .._tensors import sparse
-from .._tensors.arguments import Argument, Mark, answer, to_argument
+from .._tensors.arguments import Argument, answer, to_argument
 from .._tensors.types import Array, DType, TensorLike, TensorType, is_number, kind_of, to_integers
 from .._tracing.trace import DoesNotFit, current
 from . import cache
@@ -30,7 +30,7 @@ def compile(
     wrt = to_integers(grad, "grad")
     source = program.encode() if isinstance(program, str) else program
     function = cache.compile(source, entry or "", wrt)
-    types = function.arguments
+    types, donates = function.arguments, b"skerry.donated" in source
 
     def call(*tensors: TensorLike) -> Any:
         if current.get() is not None:
@@ -38,7 +38,9 @@ def compile(
         if len(tensors) != len(types):
             raise TypeError(f"the program takes {len(types)} arguments, but got {len(tensors)}")
         arguments = [*map(_convert, map(to_argument, tensors), types)]
-        results = function.call([argument.native for argument in arguments])
+        results = function.call(
+            [*map(_to_writable, arguments)] if donates else [x.native for x in arguments]
+        )
         gradients = [*[None] * (len(results) - len(wrt)), *wrt]
         answers = answer(results, gradients, arguments)
         return answers[0] if len(answers) == 1 else tuple(answers)
@@ -54,8 +56,6 @@ def _convert(argument: Argument, wanted: TensorType) -> Argument:
             "a program in MLIR is no op of an autograd, so a tensor that requires a gradient would "
             "lose it; detach the tensor, and ask for its gradient with `grad`"
         )
-    if argument.mark & Mark.UNSIGNED:
-        raise TypeError("Skerry has no element type uint16, uint32 or uint64")
     if is_number(native) and kind_of(given.dtype) <= kind_of(wanted.dtype):
         return replace(argument, native=_convert_number(native, wanted.dtype))
     if not argument.is_sparse or wanted.format == "dense":
@@ -64,6 +64,12 @@ def _convert(argument: Argument, wanted: TensorType) -> Argument:
         return argument
     pattern = native._stored.pattern.convert(wanted)
     return replace(argument, native=sparse.wrap(pattern.attach(native.values, True)))
+
+
+def _to_writable(argument: Argument) -> Any:
+    """For a program that may write over it. Only a NumPy array can be donated."""
+    is_safe = argument.is_sparse or (argument.tensor is None and argument.values.flags.writeable)
+    return argument.native if is_safe else argument.copy().native
 
 
 def _convert_number(number: complex, dtype: DType) -> Array:

@@ -8,8 +8,9 @@ from typing import Any
 from .. import _core
 from .._tensors.types import FLOAT, kind_of
 from .._tracing import promotion
-from .._tracing.trace import Trace, get_trace, locate, refuse
-from .._tracing.tracer import Tracer, Traits
+from .._tracing.scope import locate, refuse
+from .._tracing.trace import ResultChoice, Trace, get_trace
+from .._tracing.tracer import Memory, Tracer, Traits
 
 
 def is_inexact(x: Any) -> bool:
@@ -24,7 +25,7 @@ class Recording:
     ) -> None:
         leaves, self._structure = _core.flatten(tuple(primals))
         self._trace = trace
-        self._primals = [trace.lift(leaf) for leaf in leaves]
+        self._primals = [trace.lift(leaf)._copy() for leaf in leaves]
         for primal in self._primals:
             if not is_inexact(primal):
                 raise TypeError(f"only floats and complex numbers have gradients, not {primal!r}")
@@ -33,13 +34,15 @@ class Recording:
             Tracer(trace, trace.add_op("cast", [x], {})[0], x._traits._replace(literal=None))
             for x in self._primals
         ]
-        output = fun(*self._structure.unflatten(self._inputs))
+        output = fun(
+            *self._structure.unflatten([x._copy(Memory(is_argument=True)) for x in self._inputs])
+        )
         if has_aux and not (isinstance(output, tuple | list) and len(output) == 2):
             raise TypeError(f"with has_aux, the function must return a pair, not {output!r}")
         self.aux: Any = output[1] if has_aux else None
         leaves, structure = _core.flatten(output[0] if has_aux else output)
         self.results = [trace.lift(leaf) for leaf in leaves]
-        self.output = structure.unflatten(self.results)
+        self.output = structure.unflatten([x._copy() for x in self.results])
 
     def differentiate(self, seeds: Sequence[Any] | None) -> tuple[list[Tracer], tuple[Any, ...]]:
         """The results again, and the primals' gradients. There is a seed for each result."""
@@ -73,14 +76,14 @@ class Recording:
             None not in pair and pair[0] != pair[1] for pair in sizes
         ):
             raise refuse(
-                f"a result of shape {result.shape} and type {result.dtype} needs a cotangent "
-                f"like it, but got {seed.shape} and {seed.dtype}"
+                f"a result of shape {result._type.shape} and type {result.dtype} needs a cotangent "
+                f"like it, but got {seed._type.shape} and {seed.dtype}"
             )
         return seed
 
 
 def _get_gradient_traits(primal: Tracer) -> Traits:
-    return primal._traits._replace(ordinary=False, literal=None)
+    return primal._traits._replace(ordinary=False, literal=None, sparse_gradient=False)
 
 
 def pull_back(
@@ -107,4 +110,16 @@ def pull_back(
         return [x for x, _ in seeded]
 
     gradients = Recording(trace, forward, [inputs[i] for i in wanted]).differentiate(seeds)[1]
-    return [x if repeat else Tracer(trace, x._value, x._traits) for x in gradients]
+    return [
+        _to_rows(trace, x)
+        if inputs[i]._traits.sparse_gradient
+        else x
+        if repeat
+        else Tracer(trace, x._value, x._traits)
+        for i, x in zip(wanted, gradients, strict=True)
+    ]
+
+
+def _to_rows(trace: Trace, x: Tracer) -> Tracer:
+    choice = ResultChoice(None, "coo", promotion.INT64, x.ndim - 1)
+    return Tracer(trace, trace.add_op("to_sparse", [x], {}, choice)[0], Traits())

@@ -7,11 +7,11 @@ import scipy.io
 import scipy.sparse
 
 
-@pytest.mark.parametrize("model", ["gcn", "gat"])
+@pytest.mark.parametrize("model", ["gcn", "gat", "sage", "transformer"])
 def test_it_learns_the_generated_graph(python, repository, model):
     script = repository / "examples/gnn/train.py"
     report = json.loads(python(script, "--model", model, "--json"))
-    assert report["test_accuracy"] > 0.85  # chance is 0.25
+    assert report["test_accuracy"] > (0.85 if model in ("gcn", "gat") else 0.75)  # chance is 0.25
     assert report["ms_per_epoch"] > 0
 
 
@@ -24,3 +24,17 @@ def test_it_reads_a_folder(python, repository, tmp_path):
         np.save(tmp_path / f"{name}_idx.npy", nodes)
     printed = python(repository / "examples/gnn/train.py", tmp_path, "--seeds", 2)
     assert len(re.findall("test accuracy 100.0%", printed)) == 3
+
+
+def test_it_reads_an_archive_and_scores_two_classes(python, repository, tmp_path):
+    labels, parts = np.arange(60) % 2, np.arange(60) // 20
+    masks = {f"{name}_masks": [parts == i] for i, name in enumerate(["train", "val", "test"])}
+    edges = np.stack([np.arange(58), np.arange(2, 60)], axis=1)
+    path = tmp_path / "graph.npz"
+    np.savez(path, node_features=np.eye(2)[labels], node_labels=labels, edges=edges, **masks)
+    assert json.loads(python(repository / "examples/gnn/train.py", path, "--json"))["test_auc"] == 1
+
+
+def test_the_recommender_beats_biases_alone(python, repository):
+    report = json.loads(python(repository / "examples/recommender/train.py", "--json"))
+    assert report["test_rmse"] < 0.7 * report["biases_rmse"]
