@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 class Graph(NamedTuple):
     #: Symmetric, with a 1 for each edge and for each node's loop.
     adjacency: Any
-    #: Sparse, with rows that add up to 1.
+    #: Dense, or sparse with rows that add up to 1.
     features: Any
     labels: NDArray[np.int64]
     train: NDArray[np.int64]
@@ -20,14 +20,29 @@ class Graph(NamedTuple):
     test: NDArray[np.int64]
 
 
-def load(folder: Path) -> Graph:
-    """Reads adjacency.mtx, features.npz, labels.npy and {train,val,test}_idx.npy."""
+def load(folder: Path, split: int = 0) -> Graph:
+    """Reads adjacency.mtx, features.npz, labels.npy and {train,val,test}_idx.npy, or one .npz."""
+    if not folder.is_dir():
+        return load_archive(folder, split)
     return prepare(
         scipy.io.mmread(folder / "adjacency.mtx"),
         scipy.sparse.load_npz(folder / "features.npz"),
         np.load(folder / "labels.npy"),
         [np.load(folder / f"{name}_idx.npy") for name in ("train", "val", "test")],
     )
+
+
+def load_archive(path: Path, split: int) -> Graph:
+    """In the layout of Platonov et al., 2023, which has several splits."""
+    with np.load(path) as file:
+        labels, (rows, columns) = file["node_labels"], file["edges"].T
+        masks = [file[f"{name}_masks"] for name in ("train", "val", "test")]
+        return prepare(
+            scipy.sparse.coo_array((np.ones(len(rows)), (rows, columns)), [len(labels)] * 2),
+            file["node_features"],
+            labels,
+            [np.flatnonzero(mask[split]) for mask in masks],
+        )
 
 
 def generate(nodes: int = 800, classes: int = 4, words: int = 200) -> Graph:
@@ -58,10 +73,31 @@ def prepare(adjacency: Any, features: Any, labels: Any, split: list[Any]) -> Gra
         if labels.dtype.kind not in "iu" or labels[part].min() < 0:
             raise ValueError("the labels must be class numbers from 0 up")
     edges = abs(scipy.sparse.csr_array(adjacency, dtype=np.float32))
-    features = scipy.sparse.csr_array(features, dtype=np.float32)
-    totals = abs(features).sum(axis=1)
+    if scipy.sparse.issparse(features):
+        totals = abs(features).sum(axis=1)
+        features = scipy.sparse.csr_array(features) / np.where(totals, totals, 1).reshape(-1, 1)
+        features = features.tocsr()
     return Graph(
         (edges + edges.T + scipy.sparse.eye_array(nodes) > 0).astype(np.float32).tocsr(),
-        (features * (1 / np.where(totals, totals, 1))[:, None]).tocsr(),
+        features.astype(np.float32),
         *(array.astype(np.int64) for array in (labels, *split)),
     )
+
+
+def sample(adjacency: Any, nodes: Any, fanout: int, rng: np.random.Generator) -> tuple[Any, Any]:
+    """At most `fanout` other neighbours of each node, as a matrix that takes their mean.
+
+    Also gives the nodes of its columns, which start with `nodes`.
+    """
+    edges = adjacency[nodes].tocoo()
+    rows, columns = (axis[edges.col != nodes[edges.row]] for axis in edges.coords)
+    shuffled = np.argsort(rows + rng.random(len(rows)))
+    kept = shuffled[np.arange(len(rows)) - np.searchsorted(rows, rows) < fanout]
+    rows, columns = rows[kept], columns[kept]
+    outer = np.concatenate([nodes, np.setdiff1d(columns, nodes)])
+    places = np.empty(adjacency.shape[0], np.int32)
+    places[outer] = np.arange(len(outer))
+    shares = (1 / np.bincount(rows)[rows]).astype(np.float32)
+    return scipy.sparse.csr_array(
+        (shares, (rows, places[columns])), (len(nodes), len(outer))
+    ), outer

@@ -1,173 +1,172 @@
-"""Two graph networks with their papers' settings, and the step that trains them."""
+"""Four graph networks. The first two have their papers' settings."""
 
-import math
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import skerry
-from graphs import Graph
+from graphs import Graph, sample
+from skerry import nn
 
 Tensor = Any
 Weights = dict[str, Tensor]
+#: Dropout while training, and otherwise nothing.
+Drop = Callable[[Tensor], Tensor]
 
 
-def glorot(rng: np.random.Generator, rows: int, columns: int) -> Tensor:
-    limit = np.sqrt(6 / (rows + columns))
-    return rng.uniform(-limit, limit, (rows, columns)).astype(np.float32)
-
-
-class Dropout:
-    """Takes the next array of random 16-bit integers at each use. Without any, it does nothing."""
-
-    def __init__(self, rate: float = 0, noise: Sequence[Tensor] = ()) -> None:
-        self.rate, self.noise = rate, iter(noise)
-
-    def __call__(self, x: Tensor) -> Tensor:
-        if not self.rate:
-            return x
-        if x.format != "dense":
-            return skerry.with_values(x, self(skerry.values(x)))
-        kept = next(self.noise) >= round(self.rate * 2**16) - 2**15
-        return x * kept * (1 / (1 - self.rate))
-
-
-class GCN:
-    """Kipf and Welling, 2017."""
-
-    epochs, learning_rate, dropout, hidden = 200, 0.01, 0.5, 16
+class Model:
+    epochs, learning_rate, weight_decay, dropout = 200, 0.01, 5e-4, 0.5
 
     def __init__(self, graph: Graph) -> None:
-        scale = graph.adjacency.sum(axis=1) ** -0.5
-        self.a = skerry.SparseTensor((graph.adjacency * scale[:, None] * scale).tocsr())
-        self.x = skerry.SparseTensor(graph.features)
-        self.classes = int(graph.labels.max()) + 1
-        self.noise_shapes = [(self.x.nnz,), (self.x.shape[0], self.hidden)]
+        self.graph, x = graph, graph.features
+        # A SparseTensor is checked once, and keeps its transpose.
+        self.x = skerry.SparseTensor(x) if skerry.sparse.issparse(x) else x
+        self.features, self.classes = x.shape[1], int(graph.labels.max()) + 1
+        target, source = graph.adjacency.nonzero()
+        #: What `logits` takes for all the nodes.
+        self.inputs: tuple[Any, ...] = self.x, source, target
 
-    def initialize(self, rng: np.random.Generator) -> Weights:
-        return {
-            "w1": glorot(rng, self.x.shape[1], self.hidden),
-            "w2": glorot(rng, self.hidden, self.classes),
-        }
+    def get_shapes(self) -> dict[str, tuple[int, ...]]:
+        """Of the weights. A vector is a bias."""
+        raise NotImplementedError
 
-    def logits(self, w: Weights, a: Tensor, x: Tensor, drop: Dropout) -> Tensor:
-        h = skerry.relu(a @ (drop(x) @ w["w1"]))
-        return a @ (drop(h) @ w["w2"])
-
-    def decays(self, name: str) -> bool:
-        return name == "w1"
-
-
-class GAT:
-    """Veličković et al., 2018."""
-
-    epochs, learning_rate, dropout, hidden, heads = 600, 0.005, 0.6, 8, 8
-
-    def __init__(self, graph: Graph) -> None:
-        self.a = skerry.SparseTensor(graph.adjacency)
-        self.x = skerry.SparseTensor(graph.features)
-        self.classes = int(graph.labels.max()) + 1
-        nodes = self.x.shape[0]
-        head = [(self.x.nnz,), (self.a.nnz,), (nodes, self.hidden)]
-        last = [*[(nodes, self.hidden)] * self.heads, (self.a.nnz,), (nodes, self.classes)]
-        self.noise_shapes = head * self.heads + last
-
-    def initialize(self, rng: np.random.Generator) -> Weights:
-        def head(name: str, inputs: int, outputs: int) -> Weights:
-            return {
-                f"{name}.w": glorot(rng, inputs, outputs),
-                f"{name}.source": glorot(rng, outputs, 1)[:, 0],
-                f"{name}.target": glorot(rng, outputs, 1)[:, 0],
-                f"{name}.bias": np.zeros(outputs, np.float32),
-            }
-
-        weights = head("out", self.heads * self.hidden, self.classes)
-        for i in range(self.heads):
-            weights |= head(str(i), self.x.shape[1], self.hidden)
-        return weights
-
-    def logits(self, w: Weights, a: Tensor, x: Tensor, drop: Dropout) -> Tensor:
-        def attend(name: str, z: Tensor) -> Tensor:
-            # `a` holds ones, so these products spread each node's score over its edges.
-            scores = a * (z @ w[f"{name}.target"])[:, None] + a * (z @ w[f"{name}.source"])
-            attention = skerry.softmax(skerry.leaky_relu(scores, 0.2))
-            return drop(attention) @ drop(z) + w[f"{name}.bias"]
-
-        heads = [elu(attend(str(i), drop(x) @ w[f"{i}.w"])) for i in range(self.heads)]
-        # The product of the heads side by side with a matrix, one block of its rows at a time.
-        blocks = [
-            drop(h) @ w["out.w"][i * self.hidden : (i + 1) * self.hidden]
-            for i, h in enumerate(heads)
-        ]
-        return attend("out", sum(blocks[1:], blocks[0]))
+    def logits(self, w: Weights, drop: Drop, *inputs: Any) -> Tensor:
+        raise NotImplementedError
 
     def decays(self, name: str) -> bool:
         return True
 
-
-def elu(x: Tensor) -> Tensor:
-    return skerry.select(x > 0, x, skerry.expm1(skerry.select(x > 0, 0, x)))
-
-
-def cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
-    return -(skerry.log_softmax(logits) * targets).sum(axis=1).mean()
+    def make_batches(self, rng: np.random.Generator) -> Iterator[tuple[Any, Tensor, Tensor]]:
+        """For each step of an epoch: the inputs, the rows of the logits that count, and labels."""
+        yield self.inputs, self.graph.train, self.graph.labels[self.graph.train]
 
 
-class Trainer:
-    """Adam on the whole graph. The forward pass, the backward pass and the update are one call."""
+class GCN(Model):
+    """Kipf and Welling, 2017."""
 
-    weight_decay, beta1, beta2, epsilon = 5e-4, 0.9, 0.999, 1e-8
-
-    def __init__(self, model: GCN | GAT, graph: Graph) -> None:
-        self.model, self.nodes = model, graph.train
-        self.targets = np.eye(model.classes, dtype=np.float32)[graph.labels[graph.train]]
-        self._step = skerry.jit(self._traced_step)
-        self._logits = skerry.jit(lambda w, a, x: model.logits(w, a, x, Dropout()))
-        self.reset(0)
-
-    def reset(self, seed: int) -> None:
-        self.rng, self.steps = np.random.default_rng(seed), 0
-        self.weights = self.model.initialize(self.rng)
-        self.moments = {name: (w * 0, w * 0) for name, w in self.weights.items()}
-
-    def epoch(self) -> float:
-        """Takes one step, and gives the loss before it."""
-        self.steps += 1
-        noise = [self._draw(shape) for shape in self.model.noise_shapes]
-        corrections = 1 / (1 - self.beta1**self.steps), 1 / (1 - self.beta2**self.steps)
-        data = self.model.a, self.model.x, self.nodes, self.targets
-        loss, self.weights, self.moments = self._step(
-            self.weights, self.moments, corrections, noise, *data
-        )
-        return float(loss)
-
-    def logits(self) -> Tensor:
-        return self._logits(self.weights, self.model.a, self.model.x)
-
-    def _draw(self, shape: tuple[int, ...]) -> Tensor:
-        count = math.prod(shape)
-        return (
-            self.rng.bit_generator.random_raw(count // 4 + 1).view(np.int16)[:count].reshape(shape)
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
+        scale = graph.adjacency.sum(axis=1) ** -0.5
+        self.inputs = (
+            self.x,
+            skerry.SparseTensor((graph.adjacency * scale[:, None] * scale).tocsr()),
         )
 
-    def _traced_step(
-        self, weights: Weights, moments: Any, corrections: Any, noise: Any, *data: Tensor
-    ) -> Any:
-        a, x, nodes, targets = data
+    def get_shapes(self) -> dict[str, tuple[int, ...]]:
+        return {"first": (self.features, 16), "second": (16, self.classes)}
 
-        def loss(weights: Weights) -> Tensor:
-            logits = self.model.logits(weights, a, x, Dropout(self.model.dropout, noise))
-            return cross_entropy(logits[nodes], targets)
+    def logits(self, w: Weights, drop: Drop, *inputs: Any) -> Tensor:
+        x, a = inputs
+        h = nn.relu(a @ (drop(x) @ w["first"]))
+        return a @ (drop(h) @ w["second"])
 
-        value, gradients = skerry.value_and_grad(loss)(weights)
-        new_weights, new_moments = {}, {}
-        for name, w in weights.items():
-            g = gradients[name]
-            if self.model.decays(name):
-                g = g + self.weight_decay * w
-            mean = self.beta1 * moments[name][0] + (1 - self.beta1) * g
-            square = self.beta2 * moments[name][1] + (1 - self.beta2) * g**2
-            step = mean * corrections[0] / (skerry.sqrt(square * corrections[1]) + self.epsilon)
-            new_weights[name] = w - self.model.learning_rate * step
-            new_moments[name] = mean, square
-        return value, new_weights, new_moments
+    def decays(self, name: str) -> bool:
+        return name == "first"
+
+
+class GAT(Model):
+    """Veličković et al., 2018."""
+
+    epochs, learning_rate, dropout = 600, 0.005, 0.6
+
+    def get_shapes(self) -> dict[str, tuple[int, ...]]:
+        layers = {"first": (self.features, 8, 8), "second": (64, 1, self.classes)}
+        shapes: dict[str, tuple[int, ...]] = {}
+        for name, (inputs, heads, width) in layers.items():
+            shapes |= {name: (inputs, heads * width), f"{name}.bias": (heads * width,)}
+            shapes |= {f"{name}.source": (heads, width), f"{name}.target": (heads, width)}
+        return shapes
+
+    def logits(self, w: Weights, drop: Drop, *inputs: Any) -> Tensor:
+        x, source, target = inputs
+
+        def attend(name: str, h: Tensor) -> Tensor:
+            z = (drop(h) @ w[name]).reshape(len(h), *w[f"{name}.source"].shape)
+            scores = (
+                np.vecdot(z, w[f"{name}.source"])[source]
+                + np.vecdot(z, w[f"{name}.target"])[target]
+            )
+            attention = skerry.segment_softmax(nn.leaky_relu(scores, 0.2), target, len(h))
+            heads = skerry.segment_sum(drop(attention)[..., None] * drop(z)[source], target, len(h))
+            return heads.reshape(len(h), -1) + w[f"{name}.bias"]
+
+        return attend("second", nn.elu(attend("first", x)))
+
+
+class Residual(Model):
+    """Layers with skip connections, layer norm and GELU, as in Platonov et al., 2023."""
+
+    learning_rate, weight_decay, dropout, width = 0.003, 0, 0.2, 64
+    layers: int
+    #: For each linear map of a layer, how many widths it takes and gives.
+    maps: dict[str, tuple[int, int]]
+
+    def get_shapes(self) -> dict[str, tuple[int, ...]]:
+        shapes: dict[str, tuple[int, ...]] = {
+            "in": (self.features, self.width),
+            "out": (self.width, self.classes),
+        }
+        for layer, (name, counts) in itertools.product(range(self.layers), self.maps.items()):
+            shapes[f"{layer}.{name}"] = tuple(self.width * count for count in counts)
+        return shapes | {f"{name}.bias": shape[1:] for name, shape in shapes.items()}
+
+
+def linear(w: Weights, name: str, x: Tensor) -> Tensor:
+    return x @ w[name] + w[f"{name}.bias"]
+
+
+class SAGE(Residual):
+    """Hamilton et al., 2017. Each step samples the neighbourhoods of a batch of nodes."""
+
+    epochs, layers, batch, fanout = 100, 5, 1024, 10
+    maps = {"mix": (2, 1), "back": (1, 1)}
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
+        everyone = np.arange(len(graph.labels))
+        whole, _ = sample(graph.adjacency, everyone, len(everyone), np.random.default_rng(0))
+        self.inputs = self.x, everyone, [skerry.SparseTensor(whole)] * self.layers
+
+    def make_batches(self, rng: np.random.Generator) -> Iterator[tuple[Any, Tensor, Tensor]]:
+        train = rng.permutation(self.graph.train)
+        for batch in np.array_split(train, -(-len(train) // self.batch)):
+            nodes, blocks = batch, []
+            for _ in range(self.layers):
+                block, nodes = sample(self.graph.adjacency, nodes, self.fanout, rng)
+                blocks.append(block)
+            yield (self.x, nodes, blocks[::-1]), np.arange(len(batch)), self.graph.labels[batch]
+
+    def logits(self, w: Weights, drop: Drop, *inputs: Any) -> Tensor:
+        x, nodes, blocks = inputs
+        h = nn.gelu(drop(linear(w, "in", x[nodes])))
+        for layer, block in enumerate(blocks):
+            # The sizes differ from batch to batch, and one compilation serves them all.
+            z, count = nn.layer_norm(h), block.shape[0]
+            z = linear(w, f"{layer}.mix", np.concatenate([z[:count], block @ z], axis=1))
+            h = h[:count] + drop(linear(w, f"{layer}.back", nn.gelu(drop(z))))
+        return linear(w, "out", nn.layer_norm(h))
+
+
+class Transformer(Residual):
+    """Each node attends to its neighbours, as in Shi et al., 2021."""
+
+    layers, heads = 3, 4
+    maps = dict.fromkeys(["query", "key", "value", "mix", "up", "down"], (1, 1))
+
+    def logits(self, w: Weights, drop: Drop, *inputs: Any) -> Tensor:
+        x, source, target = inputs
+        h = nn.gelu(drop(linear(w, "in", x)))
+        for layer in range(self.layers):
+            z = nn.layer_norm(h)
+            q, k, v = (
+                linear(w, f"{layer}.{name}", z).reshape(len(h), self.heads, -1)
+                for name in ("query", "key", "value")
+            )
+            scores = np.vecdot(q[target], k[source]) * q.shape[-1] ** -0.5
+            attention = skerry.segment_softmax(scores, target, len(h))
+            heard = skerry.segment_sum(attention[..., None] * v[source], target, len(h))
+            h = h + drop(linear(w, f"{layer}.mix", heard.reshape(len(h), -1)))
+            z = nn.gelu(linear(w, f"{layer}.up", nn.layer_norm(h)))
+            h = h + drop(linear(w, f"{layer}.down", z))
+        return linear(w, "out", nn.layer_norm(h))

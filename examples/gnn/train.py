@@ -14,14 +14,18 @@ from typing import Any, NamedTuple
 import graphs
 import numpy as np
 import scipy.special
-from models import GAT, GCN, Trainer
+import scipy.stats
+from models import GAT, GCN, SAGE, Model, Transformer
+from trainer import Trainer
 
-MODELS: dict[str, type[GCN] | type[GAT]] = {"gcn": GCN, "gat": GAT}
+MODELS: dict[str, type[Model]] = {"gcn": GCN, "gat": GAT, "sage": SAGE, "transformer": Transformer}
 
 
 class Run(NamedTuple):
     #: At the epoch with the lowest validation loss.
     test_accuracy: float
+    #: Likewise, if there are two classes.
+    test_auc: float | None
     seconds: list[float]
     losses: list[float]
     val_accuracies: list[float]
@@ -36,12 +40,21 @@ def progress(count: int, label: str) -> Iterable[int]:
     return epochs
 
 
+def find_auc(logits: Any, labels: Any) -> float | None:
+    """The chance that a node of class 1 scores above one of class 0."""
+    if logits.shape[1] != 2 or len(set(labels)) != 2:
+        return None
+    scores = logits[:, 1] - logits[:, 0]
+    ones, zeros = scores[labels == 1], scores[labels == 0]
+    return float(scipy.stats.mannwhitneyu(ones, zeros).statistic / len(ones) / len(zeros))
+
+
 def train(trainer: Trainer, graph: graphs.Graph, seed: int, epochs: int) -> Run:
     def accuracy(logits: Any, nodes: Any) -> float:
         return float(np.mean(logits[nodes].argmax(axis=1) == graph.labels[nodes]))
 
     trainer.reset(seed)
-    run, lowest = Run(0, [], [], []), np.inf
+    run, lowest = Run(0, None, [], [], []), np.inf
     for _ in progress(epochs, f"seed {seed}"):
         start = time.perf_counter()
         run.losses.append(trainer.epoch())
@@ -52,7 +65,8 @@ def train(trainer: Trainer, graph: graphs.Graph, seed: int, epochs: int) -> Run:
         likelihoods = scipy.special.log_softmax(logits[graph.val], axis=1)
         val_loss = -likelihoods[np.arange(len(graph.val)), graph.labels[graph.val]].mean()
         if val_loss < lowest:
-            run, lowest = run._replace(test_accuracy=accuracy(logits, graph.test)), val_loss
+            auc, lowest = find_auc(logits[graph.test], graph.labels[graph.test]), val_loss
+            run = run._replace(test_accuracy=accuracy(logits, graph.test), test_auc=auc)
     return run
 
 
@@ -79,14 +93,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "folder",
-        metavar="DIR",
+        metavar="PATH",
         nargs="?",
         type=Path,
-        help="holds adjacency.mtx, features.npz, labels.npy and {train,val,test}_idx.npy "
+        help="a folder with adjacency.mtx, features.npz, labels.npy and {train,val,test}_idx.npy, "
+        "or an .npz with node_features, node_labels, edges and {train,val,test}_masks "
         "(default: a small generated graph)",
     )
     parser.add_argument("--model", choices=MODELS, default="gcn")
     parser.add_argument("--seeds", type=positive, default=1, metavar="N", help="runs to average")
+    parser.add_argument("--split", type=int, default=0, metavar="N", help="which of an .npz's")
     parser.add_argument("--epochs", type=positive, metavar="N", help="default: the model's own")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the curves (matplotlib)")
@@ -94,12 +110,12 @@ def main() -> None:
     if options.plot and importlib.util.find_spec("matplotlib") is None:
         parser.error("--plot needs matplotlib")
     try:
-        graph = graphs.load(options.folder) if options.folder else graphs.generate()
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        graph = graphs.load(options.folder, options.split) if options.folder else graphs.generate()
+    except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
         sys.exit(f"cannot read the graph in {options.folder}: {error}")
 
     model = MODELS[options.model](graph)
-    trainer = Trainer(model, graph)
+    trainer = Trainer(model)
     runs = []
     for seed in range(options.seeds):
         runs.append(train(trainer, graph, seed, options.epochs or model.epochs))
@@ -109,10 +125,12 @@ def main() -> None:
     accuracies = [run.test_accuracy for run in runs]
     mean, spread = np.mean(accuracies), np.std(accuracies)
     ms = 1000 * np.median([run.seconds for run in runs])
-    if options.json:
-        print(json.dumps({"test_accuracy": mean, "ms_per_epoch": ms, "accuracies": accuracies}))
-    else:
-        print(f"{options.model}: test accuracy {mean:.1%} ± {spread:.1%}, {ms:.2f} ms per epoch")
+    report = {"test_accuracy": mean, "ms_per_epoch": ms, "accuracies": accuracies}
+    summary = f"{options.model}: test accuracy {mean:.1%} ± {spread:.1%}"
+    if aucs := [run.test_auc for run in runs if run.test_auc is not None]:
+        report["test_auc"] = np.mean(aucs)
+        summary += f", ROC AUC {np.mean(aucs):.3f}"
+    print(json.dumps(report) if options.json else f"{summary}, {ms:.2f} ms per epoch")
     if options.plot:
         try:
             plot(runs, options.plot)
