@@ -54,10 +54,11 @@ def compare(got, want, tolerance):
     got, want, step = np.ravel(got), np.ravel(want), 1 << 16
     if got.size != want.size:
         raise WrongResult(f"it has {got.size} values, not {want.size}")
-    typical = np.abs(want[:: want.size // step + 1]).mean() if want.size else 0
+    sample = np.abs(want[:: want.size // step + 1])
+    typical = sample.sum(where=np.isfinite(sample)) / max(sample.size, 1)
     for start in range(0, want.size, step):
         a, b = got[start : start + step].astype(want.dtype), want[start : start + step]
-        close = np.abs(a - b) <= tolerance * (np.abs(b) + typical)
+        close = np.isclose(a, b, tolerance, tolerance * typical)
         if not close.all():
             at = close.argmin()
             raise WrongResult(f"value {start + at} is {a[at]:.7g}, not {b[at]:.7g}")
@@ -88,5 +89,6 @@ def check_case(case, operands, got):
     want = case.function(copy=False)(*(x.astype(wide.get(x.dtype.kind, x.dtype)) for x in operands))
     if got.shape != want.shape:
         raise WrongResult(f"its shape is {got.shape}, not {want.shape}")
-    want = want.tocsr() if sp.issparse(want) else want.astype(np.result_type(want, float))
+    want = want.astype(np.result_type(want.dtype, float))
+    want = want.tocsr().sorted_indices() if sp.issparse(want) else want
     compare(got, want, 2e-3 if case.dtype == "float16" else TOLERANCES["f32"])

@@ -15,7 +15,8 @@ sys.path += [str(ROOT / "examples/gnn"), str(ROOT / "build/release/python")]
 import graphs  # noqa: E402
 import numpy as np  # noqa: E402
 import torch  # noqa: E402
-from models import GCN, Trainer  # noqa: E402
+from models import GCN  # noqa: E402
+from trainer import Trainer  # noqa: E402
 
 ROUNDS, EPOCHS = 5, 40
 
@@ -28,13 +29,13 @@ class TorchTrainer:
             dense = torch.from_numpy(x.to_dense())
             return dense.to_sparse(layout=layout)
 
-        self.a, self.x = convert(trainer.model.a), convert(trainer.model.x)
+        self.x, self.a = map(convert, trainer.model.inputs)
         self.nodes = torch.from_numpy(graph.train)
         self.labels = torch.from_numpy(graph.labels[graph.train])
         self.w1, self.w2 = (torch.tensor(w, requires_grad=True) for w in trainer.weights.values())
         self.dropout = trainer.model.dropout
         groups = [
-            {"params": [self.w1], "weight_decay": trainer.weight_decay},
+            {"params": [self.w1], "weight_decay": trainer.model.weight_decay},
             {"params": [self.w2]},
         ]
         self.optimizer = torch.optim.Adam(groups, lr=trainer.model.learning_rate, fused=True)
@@ -57,7 +58,7 @@ class TorchTrainer:
 def make_trainers(graph, dropout):
     model = GCN(graph)
     model.dropout = dropout
-    trainer = Trainer(model, graph)
+    trainer = Trainer(model)
     return {
         "Skerry": trainer,
         "torch.sparse, CSR": TorchTrainer(trainer, graph, torch.sparse_csr),

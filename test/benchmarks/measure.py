@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 from expected import expected_files
 
 SKERRY = "Skerry"
@@ -148,6 +149,11 @@ def measure(cases, rounds):
     for process, row, inputs in cases:
         expected_files(row, inputs)
         turns += [(process, record) for record in process.prepare(row, inputs)]
+    return take_turns(turns, rounds)
+
+
+def take_turns(turns, rounds):
+    """Times each pair of a process and a record of one of its forms."""
     records = [record for _, record in turns]
     for round in range(rounds):
         for process, record in turns[:: -1 if round % 2 else 1]:
@@ -174,3 +180,22 @@ def measure_case(processes, case, scale, rounds):
         if min(forms[0]["ms"]) < min(forms[1]["ms"]):
             break
     return forms
+
+
+def measure_steps(processes, name, scale, rounds):
+    """A training step. A peer's losses must be those of the first process, which is Skerry's."""
+    turns = []
+    for process in processes:
+        module = "steps_in_skerry" if process.library == SKERRY else "steps_in_torch"
+        options = {"compiled": True} if process.library == "torch.compile" else {}
+        answer = process.ask(
+            "prepare_steps", name=name, scale=scale, module=module, options=options
+        )
+        known = {"library": process.library, "own": True}
+        if "failed" in answer:
+            turns.append((process, known | {"form": "any", "ms": []} | answer))
+        for form, losses in answer.get("losses", {}).items():
+            turns.append((process, known | {"form": form, "ms": [], "losses": losses}))
+            if not np.allclose(losses, turns[0][1].get("losses", losses), rtol=1e-4):
+                turns[0][1]["failed"] = f"its losses are not {process.library}'s, {losses}"
+    return take_turns(turns, rounds)

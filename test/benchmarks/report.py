@@ -62,6 +62,15 @@ def product_cells(record):
     return cells | {"first ms": number(ours["first_ms"]), "compile ms": number(ours["compile_ms"])}
 
 
+def step_cells(record):
+    form, ratio = best_peer(record, own=False)
+    return {
+        "Skerry ms": number(median(record["forms"][0]["ms"])),
+        "best peer, ms": f"{form['library']} {number(median(form['ms']))}" if form else NONE,
+        "ratio": f"{ratio:.2f}" if form else NONE,
+    }
+
+
 def sweep_cells(record):
     ours, theirs = (form["ms"] for form in record["forms"])
     cells = {"Skerry ms": number(median(ours)), "NumPy ms": number(median(theirs))}
@@ -119,6 +128,7 @@ CELLS = {
     "rows": row_cells,
     "products": product_cells,
     "sweep": sweep_cells,
+    "steps": step_cells,
     "forms": row_cells,
     "size": size_cells,
     "threads": thread_cells,

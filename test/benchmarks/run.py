@@ -14,6 +14,7 @@ from inputs import Inputs
 from measure import HOST, INSTRUCTION_SETS, PEERS, THREADS
 from rows import ROWS
 from sections import Sections
+from steps import STEPS
 from sweep import CASES
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -77,7 +78,7 @@ def parse_options():
             parser.error("--matrices goes only with the sections rows and products")
     if options.write_docs and (options.matrices or options.scale != 1):
         parser.error("--write-docs goes only with the standard inputs")
-    if options.only and not any(map(options.only.search, [*ROWS, *CASES])):
+    if options.only and not any(map(options.only.search, [*ROWS, *CASES, *STEPS])):
         parser.error(f"no row matches {options.only.pattern!r}. They are: {', '.join(ROWS)}")
     return options
 
@@ -131,7 +132,12 @@ def run(options, inputs):
         if report.failure(record):
             records.pop(name, None)
         # A comparison with some of the peers must not replace one with all.
-        elif set(options.peers) == set(PEERS) or section not in ["rows", "products", "forms"]:
+        elif set(options.peers) == set(PEERS) or section not in [
+            "rows",
+            "products",
+            "steps",
+            "forms",
+        ]:
             records[name] = record
         file.parent.mkdir(exist_ok=True)
         file.with_suffix(".new").write_text(json.dumps(saved))

@@ -10,8 +10,9 @@ import scipy.sparse as sp
 from expected import WrongResult, compare, expected_files
 from inputs import central, load
 from long_programs import long_program
-from measure import HOST, SKERRY, Process, measure, measure_case
+from measure import HOST, SKERRY, Process, measure, measure_case, measure_steps
 from rows import FORMS, MAIN, PRODUCTS, ROWS
+from steps import STEPS
 from sweep import CASES
 
 COMPUTE_BOUND = ["asinh", "chain+g", "rank_loss+g", "window+g", "f64 chain+g", "layer"]
@@ -93,6 +94,16 @@ class Sections:
         for case in self.chosen(CASES.values()):
             forms = measure_case(processes, case, self.inputs.scale, self.options.rounds)
             yield case.name, {"forms": forms}
+
+    def steps(self):
+        peers = [name for name in ["PyTorch", "torch.compile"] if name in self.options.peers]
+        for name in STEPS:
+            if not self.options.only or self.options.only.search(name):
+                # The larger table is there to be compared with the smaller one.
+                processes = map(self.process, [SKERRY, *peers * ("20M" not in name)])
+                forms = measure_steps([*processes], name, self.inputs.scale, self.options.rounds)
+                yield name, {"forms": forms}
+        self.close()
 
     def forms(self):
         for row in self.chosen(FORMS):

@@ -19,6 +19,25 @@ x[::-1] * 2; x[:, ::-1] * 2; x[::3, ::2] * 2; x[:, 1] * 2; x[1] * 2; x[i]; x[:, 
 x[x > 0]; u[i]; x @ v; u @ x; x.T @ u; x @ w; x @ t.T; x.T @ z; x.T @ h; z.T @ x; t @ x.T; u @ u
 np.maximum(x @ w + 1, 0); v[None] @ x.T
 """
+# These are run on one tall and one square shape.
+FURTHER = """
+np.floor(x); np.minimum(x, y); x.clip(-1, 1); np.arctan2(x, y); np.hypot(x, y); np.logaddexp(x, y)
+abs(x) ** y; np.log2(abs(x)); np.arccos(np.tanh(x)); x % 3; np.isfinite(x); x.max(); x.max(0)
+x.min(1); x.argmax(); x.argmax(0); x.argmax(1); (x > 4).any(1); x.var(0); x.std(1)
+np.linalg.norm(x, axis=1); np.tanh(x).prod(0); x.cumsum(0); x.cumsum(1); x.cumsum(); np.diff(x)
+np.concatenate([x, y]); np.concatenate([x, y], 1); np.stack([x, y], -1); np.stack([x, y] * 8)
+np.tile(x, (2, 2)); x.repeat(2, 0); x.repeat(2, 1); np.roll(x, 1, 1); np.pad(x, 1)
+np.pad(x, 1, 'edge'); np.tril(x); np.diag(x, 1) * 2; np.sort(x, 1); np.sort(x, 0); np.sort(x, None)
+x.argsort(1, stable=True)
+np.take_along_axis(x, y.argmax(1)[:, None], 1); np.searchsorted(np.sort(v), x)
+np.unique(i); np.bincount(i); np.nonzero(x > 1)[0]; np.median(x, 0); np.einsum('ij,ij->i', x, y)
+np.einsum('ij,jk,il->kl', x, w, z); np.outer(u, v); u[i].repeat(i % 4)
+"""
+INTEGERS = "x // 7; x % 7; x & y; x << 3; x.cumsum(0); x.max(0); np.sort(x, None); np.unique(x)"
+FURTHER_SPARSE = """
+a > 0.5; a > b; a.maximum(b); a.max(); a.max(1); a.max(0); a.diagonal(); a[i]; a[:, j]
+a[i, i % 100]; a[::2]; a.power(2); a.argmax(1)
+"""
 SQUARE = """
 x @ y; x @ y.T; x.T @ y; x + y.T; x[:32] @ y.T; x[:4] @ y; x @ y[:, :3]; u[:, None] * v
 c @ d; c @ d.transpose(0, 2, 1); c.transpose(0, 2, 1) @ d; c.transpose(1, 0, 2).copy()
@@ -56,7 +75,9 @@ class Case:
 
     @property
     def names(self):
-        return sorted(set(re.findall(r"(?<![\w.])[a-z](?!\w)", self.expression)))
+        return sorted(
+            set(re.findall(r"(?<![\w.])[a-z](?!\w)", re.sub("'.*'", "", self.expression)))
+        )
 
     def operands(self, scale):
         return [make(name, self.shape, self.dtype, self.layout, scale) for name in self.names]
@@ -104,6 +125,9 @@ CASES = {
     case.name: case
     for case in [
         *combine(DENSE, SHAPES),
+        *combine(FURTHER, ["square", "tall"]),
+        *combine(INTEGERS, ["square"], ["int32", "int64"]),
+        *combine(FURTHER_SPARSE, ["square", "tall"], layouts=["csr"]),
         *combine(SQUARE, ["square"]),
         *combine(COMMON, ["square", "tall"], ["float64", "complex64", "float16", "int32", "int8"]),
         *combine(PRODUCTS, ["square", "tall"], ["float64", "complex64"]),

@@ -17,6 +17,7 @@ from pathlib import Path
 import expected
 from inputs import Inputs
 from rows import ROWS
+from steps import make_problem
 from sweep import CASES
 
 MEMORY_CAP = 10 << 30
@@ -90,6 +91,14 @@ class Worker:
         if check:
             expected.check_case(CASES[case], operands, self.library.to_numpy(result))
         return {}
+
+    def prepare_steps(self, name, scale, module, options):
+        """Takes the first training steps in each form, and gives their losses."""
+        self.calls = {}
+        self.release()
+        library = importlib.import_module(f"peers.{module}")
+        self.calls = library.make_forms(make_problem(name, scale), **options)
+        return {"losses": {form: [call() for _ in range(4)] for form, call in self.calls.items()}}
 
     def time(self, form, turn=TURN_SECONDS):
         gc.disable()
