@@ -1,8 +1,9 @@
-"""Writes docs/ops.md and docs/passes.md from the TableGen records. Run it after a build."""
+"""Writes the pages of docs/ that follow from the TableGen records and the package, once built."""
 
 import json
 import os
 import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
@@ -15,6 +16,7 @@ FAMILIES = {
     "BinaryOps.td": "Binary ops",
     "ShapeOps.td": "Shapes and sums",
     "IndexOps.td": "Indexing",
+    "OrderOps.td": "Extremes, running totals and sorting",
     "LossOps.td": "Losses",
     "SparseOps.td": "Sparse construction",
     "ProductOps.td": "Products and softmax",
@@ -24,6 +26,7 @@ ATTRIBUTE_KINDS = {
     "::mlir::BoolAttr": "`true` or `false`",
     "::mlir::DenseI64ArrayAttr": "a list of integers",
     "::mlir::FlatSymbolRefAttr": "a function",
+    "::mlir::IntegerAttr": "an integer",
 }
 
 
@@ -76,6 +79,7 @@ def make_table(header, rows):
 def describe_argument(constraint):
     if "Attr" not in constraint["!superclasses"]:
         text = constraint["summary"].replace("a Skerry ", "a ").replace(" of any element type", "")
+        text = "a number of type `index`" if text == "index" else text
         return text.replace("variadic of", "any number, each").replace(
             "each index", "each an index"
         )
@@ -141,7 +145,18 @@ def describe_passes():
     return "\n\n".join(parts) + "\n"
 
 
-PAGES = {"docs/ops.md": describe_ops, "docs/passes.md": describe_passes}
+def describe_vocabulary():
+    sys.path.insert(0, str(BUILD / "python"))
+    import vocabulary
+
+    return vocabulary.describe_vocabulary()
+
+
+PAGES = {
+    "docs/ops.md": describe_ops,
+    "docs/passes.md": describe_passes,
+    "docs/vocabulary.md": describe_vocabulary,
+}
 
 if __name__ == "__main__":
     for page, describe in PAGES.items():

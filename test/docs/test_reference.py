@@ -30,10 +30,14 @@ def make_function(op):
     results, call, types = re.fullmatch(r"(.*?) = (.*?) : (.*)", " ".join(example.split())).groups()
     operands = re.findall(r"%\w+", call)
     inputs, _, outputs = types.rpartition(" -> ")
-    inputs = re.split(r", (?=tensor)", inputs[1:-1]) if inputs else [outputs] * len(operands)
-    arguments = ", ".join(f"{name}: {kind}" for name, kind in zip(operands, inputs, strict=True))
+    inputs = re.split(r", (?=tensor|index)", inputs[1:-1]) if inputs else [outputs] * len(operands)
+    pairs = [*zip(operands, inputs, strict=True)]
+    arguments = ", ".join(f"{name}: {kind}" for name, kind in pairs if kind != "index")
+    numbers = "".join(
+        f"{name} = arith.constant 3 : index\n" for name, kind in pairs if kind == "index"
+    )
     return f"""func.func @{op["opName"]}({arguments}) -> {outputs} {{
-  {example}
+  {numbers}{example}
   return {results} : {outputs.strip("()")}
 }}
 """
@@ -44,6 +48,8 @@ PROGRAM = ("".join(map(make_function, OPS)) + MODEL).encode()
 
 @pytest.mark.parametrize("page", PAGES)
 def test_page_is_fresh(page):
+    if page == "docs/vocabulary.md" and not (BUILD / "python").exists():
+        pytest.skip("the Python package was not built")
     written = (ROOT / page).read_text(encoding="utf-8")
     assert written == PAGES[page](), "run test/docs/reference.py to bring it up to date"
 
