@@ -46,8 +46,8 @@ class Skerry_IndexExtremeOp<string mnemonic, string adjective>
   let summary = "A copy of x in which each of `x[indices]` is the " # adjective #
                 " of itself and its values";
   let details = [{
-    The operands are as for `index_put`. NaN wins. Those that tie share the
-    gradient evenly.
+    The operands are as for `index_put`, but `value` must fit even if nothing
+    is written. NaN wins. Those that tie share the gradient evenly.
   }];
   let example = "%y = skerry." # mnemonic # [{(%x, %value, %rows)
         : (tensor<4x8xf32>, tensor<3x8xf32>, tensor<3xi32>) -> tensor<4x8xf32>}];

@@ -60,5 +60,7 @@ Expr skerry::sumTo(Expr g, Expr x) {
   Expr sum = g.apply<ReduceSumOp>(axes, /*keep_dim=*/missing == 0);
   if (sum.getRank() == x.getRank())
     return sum;
-  return x.apply<ReshapeGradOp>(Value(sum), DenseI64ArrayAttr());
+  // The gradient of a half type may still be promoted.
+  return x.castTo(sum.getElementType())
+      .apply<ReshapeGradOp>(Value(sum), DenseI64ArrayAttr());
 }

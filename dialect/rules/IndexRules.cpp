@@ -40,9 +40,9 @@ public:
   Expr gatherGradient(Expr dout, Expr value, bool lastWriteOnly);
 
 private:
-  /// Checks `value`, unless nothing is written. Gives how it runs along
-  /// `shape`, if its rank allows that.
-  std::optional<AxisMap> checkValue(Expr value);
+  /// Checks `value`, unless `exempt`. Gives how it runs along `shape`, if its
+  /// rank allows that.
+  std::optional<AxisMap> checkValue(Expr value, Index exempt);
   /// A row of coordinates for each axis, and a column for each cell.
   Expr listCells();
   Index isEmpty() {
@@ -102,36 +102,38 @@ Expr Selection::collect(Expr g) {
                 x);
 }
 
-std::optional<AxisMap> Selection::checkValue(Expr value) {
-  Index empty = isEmpty();
+std::optional<AxisMap> Selection::checkValue(Expr value, Index exempt) {
   if (value.getRank() > std::ssize(shape)) {
-    b.require(empty, "the value has rank " + Twine(value.getRank()) +
-                         ", but the indices select rank " +
-                         Twine(shape.size()));
+    b.require(exempt, "the value has rank " + Twine(value.getRank()) +
+                          ", but the indices select rank " +
+                          Twine(shape.size()));
     return std::nullopt;
   }
   AxisMap map = getBroadcastMap(value.getType(), std::ssize(shape));
   for (auto [axis, extent] : llvm::zip(map, value.getShape()))
     if (axis != unitAxis)
-      b.require(empty | b.index(extent).equals(shape[axis]),
+      b.require(exempt | b.index(extent).equals(shape[axis]),
                 "the value has the extent {} where the indices select {}",
                 {extent, shape[axis]});
   return map;
 }
 
 Expr Selection::put(Expr value, std::optional<Combiner> combiner) {
-  std::optional<AxisMap> map = checkValue(value);
+  // As in Paddle, index_put takes any value if nothing is written.
+  bool isPut = combiner.value_or(Combiner::Sum) == Combiner::Sum;
+  std::optional<AxisMap> map =
+      checkValue(value, isPut ? isEmpty() : b.index(0) < 0);
   if (!map)
     return x;
   Values extents = shape;
-  if (indexRank > 1)
+  if (isPut && indexRank > 1)
     extents[0] = isEmpty().select(0, extents[0]);
   return scatter(x, broadcast(value, *map, extents), cells, combiner);
 }
 
 Expr Selection::gatherGradient(Expr dout, Expr value, bool lastWriteOnly) {
   Values given = value.getShape();
-  std::optional<AxisMap> map = checkValue(value);
+  std::optional<AxisMap> map = checkValue(value, isEmpty());
   if (!map)
     return full(b, given, dout.getElementType(), 0);
 

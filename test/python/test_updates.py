@@ -141,3 +141,9 @@ def test_a_program_in_mlir_can_take_a_donation():
     assert np.shares_memory(step(x, 1.0, np.array([1])), x)
     assert [*x] == [*step(fixed, 1.0, np.array([1]))] == [0, 1, 0]
     assert not fixed.any()
+
+
+def test_an_extreme_of_no_writes_has_gradients():
+    ids, values = np.zeros((4, 0), int), np.zeros((4, 0, 3))
+    dx, dv = skerry.grad(lambda x, v: x.at[ids].max(v).sum(), (0, 1))(dense(5, 3), values)
+    assert (dx == 1).all() and dv.shape == values.shape

@@ -310,3 +310,12 @@ def test_extents_of_one_are_no_cause_for_a_warning():
     unique = skerry.jit(lambda x: np.unique(x))
     for count in range(8):
         assert len(unique(np.arange(count))) == count
+
+
+@pytest.mark.parametrize("f", [np.arctan2, np.fmod, np.power])
+def test_a_half_operand_of_lower_rank_has_a_gradient(f):
+    x, y, step = np.array([[1.25, 2.5], [3.25, 0.5]]), np.array([0.75, 1.5]), 1e-6
+    slopes = skerry.grad(lambda y, x: f(x, y).sum())(y.astype(np.float16), x.astype(np.float16))
+    assert slopes.dtype == np.float16
+    expected = (f(x, y + step) - f(x, y - step)).sum(0) / (2 * step)
+    np.testing.assert_allclose(slopes, expected, rtol=1e-2)
