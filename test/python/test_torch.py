@@ -394,3 +394,15 @@ def test_a_table_takes_a_sparse_gradient(optimizer):
     for table in ours, theirs:
         getattr(torch.optim, optimizer)([table], 0.1).step()
     assert_close(ours.detach().numpy(), theirs.detach().numpy())
+
+
+def test_a_tensor_that_is_not_traced_is_not_updated_in_silence():
+    weights = [torch.ones(2)]
+
+    def descend(g):
+        for w in weights:
+            w -= g
+
+    with pytest.raises(TypeError, match="not traced cannot be changed"):
+        skerry.jit(descend)(torch.ones(2))
+    assert skerry.jit(lambda g: weights[0] - g)(torch.ones(2)).tolist() == [0, 0]
