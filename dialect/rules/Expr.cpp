@@ -46,6 +46,10 @@ Expr skerry::where(Expr condition, Expr x) {
                   [](Expr values, Expr holds) { return where(holds, values); });
 }
 
+Expr skerry::roundToStored(Expr x) {
+  return x.wrap(CastOp::create(x.getBuilder(), x.getType(), Value(x)));
+}
+
 Expr skerry::sumTo(Expr g, Expr x) {
   int64_t missing = g.getRank() - x.getRank();
   SmallVector<int64_t> axes;

@@ -87,6 +87,9 @@ Expr where(Expr condition, Expr x);
 /// of y in the same places.
 Expr onValues(Expr x, Expr y, llvm::function_ref<Expr(Expr, Expr)> formula);
 
+/// x as it would be stored. Fusion otherwise keeps a half value in f32.
+Expr roundToStored(Expr x);
+
 /// Undoes a broadcast: g summed to the shape of x, in its format.
 Expr sumTo(Expr g, Expr x);
 

@@ -32,8 +32,7 @@ static Expr getKeys(Expr x) {
   Type integer = b.getIntegerType(width);
   if (!isInexact(x.getType()))
     return toSignedOrder(x).castTo(integer);
-  // What counts is the value that would be stored, so a half one is rounded.
-  x = x.wrap(CastOp::create(b, x.getType(), Value(x))).promote();
+  x = roundToStored(x).promote();
   // The bits of a magnitude are in its order.
   Expr bits = x.wrap(BitcastOp::create(b, x.getType().clone(integer),
                                        Value(x.apply<AbsOp>())));

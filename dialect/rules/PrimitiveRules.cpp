@@ -46,13 +46,9 @@ static void addLayoutRules(Rules &rules) {
 
 /// 1 where x equals `extreme`, and 0 elsewhere. In a tie, these share evenly.
 static Expr markWinners(Expr x, Expr extreme) {
-  // Fusion may have left only one of two half values in f32.
-  auto round = [](Expr y) {
-    return y.wrap(CastOp::create(y.getBuilder(), y.getType(), Value(y)));
-  };
   return onValues(x, extreme, [&](Expr values, Expr extremes) {
-    Expr rounded = round(values);
-    return compare(rounded, "eq", round(extremes))
+    Expr rounded = roundToStored(values);
+    return compare(rounded, "eq", roundToStored(extremes))
         .castTo(values.getElementType());
   });
 }

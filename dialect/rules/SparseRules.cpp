@@ -20,11 +20,8 @@ static Values getShape(CheckBuilder &b, RankedTensorType type,
   return shape;
 }
 
-/// True where x is not 0. What counts is the value that would be stored, so a
-/// half one is rounded.
 static Expr isNonzero(Expr x) {
-  CheckBuilder &b = x.getBuilder();
-  return x.wrap(CastOp::create(b, x.getType(), Value(x))).castTo(b.getI1Type());
+  return roundToStored(x).castTo(x.getBuilder().getI1Type());
 }
 
 /// The scatters of rows whose sum x is, as the gradient of a table is. Empty if

@@ -88,26 +88,26 @@ def widen(x: Tracer) -> Tensor:
     return ops.cast(x, np.float32) if kind_of(x.dtype) == FLOAT and x.dtype.itemsize == 2 else x
 
 
-def by_rows(x: Tracer) -> Tracer:
+def in_row_major(x: Tracer) -> Tracer:
     return with_traits(x, by_columns=False, order=None)
 
 
 def get_values(x: Tracer) -> Tensor:
     """In row-major order, whatever order the caller keeps them in."""
-    return ops.values(by_rows(x))
+    return ops.values(in_row_major(x))
 
 
 def get_coordinates(x: Tracer) -> list[Tensor]:
     """Likewise."""
     axes = range(x.ndim - x._type.dense_dims)
-    return [ops.coordinates(by_rows(x), axis) for axis in axes]
+    return [ops.coordinates(in_row_major(x), axis) for axis in axes]
 
 
 def map_values(x: Tracer, function: Callable[[Tracer], Tensor]) -> Tensor:
     """Applies a function of dense tensors to what x stores."""
     if x.format == "dense":
         return function(x)
-    result = ops.with_values(by_rows(x), function(get_values(x)))
+    result = ops.with_values(in_row_major(x), function(get_values(x)))
     return with_traits(result, by_columns=x._traits.by_columns, order=x._traits.order)
 
 
@@ -118,7 +118,7 @@ def keep_order(x: Tracer, find_coordinates: Callable[[], Sequence[Tensor]]) -> T
         coordinates = find_coordinates()
         message = "the entries are read as they were given, but some repeat; call sum_duplicates()"
         require_equal(x.nnz, coordinates[0].shape[0], message)
-        return ops.index(ops.with_values(by_rows(x), ops.iota(x.nnz)), *coordinates)
+        return ops.index(ops.with_values(in_row_major(x), ops.iota(x.nnz)), *coordinates)
 
     return with_traits(x, order=get_trace().add_order(find_places))
 

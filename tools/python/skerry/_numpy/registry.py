@@ -17,8 +17,8 @@ from .._tracing.tracer import Tracer, Traits
 F = TypeVar("F", bound=Callable[..., Any])
 #: By a function of NumPy's, a ufunc and the name of its method, or a name in scipy.special.
 SPELLINGS: dict[Any, Callable[..., Any]] = {}
-#: Options that change no value, as a traced one has neither memory nor a layout.
-_IDLE = {"casting": "same_kind", "copy": None, "device": None, "like": None, "subok": None}
+#: Options that are ignored, as they concern only where and how NumPy would store the result.
+_IDLE = {"casting", "copy", "device", "like", "subok"}
 _AT = "x.at[...], which gives a changed copy"
 #: For some of what cannot be traced, the nearest thing that can.
 _INSTEAD = {

@@ -25,7 +25,7 @@ class _Groups:
             fail_if(
                 ops.compare(x.shape[axis], 0, "eq"), f"axis {axis} is empty, and so has no extreme"
             )
-        self._x, self._axes = x, axes
+        self._x = x
         others = tuple(axis for axis in range(x.ndim) if axis not in axes)
         self.shape = [x.shape[axis] for axis in others]
         self.count: Extent = math.prod(self.shape)

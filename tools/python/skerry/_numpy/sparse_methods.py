@@ -13,7 +13,7 @@ from .._tracing.scope import refuse
 from .._tracing.trace import get_trace
 from .._tracing.tracer import LOST, Tracer
 from .._transforms.eager import spelling
-from .basics import by_rows, map_values, with_traits
+from .basics import in_row_major, map_values, with_traits
 from .registry import attribute, method
 
 
@@ -27,7 +27,7 @@ def _as_stored(x: Tracer) -> tuple[Tracer, bool]:
     if not x._traits.by_columns or x._traits.order not in (None, LOST):
         return (with_traits(x, order=None) if x._traits.order == LOST else x), False
     note_reading(get_trace(), "columns")
-    return by_rows(ops.transpose(x, [1, 0])), True
+    return in_row_major(ops.transpose(x, [1, 0])), True
 
 
 @attribute("data")
