@@ -90,8 +90,9 @@ static Target makeTarget(StringRef cpu,
                  !cpu.starts_with(baselineCpu);
   target.fastGathers = enabled["avx512f"] && isIntel;
   target.fastMaskedStores = enabled["avx512f"] || (enabled["avx2"] && isIntel);
-  // A core of AMD's sees only its own chiplet's cache.
-  if (cpu.starts_with("znver"))
+  // A core of AMD's sees only its own chiplet's cache. Zen 5 gains by writing
+  // past it that early, whereas Zen 3 takes up to twice as long.
+  if (cpu == "znver5")
     target.uncachedBytes = 40 << 20;
   if (enabled["avx512bf16"])
     target.pairProducts = "llvm.x86.avx512bf16.dpbf16ps.512";
