@@ -109,10 +109,15 @@ void SortedWrites::sortBatch(Task &task) {
     storePosition(e, list, n, before[0]);
     return Values{after};
   });
+  // Apart from the placing, as loads may wait for earlier stores' addresses.
+  Value placeOf = rankOf;
+  e.forEach(batch, 1, [&](Index n) {
+    Index start = loadPosition(e, list, loadPosition(e, bucketOf, n, 16));
+    storePosition(e, placeOf, n, start + loadPosition(e, rankOf, n, 16), 16);
+  });
   Value firstRecord = getRecord(task, first);
   e.forEach(batch, 1, [&](Index n) {
-    Index place = loadPosition(e, list, loadPosition(e, bucketOf, n, 16)) +
-                  loadPosition(e, rankOf, n, 16);
+    Index place = loadPosition(e, placeOf, n, 16);
     Value record =
         getAddress(b, firstRecord, b.getI8Type(), place * recordBytes);
     storePosition(e, record, rowPlace, loadPosition(e, rowOf, n));
