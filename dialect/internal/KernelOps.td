@@ -131,12 +131,17 @@ def Skc_LoadOp : Skc_Op<"load", [AttrSizedOperandSegments]> {
 
 def Skc_StoreOp : Skc_Op<"store", [AttrSizedOperandSegments]> {
   let summary = "The inverse of `load`, which rounds to a half type";
+  let description = [{
+    With `spills`, the lanes that are off at the end of a row are stored too,
+    wherever later rows of the same chunk will overwrite them.
+  }];
   let arguments = (ins Variadic<AnyType>:$parts,
                        Arg<Skc_Buffer, "", [MemWrite]>:$buffer,
-                       Variadic<I64>:$indices, OptionalAttr<Skc_Stream>:$stream);
+                       Variadic<I64>:$indices, OptionalAttr<Skc_Stream>:$stream,
+                       UnitAttr:$spills);
   let builders = [OpBuilder<(ins "::mlir::ValueRange":$parts, "::mlir::Value":$buffer,
                                  "::mlir::ValueRange":$indices), [{
-    build($_builder, $_state, parts, buffer, indices, StreamAttr());
+    build($_builder, $_state, parts, buffer, indices, StreamAttr(), /*spills=*/false);
   }]>];
   let assemblyFormat = [{
     $parts `:` type($parts) `into` $buffer `[` $indices `]` attr-dict

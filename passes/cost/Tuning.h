@@ -21,6 +21,7 @@ public:
   skc::LanesAttr getTransposeLanes(skc::LoopOp inner) const;
   /// Null if a gather should be left to the CPU.
   skc::PicksAttr getPicks(bool canOverrun) const;
+  bool shouldSpill() const { return !target.fastMaskedStores; }
   /// How many iterations of a loop, which has its lanes, are added in order.
   static int64_t getRun(skc::LoopOp loop);
   bool isMostlyShort(skc::LoopOp loop) const;

@@ -169,6 +169,8 @@ private:
   struct Tail {
     mlir::Value count;
     bool inPieces = false;
+    /// If not null and true, the other lanes may be stored too.
+    mlir::Value spills = {};
   };
 
   void emitElementwise(mlir::Operation *op);
@@ -182,6 +184,8 @@ private:
   bool shouldPick(skc::LoadOp load, Lanes position);
   Values pick(skc::LoadOp load);
   void storeInPieces(mlir::Value all, mlir::Value start, int64_t partBytes);
+  /// The condition under which `store` needs no mask, if it ever does not.
+  mlir::Value getSpillCondition(skc::StoreOp store);
   void emitStore(skc::StoreOp store);
   void emitScratch(skc::ScratchOp scratch);
   Lanes locate(mlir::Value buffer, llvm::ArrayRef<Lanes> indices);

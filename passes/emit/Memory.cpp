@@ -208,14 +208,22 @@ void Emitter::write(Value array, Type element, Lanes position, ValueRange parts,
       parts, [&](Value part) { return storage.encode(widen(Lanes{part})); });
   if (std::optional<Run> run = Run::match(storage, position, width)) {
     Value all = run->interleave(raw), start = run->getStart(array);
+    auto storeAll = [&] {
+      LLVM::StoreOp::create(b, all, start, storage.bytes);
+    };
+    auto storeMasked = [&] {
+      LLVM::MaskedStoreOp::create(b, all, start, run->interleave(mask),
+                                  storage.bytes);
+    };
     auto storePlainly = [&] {
-      if (mask && tail.inPieces && isConstant(position.stride, 1))
+      if (!mask)
+        storeAll();
+      else if (tail.spills)
+        emitIf(tail.spills, storeAll, storeMasked);
+      else if (tail.inPieces && isConstant(position.stride, 1))
         storeInPieces(all, start, storage.bytes);
-      else if (mask)
-        LLVM::MaskedStoreOp::create(b, all, start, run->interleave(mask),
-                                    storage.bytes);
       else
-        LLVM::StoreOp::create(b, all, start, storage.bytes);
+        storeMasked();
     };
     if (!stream)
       return storePlainly();
@@ -344,7 +352,18 @@ void Emitter::emitLoad(skc::LoadOp load) {
        choose(condition, [&] { return read(array, element, position); }, fill));
 }
 
+Value Emitter::getSpillCondition(skc::StoreOp store) {
+  // Since it was scheduled, a result may have been put over what later rows
+  // read.
+  if (!store.getSpills() || task->getKernel().overwritesAny())
+    return {};
+  auto entries = store->getParentOfType<skc::LoopOp>();
+  return getUniform(entries.getIndex()) + width <=
+         readIndex(entries.getOffsets(), getRange(entries.getOuterLoop()).end);
+}
+
 void Emitter::emitStore(skc::StoreOp store) {
+  llvm::SaveAndRestore restoreSpills(tail.spills, getSpillCondition(store));
   Values parts = llvm::map_to_vector(
       store.getParts(), [&](Value part) { return widen(get(part)); });
   write(getUniform(store.getBuffer()), getElementTypeOrSelf(store.getBuffer()),

@@ -1,4 +1,4 @@
-// Gathering, prefetching and streaming. None changes a result.
+// Gathering, prefetching, streaming and spilling. None changes a result.
 
 #include "skerry/passes/Kernels.h"
 #include "skerry/passes/LaneAnalysis.h"
@@ -42,6 +42,14 @@ static void schedulePicks(skc::LoadOp load, LoopOp loop, const Tuning &tuning) {
       canOverrun = false;
   }
   load.setPicksAttr(tuning.getPicks(canOverrun));
+}
+
+/// Whether the rows of a chunk fill the buffer of `store` from left to right.
+static bool fillsRowByRow(skc::StoreOp store, LoopOp entries) {
+  LoopOp rows = entries.getOuterLoop();
+  return rows && rows.getChunks() && rows.getChunksAttr().getByEntries() &&
+         entries.getRow() == rows.getIndex() &&
+         llvm::equal(store.getIndices(), ArrayRef<Value>(entries.getIndex()));
 }
 
 namespace {
@@ -128,6 +136,8 @@ void AccessScheduler::visit(LoopOp loop, const LaneAnalysis *lanes,
     if (auto store = dyn_cast<skc::StoreOp>(op)) {
       if (stride == Stride::Unit && !loop.isRagged())
         store.setStreamAttr(tuning.getStream());
+      store.setSpills(own && tuning.shouldSpill() &&
+                      fillsRowByRow(store, loop));
       continue;
     }
     // Either the lanes gather, or they run along a row that was looked up.

@@ -63,6 +63,12 @@ def each_matrix(dtype=np.float32):
         yield name, a
 
 
+def with_values(a, values):
+    if sp.issparse(a):
+        return sp.csr_array((values, a.indices, a.indptr), a.shape)
+    return skerry.with_values(a, values)
+
+
 def with_layout(a, format, index):
     a = a.asformat(format, copy=True)
     if format == "csr":
@@ -127,6 +133,27 @@ def test_rows_with_gaps_may_be_updated_in_place(cpu):
     a, v = dict(each_matrix())["gaps"], whole(70)
     b = sp.csr_array(scattered(*a.shape, 5000), dtype=np.float32)
     np.testing.assert_array_equal(skerry.jit(function)(a.tocoo(), b, v), function(a, b, v))
+
+
+@pytest.mark.parametrize("format", ["csr", "coo"])
+@pytest.mark.parametrize("dtype", [np.float32, np.int8, np.complex128])
+def test_no_row_spills_over_the_entries_of_another(cpu, format, dtype):
+    def in_place(a, u):
+        sums = np.cumsum(a.data, dtype=dtype)
+        b = with_values(a, sums)
+        return b * u[:, None]
+
+    functions = [
+        lambda a, u: a * u[:, None],
+        lambda a, u: a * a.sum(axis=1)[:, None],
+        lambda a, u: a[1:, 2:-1],
+        in_place,
+    ]
+    compiled = [*map(skerry.jit, functions)]
+    for name, a in each_matrix(dtype):
+        ours, u = with_layout(a, format, np.int32), whole(a.shape[0], dtype=dtype)
+        for function, fast in zip(functions, compiled, strict=True):
+            assert (fast(ours, u).to_scipy() != function(a, u)).nnz == 0, name
 
 
 SIZES = [
