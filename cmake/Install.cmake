@@ -29,7 +29,8 @@ skerry_install_headers(compiler
   ir/Scalar.h)
 
 set_target_properties(SkerryRuntime PROPERTIES EXPORT_NAME Runtime)
-install(TARGETS SkerryRuntime EXPORT SkerryRuntimeTargets
+set_target_properties(SkerrySolvers PROPERTIES EXPORT_NAME Solvers)
+install(TARGETS SkerryRuntime SkerrySolvers EXPORT SkerryRuntimeTargets
   LIBRARY DESTINATION lib COMPONENT runtime
   INCLUDES DESTINATION include)
 install(EXPORT SkerryRuntimeTargets NAMESPACE Skerry::

@@ -42,5 +42,6 @@ function(skerry_add_library name program)
     set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
   endif()
   target_include_directories(${name} INTERFACE "$<BUILD_INTERFACE:${folder}>")
-  target_link_libraries(${name} PUBLIC Skerry::Runtime PRIVATE -lm)
+  target_link_libraries(${name} PUBLIC Skerry::Runtime PRIVATE -lm
+    -Wl,--push-state,--as-needed Skerry::Solvers -Wl,--pop-state)
 endfunction()

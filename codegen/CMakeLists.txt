@@ -16,6 +16,7 @@ skerry_component(SkerryCodegen
     ForkGuard.cpp
     Image.cpp
     Jit.cpp
+    Libraries.cpp
     Nesting.cpp
     Objects.cpp
     Passes.cpp
@@ -30,6 +31,8 @@ target_link_libraries(Skerry
   PUBLIC SkerryRuntime
   PRIVATE SkerryIR SkerryDialect SkerryPasses SkerryMath SkerryCodegen
           ${CMAKE_DL_LIBS})
+# The JIT opens it if a program solves.
+add_dependencies(Skerry SkerrySolvers)
 # The build ID tells one build's cached code from another's.
 target_link_options(Skerry PRIVATE LINKER:--build-id=sha1)
 set_target_properties(Skerry PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})

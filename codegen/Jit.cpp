@@ -1,5 +1,7 @@
 #include "skerry/codegen/Jit.h"
 
+#include "skerry/codegen/Libraries.h"
+
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
 #include "llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h"
@@ -11,6 +13,11 @@ using namespace llvm;
 
 namespace {
 
+void *getSolvers() {
+  static void *library = dlopen(skerry::findSolvers().c_str(), RTLD_LAZY);
+  return library;
+}
+
 /// Finds the runtime and the math libraries. ORC's own generator sees only the
 /// global scope, which they are not in when a Python module loads Skerry.
 class LinkedLibraries : public orc::DefinitionGenerator {
@@ -20,7 +27,9 @@ class LinkedLibraries : public orc::DefinitionGenerator {
     static void *vectorMath = dlopen(LIBMVEC_SO, RTLD_LAZY);
     orc::SymbolMap found;
     for (const orc::SymbolStringPtr &name : make_first_range(names))
-      for (void *library : {vectorMath, RTLD_DEFAULT})
+      for (void *library :
+           {(*name).starts_with(skerry::solverPrefix) ? getSolvers() : vectorMath,
+            RTLD_DEFAULT})
         if (void *address = dlsym(library, (*name).str().c_str()))
           found.try_emplace(name, orc::ExecutorAddr::fromPtr(address),
                             JITSymbolFlags::Exported);

@@ -1,5 +1,6 @@
 #include "skerry/codegen/Standalone.h"
 
+#include "skerry/codegen/Libraries.h"
 #include "skerry/codegen/Targets.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -159,11 +160,12 @@ skerry::Result<std::string> skerry::exportFunctions(Module &module,
                                                     StringRef library,
                                                     ArrayRef<Export> exports) {
   // With weak imports the library loads beside an older runtime, and can say
-  // so.
+  // so. But the linker would leave out the solvers for them.
   for (GlobalValue &global : module.global_values())
     if (!global.isDeclaration() && !global.hasLocalLinkage())
       global.setLinkage(GlobalValue::InternalLinkage);
-    else if (global.isDeclaration() && global.getName().starts_with("skerry"))
+    else if (global.isDeclaration() && global.getName().starts_with("skerry") &&
+ !global.getName().starts_with(solverPrefix))
       global.setLinkage(GlobalValue::ExternalWeakLinkage);
 
   GuardBuilder builder(module, target);

@@ -7,6 +7,7 @@ skerry_tablegen(SkerryOpsIncGen Ops.td
 
 skerry_component(SkerryDialect
   SOURCES
+    Callers.cpp
     Folders.cpp
     Gradient.cpp
     OpBase.cpp
@@ -15,6 +16,7 @@ skerry_component(SkerryDialect
     internal/BufferOps.cpp
     internal/Buffers.cpp
     internal/CheckBuilder.cpp
+    internal/ControlFlow.cpp
     internal/Ops.cpp
     internal/VerifyFunction.cpp
     internal/VerifyKernel.cpp
@@ -22,9 +24,13 @@ skerry_component(SkerryDialect
     primitive/Folders.cpp
     primitive/Ops.cpp
     primitive/Verifiers.cpp
+    rules/EinsumRules.cpp
     rules/ElementwiseRules.cpp
     rules/Expr.cpp
+    rules/FunctionRules.cpp
+    rules/Functions.cpp
     rules/IndexRules.cpp
+    rules/Krylov.cpp
     rules/LossRules.cpp
     rules/OrderRules.cpp
     rules/PrimitiveRules.cpp
@@ -33,6 +39,7 @@ skerry_component(SkerryDialect
     rules/Rules.cpp
     rules/ShapeRules.cpp
     rules/SoftmaxRules.cpp
+    rules/SolverRules.cpp
     rules/SparseRules.cpp
     rules/UpstreamRules.cpp
   DEPENDS

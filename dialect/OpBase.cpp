@@ -204,7 +204,7 @@ LogicalResult skerry::verifyStrictAttributes(Operation *op) {
       return error;
     }
     if (!Scalar::isScalar(attr.getValue()) || attr.getName() == "axis" ||
-        attr.getName() == "step")
+        attr.getName() == "step" || isa<SymbolUserOpInterface>(op))
       continue;
     auto type = dyn_cast<IntegerType>(getElementTypeOrSelf(op->getResult(0)));
     if (type && !Scalar(attr.getValue()).fits(type))

@@ -4,6 +4,7 @@
 
 #include "mlir/IR/OpDefinition.h"
 #include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/SymbolTable.h"
 
 namespace skerry {
 
@@ -15,6 +16,8 @@ void printCall(mlir::OpAsmPrinter &printer, mlir::Operation *op,
 
 mlir::LogicalResult verifyStrictAttributes(mlir::Operation *op);
 mlir::LogicalResult verifyFitsInference(mlir::Operation *op);
+mlir::LogicalResult verifyCaller(mlir::Operation *op,
+                                 mlir::SymbolTableCollection &symbols);
 
 namespace trait {
 

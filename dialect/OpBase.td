@@ -2,6 +2,7 @@
 #define SKERRY_DIALECT_OPBASE_TD
 
 include "mlir/IR/OpBase.td"
+include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "skerry/ir/Dialect.td"
@@ -53,6 +54,8 @@ def Skerry_Scalar : Attr<CPred<"::skerry::Scalar::isScalar($_self)">,
 class Skerry_ScalarOr<string value>
     : DefaultValuedOptionalAttr<Skerry_Scalar, value>;
 class Skerry_FlagOr<string value> : DefaultValuedOptionalAttr<BoolAttr, value>;
+defvar Skerry_Count = ConfinedAttr<I64Attr, [IntNonNegative]>;
+defvar Skerry_PositiveCount = ConfinedAttr<I64Attr, [IntPositive]>;
 
 //===----------------------------------------------------------------------===//
 // Ops
@@ -123,6 +126,19 @@ class Skerry_InferredOp<string mnemonic, list<Trait> traits = [],
       return ::llvm::all_of_zip(inferred, written, }] # fits # [{);
     }
   }] # moreDefinitions;
+}
+
+// A tensor op whose result types follow from the functions that it names.
+class Skerry_CallerOp<string mnemonic>
+    : Skerry_Op<mnemonic, [DeclareOpInterfaceMethods<CallerOpInterface>,
+                           DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let results = (outs Variadic<Skerry_Tensor<>>:$outputs);
+  let definitions = [{
+    ::llvm::LogicalResult
+    $cppClass::verifySymbolUses(::mlir::SymbolTableCollection &symbols) {
+      return ::skerry::verifyCaller(*this, symbols);
+    }
+  }];
 }
 
 def Skerry_Elementwise : DeclareOpInterfaceMethods<ElementwiseOpInterface>;

@@ -102,4 +102,16 @@ def Skerry_MaskAsOp : Skerry_InferredOp<"mask_as"> {
   let inference = "infer.sample(op.getX(), op.getMask())";
 }
 
+def Skerry_PruneOp : Skerry_InferredOp<"prune"> {
+  let summary = "x with only the entries for which `keep` is true";
+  let details = "    `keep` has a cell for each entry, in row-major order.";
+  let example = [{%y = skerry.prune(%x, %keep)
+        : (tensor<4x8xf32, #skerry.csr<i32>>, tensor<?xi1>)
+        -> tensor<4x8xf32, #skerry.csr<i32>>}];
+
+  let arguments = (ins Skerry_Sparse<>:$x, 1DTensorOf<[I1]>:$keep);
+  let results = (outs Skerry_Sparse<>:$result);
+  let inference = "op.getX().getType()";
+}
+
 #endif // SKERRY_DIALECT_SPARSEOPS_TD

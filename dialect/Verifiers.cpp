@@ -5,7 +5,6 @@
 #include "skerry/ir/TensorTypes.h"
 
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace skerry;
@@ -79,61 +78,4 @@ LogicalResult FromCooOp::verify() {
     return emitOpError("needs indices of type ")
            << wanted << ", but got " << indices;
   return verifyExtents(*this, getExtents());
-}
-
-/// Checks that `given` can be `wanted`, as the `noun`s of `op`.
-static LogicalResult verifyTypes(Operation *op, StringRef noun, TypeRange given,
-                                 TypeRange wanted) {
-  if (given.size() != wanted.size())
-    return op->emitOpError("needs ")
-           << wanted.size() << " " << noun << "s, but has " << given.size();
-  for (auto [position, have, want] : llvm::enumerate(given, wanted))
-    if (!areCompatible(have, want))
-      return op->emitOpError("needs the type ")
-             << want << " for " << noun << " " << position << ", but got "
-             << have;
-  return success();
-}
-
-LogicalResult GradOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  auto callee = symbols.lookupNearestSymbolFrom<FunctionOpInterface>(
-      *this, getCalleeAttr());
-  if (!callee)
-    return emitOpError("names no function: ") << getCalleeAttr();
-  ArrayRef<Type> arguments = callee.getArgumentTypes();
-  TypeRange operands = getInputs().getTypes();
-  if (failed(verifyTypes(*this, "argument",
-                         operands.take_front(arguments.size()), arguments)))
-    return failure();
-
-  SmallVector<Type> results(callee.getResultTypes());
-  SmallVector<bool> seen(arguments.size());
-  for (int64_t position : getWrt()) {
-    if (position < 0 || position >= std::ssize(arguments))
-      return emitOpError("asks for the gradient of argument ")
-             << position << ", but there are " << arguments.size();
-    if (std::exchange(seen[position], true))
-      return emitOpError("asks twice for the gradient of argument ")
-             << position;
-    if (!isInexact(arguments[position]))
-      return emitOpError("asks for the gradient of argument ")
-             << position << ", but " << arguments[position]
-             << " holds integers";
-    results.push_back(arguments[position]);
-  }
-  if (failed(verifyTypes(*this, "result", getResultTypes(), results)))
-    return failure();
-
-  TypeRange seeds = operands.drop_front(arguments.size());
-  if (seeds.empty())
-    return success();
-  // A seed is sampled by coordinate, so its format does not matter.
-  auto getDenseTypes = [](auto types) {
-    return llvm::map_to_vector(types, [](Type type) -> Type {
-      return cast<RankedTensorType>(type).dropEncoding();
-    });
-  };
-  return verifyTypes(*this, "seed", getDenseTypes(seeds),
-                     getDenseTypes(llvm::make_filter_range(
-                         callee.getResultTypes(), isInexact)));
 }

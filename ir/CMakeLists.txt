@@ -10,6 +10,7 @@ skerry_tablegen(SkerryInterfacesIncGen Interfaces.td
 
 skerry_component(SkerryIR
   SOURCES
+    Callees.cpp
     ComplexMath.cpp
     Element.cpp
     Formats.cpp

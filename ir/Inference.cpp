@@ -535,8 +535,6 @@ Tensor Inference::matmul(Value a, Value b) const {
   Tensor left = getTensorType(a), right = getTensorType(b);
   if (!checkElements(left, right))
     return {};
-  if (isSparse(left) && isSparse(right))
-    return fail("takes at most one sparse operand; use skerry.to_dense");
   int64_t rank = left.getRank();
   bool vector = right.getRank() == 1 && (rank == 2 || !isSparse(right));
   if ((rank != 2 && rank != 3) || (!vector && right.getRank() != rank))
@@ -551,7 +549,10 @@ Tensor Inference::matmul(Value a, Value b) const {
   Shape shape(left.getShape().drop_back());
   if (!vector)
     shape.push_back(right.getShape().back());
-  return Tensor::get(shape, left.getElementType());
+  Format format;
+  if (isSparse(left) && isSparse(right))
+    format = getProductFormat({a, b}, std::ssize(shape));
+  return Tensor::get(shape, left.getElementType(), format.getEncoding());
 }
 
 Tensor Inference::maskedMatmul(Value a, Value b, Value mask) const {
@@ -565,6 +566,69 @@ Tensor Inference::maskedMatmul(Value a, Value b, Value mask) const {
     return fail("needs a mask of shape ", print(product.getShape()),
                 ", but got ", type);
   return type.clone(product.getElementType());
+}
+
+Subscripts::Subscripts(StringRef text) {
+  StringRef given;
+  std::tie(given, result) = text.split("->");
+  given.split(factors, ',');
+}
+
+Tensor Inference::einsum(ValueRange factors, StringRef text) const {
+  Subscripts subscripts(text);
+  if (!text.contains("->") || subscripts.factors.size() != factors.size())
+    return fail("needs subscripts for ", factors.size(),
+                " operands and, after '->', for the result");
+  DenseMap<int, int64_t> extents;
+  std::string stored;
+  for (auto [factor, letters] : llvm::zip(factors, subscripts.factors)) {
+    Tensor type = getTensorType(factor);
+    if (!checkElements(getTensorType(factors.front()), type))
+      return {};
+    if (std::ssize(letters) != type.getRank() ||
+        !llvm::all_of(letters, llvm::isAlpha))
+      return fail("needs a letter for each axis of ", type, ", but got '",
+                  letters, "'");
+    for (auto [letter, extent] : llvm::zip(letters, type.getShape())) {
+      int64_t &known = extents.try_emplace(letter, extent).first->second;
+      if (!mayEqual(known, extent))
+        return fail("has the extents ", known, " and ", extent, " for '",
+                    Twine(letter), "'");
+      known = std::max(known, extent);
+    }
+    stored += isSparse(type) ? letters : "";
+  }
+  Shape shape;
+  for (char letter : subscripts.result) {
+    if (!extents.contains(letter) || subscripts.result.count(letter) > 1)
+      return fail("needs letters of the operands, each once, for the result");
+    shape.push_back(extents.at(letter));
+  }
+  Format format;
+  if (shape.size() > 1 &&
+      subscripts.result.find_first_not_of(stored) == StringRef::npos) {
+    format = getProductFormat(factors, std::ssize(shape));
+    format.kind = shape.size() == 2 ? format.kind : SKERRY_COO;
+  }
+  return make(shape, getElementTypeOrSelf(factors.front()),
+              format.getEncoding());
+}
+
+Tensor Inference::solve(Value a, Value b) const {
+  Tensor matrix = getTensorType(a), rhs = getTensorType(b);
+  if (!checkElements(matrix, rhs))
+    return {};
+  Integers shape = matrix.getShape();
+  if (shape.size() < 2 || (isSparse(matrix) && shape.size() > 2) ||
+      !mayEqual(shape.back(), shape.drop_back().back()))
+    return fail("needs a square matrix or a dense batch of them, but got ",
+                matrix);
+  if (!mayEqual(shape.drop_back(), rhs.getRank() == 1
+                                       ? rhs.getShape()
+                                       : rhs.getShape().take_front(
+                                             std::max<int64_t>(rhs.getRank(), 1) - 1)))
+    return fail("cannot solve ", matrix, " for ", rhs);
+  return rhs;
 }
 
 Tensor Inference::softmax(Value x) const {

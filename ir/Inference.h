@@ -9,6 +9,14 @@
 
 namespace skerry {
 
+/// Einstein's notation, as in "ij,jk->ik", taken apart.
+struct Subscripts {
+  explicit Subscripts(llvm::StringRef text);
+
+  llvm::SmallVector<llvm::StringRef> factors;
+  llvm::StringRef result;
+};
+
 /// Infers one op's result type from its operands. A rule that fails reports
 /// why, if there is a location, and returns null.
 class Inference {
@@ -67,6 +75,8 @@ public:
   Tensor sample(Value x, Value like) const;
   Tensor matmul(Value a, Value b) const;
   Tensor maskedMatmul(Value a, Value b, Value mask) const;
+  Tensor einsum(ValueRange factors, llvm::StringRef text) const;
+  Tensor solve(Value a, Value b) const;
   Tensor softmax(Value x) const;
 
 private:

@@ -7,6 +7,8 @@
 
 namespace skerry {
 
+class Callees;
+
 /// Internal. How the operands of an elementwise op line up. From `Broadcast`
 /// on, dense operands stretch as in NumPy.
 enum class Pairing {

@@ -42,6 +42,18 @@ def CompositeOpInterface : Skerry_OpInterface<"CompositeOpInterface"> {
   ];
 }
 
+def CallerOpInterface : Skerry_OpInterface<"CallerOpInterface"> {
+  let description = "Internal. An op that runs functions, which it names.";
+  let methods = [
+    InterfaceMethod<[{
+        The result types on `operands`, which stand for its own. If there are
+        none, it says why.
+      }],
+      "::mlir::FailureOr<::llvm::SmallVector<::mlir::Type>>", "inferResults",
+      (ins "::mlir::ValueRange":$operands, "::skerry::Callees &":$callees)>
+  ];
+}
+
 def LinearOpInterface : Skerry_OpInterface<"LinearOpInterface"> {
   let description = [{
     Internal. An op that may only move, add and negate the elements of its

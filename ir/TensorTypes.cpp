@@ -134,3 +134,17 @@ SmallVector<bool> skerry::getReducedAxes(ArrayRef<int64_t> axes, int64_t rank) {
     reduced[axis] = true;
   return reduced;
 }
+
+Format skerry::getProductFormat(ValueRange factors, int64_t rank) {
+  Format format;
+  for (Type type : factors.getTypes()) {
+    Format own = Format::of(type);
+    if (!format.index)
+      format = {own.kind, own.index};
+    else if (own.index && own.index.isInteger(64))
+      format.index = own.index;
+  }
+  if (rank != 2 && rank != 3)
+    format.kind = SKERRY_COO;
+  return format;
+}

@@ -5,7 +5,7 @@
 #include "skerry/ir/Formats.h"
 #include "skerry/runtime/Runtime.h"
 
-#include "mlir/IR/Value.h"
+#include "mlir/IR/ValueRange.h"
 
 namespace skerry {
 
@@ -40,6 +40,10 @@ bool isInexact(mlir::Type type);
 mlir::Type getRealType(mlir::Type element);
 /// The type that arithmetic on `element` is done in: f32 for the half types.
 mlir::Type getComputeType(mlir::Type element);
+
+/// That of a sparse product of `factors` that has `rank` axes: as far as it can,
+/// the first sparse one's, with the widest of their index types.
+Format getProductFormat(mlir::ValueRange factors, int64_t rank);
 
 /// Whether two types can differ only in how static their extents are.
 bool areCompatible(mlir::Type a, mlir::Type b);

@@ -4,6 +4,7 @@ skerry_tablegen(SkerryPassesIncGen Passes.td
 skerry_component(SkerryPasses
   SOURCES
     CleanUp.cpp
+    DeadCode.cpp
     Explain.cpp
     Kernels.cpp
     LaneAnalysis.cpp
@@ -13,11 +14,20 @@ skerry_component(SkerryPasses
     cost/Tuning.cpp
     decompose/Decompose.cpp
     decompose/LineUp.cpp
+    decompose/Loops.cpp
+    differentiate/Activity.cpp
     differentiate/Backward.cpp
+    differentiate/BackwardRegions.cpp
+    differentiate/Batch.cpp
+    differentiate/BatchNumbers.cpp
+    differentiate/BatchPrimitives.cpp
+    differentiate/BatchRegions.cpp
     differentiate/Differentiate.cpp
+    differentiate/Forward.cpp
     differentiate/Masks.cpp
     differentiate/Order.cpp
     differentiate/SampledProducts.cpp
+    differentiate/Sweep.cpp
     emit/Caches.cpp
     emit/Chunks.cpp
     emit/ControlFlow.cpp
@@ -28,6 +38,7 @@ skerry_component(SkerryPasses
     emit/Memory.cpp
     emit/Pairs.cpp
     emit/Panels.cpp
+    emit/Product.cpp
     emit/Rows.cpp
     emit/RuntimeCalls.cpp
     emit/Scan.cpp
@@ -53,16 +64,21 @@ skerry_component(SkerryPasses
     simplify/Broadcasts.cpp
     simplify/Sampling.cpp
     simplify/Simplify.cpp
+    simplify/SparseProducts.cpp
     simplify/Transposes.cpp
     split/Boundaries.cpp
     split/Buffers.cpp
     split/Contractions.cpp
     split/Elements.cpp
+    split/Hoisting.cpp
     split/Indexing.cpp
+    split/Invariants.cpp
     split/KernelBuilder.cpp
     split/Layout.cpp
     split/Patterns.cpp
     split/Reductions.cpp
+    split/Solves.cpp
+    split/SparseProducts.cpp
     split/SplitSparse.cpp
     split/SplitTensor.cpp
     split/Splitter.cpp

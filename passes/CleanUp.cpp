@@ -1,9 +1,9 @@
 #include "skerry/passes/CleanUp.h"
 
 #include "skerry/dialect/internal/Ops.h"
+#include "skerry/passes/DeadCode.h"
 
 #include "mlir/IR/Dominance.h"
-#include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -28,8 +28,9 @@ void skerry::cleanUp(Operation *root, const FrozenRewritePatternSet &patterns,
   IRRewriter rewriter(root->getContext());
   DominanceInfo dominance;
   eliminateCommonSubExpressions(rewriter, dominance, root);
-  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op != root && (isPassedCheck(op) || isOpTriviallyDead(op)))
+  root->walk([&](Operation *op) {
+    if (isPassedCheck(op))
       op->erase();
   });
+  removeDeadCode(root);
 }

@@ -163,6 +163,10 @@ static void printLoops(Block &block, raw_ostream &os, unsigned indent) {
       endLine(scan.getLanes() ? Phrases{describeLanes(scan.getLanesAttr())}
                               : Phrases());
     }
+    if (auto product = dyn_cast<skc::ProductOp>(op))
+      os.indent(indent) << "sparse product, for "
+                        << describe(skc::getExtents(product.getBuffer())[0])
+                        << '\n';
     auto loop = dyn_cast<skc::LoopOp>(op);
     if (!loop)
       continue;
@@ -252,7 +256,7 @@ void skerry::explainAsText(ModuleOp module, raw_ostream &os) {
       os << '\n' << getName(kernel) << ", from " << describeLines(kernel);
       for (Operation *op = kernel->getParentOp(); op != function;
            op = op->getParentOp())
-        os << ", in " << op->getName();
+        os << ", in " << (isa<skc::RepeatOp>(op) ? "a loop" : "a branch");
       os << '\n';
       if (std::optional<StringRef> reason = kernel.getApart()) {
         os << "  apart";

@@ -11,37 +11,54 @@ add_library(SkerryRuntime SHARED
   internal/Cache.cpp
   internal/Cancellation.cpp
   internal/Check.cpp
+  internal/Compact.cpp
   internal/Container.cpp
   internal/Context.cpp
   internal/Donations.cpp
   internal/Entries.cpp
   internal/Error.cpp
   internal/Executor.cpp
+  internal/Foreign.cpp
   internal/Frame.cpp
   internal/FramePatterns.cpp
   internal/Keys.cpp
   internal/Lock.cpp
   internal/Mapping.cpp
   internal/Merge.cpp
+  internal/Multiply.cpp
   internal/Pattern.cpp
   internal/Reshape.cpp
   internal/Select.cpp
   internal/Sort.cpp
   internal/Survey.cpp
+  internal/Tapes.cpp
   internal/Tensor.cpp
   internal/Transpose.cpp
   internal/Types.cpp
   internal/Values.cpp
   internal/Workers.cpp)
 
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/internal/Exports.map)
-set_target_properties(SkerryRuntime PROPERTIES
-  # The ABI only grows, so this never changes.
-  SOVERSION 1
-  CXX_VISIBILITY_PRESET hidden
-  LINK_DEPENDS ${exports})
-target_compile_options(SkerryRuntime PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 target_link_libraries(SkerryRuntime PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-# Worker threads run this library's code for good, so it is never unloaded.
-target_link_options(SkerryRuntime PRIVATE
-  LINKER:--version-script=${exports} LINKER:-z,nodelete)
+
+# Only programs that solve need this one, whose header is Solvers.h.
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+add_library(SkerrySolvers SHARED
+  solvers/Dense.cpp
+  solvers/Solvers.cpp
+  solvers/Sparse.cpp)
+target_link_libraries(SkerrySolvers PRIVATE SkerryRuntime Eigen3::Eigen)
+set_target_properties(SkerrySolvers PROPERTIES INSTALL_RPATH $ORIGIN)
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/internal/Exports.map)
+foreach(library SkerryRuntime SkerrySolvers)
+  set_target_properties(${library} PROPERTIES
+    # The ABI only grows, so this never changes.
+    SOVERSION 1
+    CXX_VISIBILITY_PRESET hidden
+    LINK_DEPENDS ${exports})
+  target_compile_options(${library} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+  # Worker threads and cached objects use their code for good, so neither is
+  # ever unloaded.
+  target_link_options(${library} PRIVATE
+    LINKER:--version-script=${exports} LINKER:-z,nodelete)
+endforeach()

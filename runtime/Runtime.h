@@ -277,13 +277,16 @@ SKERRY_API SkerryError *skerryTensorCopyAsGiven(SkerryContext *context,
 typedef struct SkerryFrame SkerryFrame;
 /* How the entries of a source become those of a derived pattern. */
 typedef struct SkerryMap SkerryMap;
+/* A number, an array or a pattern for each trip of a loop. */
+typedef struct SkerryTape SkerryTape;
 
 /* Null when out of memory; skerryFrameEnd accepts that. */
 SKERRY_API SkerryFrame *skerryFrameBegin(SkerryContext *context);
 /* Hands the results over if nothing failed; otherwise returns the error. */
 SKERRY_API SkerryError *skerryFrameEnd(SkerryFrame *frame,
                                        SkerryTensor **results);
-/* Records a failure. Each `{}` in `message` stands for the next value. */
+/* Records a failure. Each `{}` in `message` stands for the next value, and each
+ * `{:g}` for the double that has its bits. */
 SKERRY_API void skerryFrameFail(SkerryFrame *frame, const char *where,
                                 const char *message, const int64_t *values);
 /* Returns null once the call has failed or is cancelled. A loop that may run
@@ -331,6 +334,24 @@ SKERRY_API const void *skerryFrameResult(SkerryFrame *frame,
 SKERRY_API void *skerryFrameAllocate(SkerryFrame *frame, const char *where,
                                      int64_t elementBytes, int64_t rank,
                                      const int64_t *extents);
+
+SKERRY_API SkerryTape *skerryFrameTape(SkerryFrame *frame, const char *where);
+/* These fill a place of the tape, in any order but only once, and return the
+ * tape. The second takes over one of the frame's references. */
+SKERRY_API SkerryTape *skerryFrameTapeNumber(SkerryFrame *frame,
+                                             const char *where,
+                                             SkerryTape *tape, int64_t position,
+                                             int64_t number);
+SKERRY_API SkerryTape *skerryFrameTapeHeld(SkerryFrame *frame,
+                                           const char *where, SkerryTape *tape,
+                                           int64_t position, const void *held);
+/* The number, or the address, which lives as long as the tape. */
+SKERRY_API int64_t skerryTapeRead(const SkerryTape *tape, int64_t position);
+/* Copies `row` into `stack`, and releases it. An empty stack is first replaced
+ * by one of `count` such rows. Returns the stack. */
+SKERRY_API void *skerryFrameStack(SkerryFrame *frame, const char *where,
+                                  void *stack, int64_t count, int64_t position,
+                                  const void *row, int64_t rowBytes);
 
 typedef void (*SkerryChunkBody)(void *captures, int64_t chunk, void *scratch);
 /* Runs each chunk once; a single chunk runs on the calling thread. Bodies that
@@ -416,6 +437,21 @@ SKERRY_API SkerryPattern *skerryFrameExpand(SkerryFrame *frame,
 SKERRY_API SkerryPattern *
 skerryFrameMerge(SkerryFrame *frame, const char *where, SkerryPattern *left,
                  SkerryPattern *right, int64_t intersect);
+/* The cells in which the product of two matrices, or of two batches of them,
+ * has a term. Unless `mask` is null, only those that it has too. A result that
+ * overflows its index type or memory is refused before it is made. */
+SKERRY_API SkerryPattern *
+skerryFrameMultiply(SkerryFrame *frame, const char *where, SkerryPattern *left,
+                    SkerryPattern *right, SkerryPattern *mask, int64_t format,
+                    int64_t index);
+/* Such operands and any cells of their product, as three CSR matrices with the
+ * same entries in the same order, whose extents are within a few times those
+ * entries. Gives number `which` of them, and its rows, or for the last its
+ * columns. */
+SKERRY_API SkerryPattern *
+skerryFrameCompact(SkerryFrame *frame, const char *where, SkerryPattern *left,
+                   SkerryPattern *right, SkerryPattern *product, int64_t which,
+                   int64_t *extent);
 /* The cells of a dense array of bytes that are not 0. */
 SKERRY_API SkerryPattern *
 skerryFrameNonzeros(SkerryFrame *frame, const char *where, const uint8_t *mask,
@@ -463,6 +499,23 @@ SKERRY_API const void *skerryFrameMapTargets(SkerryFrame *frame,
 SKERRY_API const void *skerryFrameMapOffsets(SkerryFrame *frame,
                                              const char *where, SkerryMap *map,
                                              int64_t *longest);
+
+/* ---- For libraries that generated code calls, such as that of Solvers.h --- */
+
+typedef void (*SkerryDestructor)(void *object);
+
+/* Records a failure that has a SkerryStatus, and a message as it stands. */
+SKERRY_API void skerryFrameFailWith(SkerryFrame *frame, const char *where,
+                                    int64_t status, const char *message);
+/* Has the frame hold `object`, and returns it. On failure it is destroyed. */
+SKERRY_API void *skerryFrameAdopt(SkerryFrame *frame, const char *where,
+                                  void *object, SkerryDestructor destroy);
+/* Caches `object` on the pattern, or destroys it if the key has one already. */
+SKERRY_API void skerryPatternKeep(SkerryPattern *pattern, int64_t key,
+                                  void *object, int64_t bytes,
+                                  SkerryDestructor destroy);
+/* Hands it back, to one caller alone. Null if there is none. */
+SKERRY_API void *skerryPatternTake(SkerryPattern *pattern, int64_t key);
 
 #ifdef __cplusplus
 }

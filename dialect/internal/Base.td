@@ -24,10 +24,11 @@ def Skc_Dialect : Dialect {
       element once. Its kernel stands in the block that made the buffer.
     - An element is read only after it is written. In the writer's own loops, an
       iteration reads only what that same iteration wrote.
-    - A block owns what it allocates or derives, and what `scf.for`, `scf.while`
-      and `scf.if` carry into it. It may give each up once: to such an op, to a
-      `pack`, a `reuse` or a `release`. A carried buffer is used through a
-      `view`, and an initial one is used by nothing else.
+    - A block owns what it allocates or derives, and what a loop or a branch
+      carries into it. It may give each up once: to such an op, to a `pack`, a
+      `reuse` or a `release`. What it reads from a tape is only borrowed. A
+      carried buffer is used through a `view`, and an initial one is used by
+      nothing else.
 
     It cannot see, and takes on trust, that loads are in bounds, that a view has
     as many elements as its source, and that the loops around a ragged loop
@@ -50,6 +51,28 @@ def Skc_Pattern : Skc_EncodedType<"Pattern", "pattern"> {
 
 def Skc_Map : Skc_EncodedType<"Map", "map"> {
   let summary = "How some entries become those of a derived pattern";
+}
+
+def Skc_Tape : TypeDef<Skc_Dialect, "Tape"> {
+  let summary = "A value for each trip of a loop, each with a shape of its own";
+  let mnemonic = "tape";
+  let parameters = (ins "::mlir::Type":$element);
+  let assemblyFormat = "`<` $element `>`";
+}
+
+def Skc_Factors : TypeDef<Skc_Dialect, "Factors"> {
+  let summary = "Matrices, made ready for solving";
+  let mnemonic = "factors";
+}
+
+// As SkerryStructure.
+def Skc_Structure : I32EnumAttr<"Structure", "the cells of a matrix that count", [
+  I32EnumAttrCase<"General", 0, "general">,
+  I32EnumAttrCase<"Lower", 1, "lower">,
+  I32EnumAttrCase<"Upper", 2, "upper">,
+  I32EnumAttrCase<"UnitLower", 3, "unit_lower">,
+  I32EnumAttrCase<"UnitUpper", 4, "unit_upper">]> {
+  let cppNamespace = "::skerry::skc";
 }
 
 def Skc_Combiner : I32EnumAttr<"Combiner", "how many values become one", [

@@ -55,14 +55,14 @@ def Skc_ReuseOp : Skc_BufferOp<"reuse", (ins Arg<Skc_Buffer, "", [MemFree]>:$sou
 }
 
 def Skc_RetainOp : Skc_Op<"retain", [AllTypesMatch<["pattern", "result"]>]> {
-  let summary = "A further reference to a pattern, for an `scf` op to carry";
+  let summary = "A further reference to a pattern, for a loop or a branch to carry";
   let arguments = (ins Skc_Pattern:$pattern);
   let results = (outs Res<Skc_Pattern, "", [MemAlloc]>:$result);
   let assemblyFormat = "$pattern attr-dict `:` qualified(type($pattern))";
 }
 
 def Skc_ReleaseOp : Skc_Op<"release"> {
-  let summary = "Ends the life of a buffer, a pattern or a map";
+  let summary = "Ends the life of something that its block owns";
   let arguments = (ins Arg<AnyType, "", [MemFree]>:$value);
   let assemblyFormat = "$value attr-dict `:` type($value)";
 }
@@ -124,7 +124,10 @@ def Skc_PackOp : Skc_Op<"pack", [AttrSizedOperandSegments]> {
 
 def Skc_RequireOp : Skc_Op<"require"> {
   let summary = "Fails the call unless the condition holds";
-  let description = "Each `{}` in the message stands for the next value.";
+  let description = [{
+    Each `{}` in the message stands for the next value, and each `{:g}` for the
+    `f64` that has its bits.
+  }];
   let arguments = (ins I1:$condition, StrAttr:$message, Variadic<I64>:$values);
   let assemblyFormat = "$condition `,` $message `(` $values `)` attr-dict";
   let hasVerifier = 1;

@@ -1,7 +1,6 @@
 #include "skerry/dialect/internal/Buffers.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -12,18 +11,23 @@ using namespace skerry::skc;
 // Ownership
 //===----------------------------------------------------------------------===//
 
+bool skc::isResource(Type type) {
+  return isa<MemRefType, PatternType, MapType, TapeType, FactorsType>(type);
+}
+
 bool skc::isOwned(Value value) {
-  if (!isa<MemRefType, PatternType, MapType>(value.getType()))
+  if (!isResource(value.getType()))
     return false;
   if (Operation *op = value.getDefiningOp())
     return !isa<ValuesOfOp, PatternOfOp, LiteralOp, ViewOp, ScratchOp>(op);
-  return isCarried(value);
+  auto loop = dyn_cast<RepeatOp>(value.getParentBlock()->getParentOp());
+  return loop && cast<BlockArgument>(value).getArgNumber() <= loop.getNumCarried();
 }
 
 bool skc::isExclusive(Value value) {
-  return isa<MemRefType>(value.getType()) &&
+  return isa<MemRefType>(value.getType()) && isOwned(value) &&
          (isCarried(value) ||
-          isa_and_present<AllocOp, DonationOp, ReuseOp>(value.getDefiningOp()));
+          isa<AllocOp, DonationOp, EmptyOp, ReuseOp>(value.getDefiningOp()));
 }
 
 bool skc::isCarried(Value value) {
@@ -31,12 +35,10 @@ bool skc::isCarried(Value value) {
   return isControlFlow(op ? op : value.getParentBlock()->getParentOp());
 }
 
-bool skc::isControlFlow(Operation *op) {
-  return isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op);
-}
-
-bool skc::carriesOperands(Operation *op) {
-  return isa<scf::ForOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp>(op);
+bool skc::handsOver(OpOperand &use) {
+  auto loop = dyn_cast<RepeatOp>(use.getOwner());
+  return loop ? use.getOperandNumber() <= loop.getNumCarried()
+              : isControlOrEnd(use.getOwner());
 }
 
 bool skc::isPlanned(Operation *function) {
@@ -113,6 +115,8 @@ Value skc::getWritten(Operation *op) {
     return store.getBuffer();
   if (auto scan = dyn_cast<ScanOp>(op))
     return scan.getBuffer();
+  if (auto product = dyn_cast<ProductOp>(op))
+    return product.getBuffer();
   auto scatter = dyn_cast<ScatterOp>(op);
   return scatter ? scatter.getBuffer() : Value();
 }
@@ -165,7 +169,7 @@ bool skc::readsJustBefore(LoadOp load, Operation *write) {
       return false;
     indices = scatter.getInit().getArguments();
   } else {
-    if (isa<ScanOp>(write) || load->getBlock() != write->getBlock() ||
+    if (!isa<StoreOp>(write) || load->getBlock() != write->getBlock() ||
         !load->isBeforeInBlock(write))
       return false;
     indices = cast<StoreOp>(write).getIndices();
@@ -192,15 +196,30 @@ bool skc::isInPlace(ScatterOp scatter) {
          getViewed(base.getBuffer()) == getViewed(reuse.getSource());
 }
 
-bool skc::stemsFromDonation(Value buffer) {
-  while (!(buffer = getViewed(buffer)).getDefiningOp<DonationOp>()) {
+/// The first buffer in the chain of scatters that has led to `buffer`.
+static Value getFirstBase(Value buffer) {
+  while (true) {
+    buffer = getViewed(buffer);
     auto writer = llvm::find_if(buffer.getUsers(), llvm::IsaPred<ScatterOp>);
     LoadOp base = writer == buffer.user_end()
                       ? nullptr
                       : getCopiedBase(cast<ScatterOp>(*writer));
     if (!base)
-      return false;
+      return buffer;
     buffer = base.getBuffer();
   }
-  return true;
+}
+
+bool skc::stemsFromDonation(Value buffer) {
+  return getFirstBase(buffer).getDefiningOp<DonationOp>();
+}
+
+bool skc::isTable(Value buffer) {
+  Value first = getFirstBase(buffer);
+  auto carried = dyn_cast<BlockArgument>(first);
+  if (!carried || !isOwned(carried))
+    return first.getDefiningOp<DonationOp>();
+  return llvm::any_of(carried.getOwner()->back().getOperands(), [&](Value next) {
+    return getViewed(next) != carried && getFirstBase(next) == carried;
+  });
 }

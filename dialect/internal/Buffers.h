@@ -3,25 +3,25 @@
 // Internal. Who owns a buffer, and which part of it an access touches. The
 // verifier checks by these, and the passes decide by them.
 
-#include "skerry/dialect/internal/Ops.h"
+#include "skerry/dialect/internal/ControlFlow.h"
 
 namespace skerry::skc {
 
-/// Whether `value` is a buffer, a pattern or a map that its block must give up.
+/// Whether it is the type of something that a frame holds.
+bool isResource(mlir::Type type);
+/// Whether `value` is such a thing, and its block must give it up.
 bool isOwned(mlir::Value value);
 /// Whether it is such a buffer, and not an array that a pattern shares.
 bool isExclusive(mlir::Value value);
-/// Whether it is an argument or a result of an `scf` op.
+/// Whether it is an argument or a result of a loop or a branch.
 bool isCarried(mlir::Value value);
-/// Whether `op` is one of the `scf` ops that may stand between kernels.
-bool isControlFlow(mlir::Operation *op);
-/// Whether `op` passes its operands into or out of a block of such an op.
-bool carriesOperands(mlir::Operation *op);
+/// Whether the use gives its value up to a loop or a branch.
+bool handsOver(mlir::OpOperand &use);
 /// Whether the buffers of `function` have been planned.
 bool isPlanned(mlir::Operation *function);
 
-/// The first buffer with extents of its own that `buffer` is a view of. What an
-/// `scf` op carries has none but those of its first view.
+/// The first buffer with extents of its own that `buffer` is a view of. What a
+/// loop or a branch carries has none but those of its first view.
 mlir::Value getUnreshaped(mlir::Value buffer);
 
 bool isUnit(mlir::Value extent);
@@ -33,7 +33,7 @@ bool isSameCount(mlir::ValueRange a, mlir::ValueRange b);
 
 /// The loop whose index `value` is, or null.
 LoopOp getLoopOf(mlir::Value value);
-/// The buffer that a store, a scatter or a scan writes; null for any other op.
+/// The buffer that an op in a kernel writes; null for any other op.
 mlir::Value getWritten(mlir::Operation *op);
 /// The buffer of a load or a store.
 mlir::Value getAccessed(mlir::Operation *access);
@@ -70,5 +70,8 @@ bool isInPlace(ScatterOp scatter);
 LoadOp getCopiedBase(ScatterOp scatter);
 /// Whether `buffer` is a donation, or what scatters have made of one.
 bool stemsFromDonation(mlir::Value buffer);
+/// Whether scatters should update it in place: it stems from a donation, or
+/// from a buffer that each trip of a loop scatters into.
+bool isTable(mlir::Value buffer);
 
 } // namespace skerry::skc

@@ -47,7 +47,8 @@ def Skc_KernelOp : Skc_Op<"kernel", [SingleBlock, NoTerminator,
 }
 
 def Skc_YieldOp : Skc_Op<"yield", [Pure, Terminator,
-                                   ParentOneOf<["LoopOp", "ScanOp", "ScatterOp"]>]> {
+                                   ParentOneOf<["LoopOp", "ProductOp", "ScanOp",
+                                                "ScatterOp"]>]> {
   let summary = "What one iteration gives";
   let arguments = (ins Variadic<AnyType>:$values);
   let builders = [OpBuilder<(ins), [{ /* It yields nothing. */ }]>];
@@ -200,6 +201,30 @@ def Skc_ScanOp : Skc_Op<"scan", [HasParent<"KernelOp">]> {
   }]>];
   let regions = (region SizedRegion<1>:$step);
   let assemblyFormat = "`into` $buffer attr-dict `:` type($buffer) $step";
+}
+
+def Skc_ProductOp : Skc_Op<"product", [HasParent<"KernelOp">]> {
+  let summary = "Fills a buffer with entries of a product of two sparse matrices";
+  let description = [{
+    Each matrix is its offsets and its columns, and `left` and `right` give an
+    entry's value. The result has `rows` by `columns` cells, of which it stores any.
+    It takes about `terms` multiplications.
+
+    Each row's sums are made in a table with a place for each column. A row of more
+    than `run` entries has compensated sums. A row of the right matrix that is
+    `search` times as long as the result's is searched, and not walked.
+  }];
+  let arguments = (ins Arg<MemRefRankOf<[AnyType], [1]>, "", [MemWrite]>:$buffer,
+                       Skc_Array:$left_offsets, Skc_Array:$left_columns,
+                       Skc_Array:$right_offsets, Skc_Array:$right_columns,
+                       Skc_Array:$result_offsets, Skc_Array:$result_columns,
+                       I64:$rows, I64:$columns, I64:$terms,
+                       // The schedule. Its work is that of one term.
+                       OptionalAttr<I64Attr>:$run, OptionalAttr<I64Attr>:$search,
+                       OptionalAttr<I64Attr>:$work, OptionalAttr<Skc_Chunks>:$chunks);
+  let regions = (region SizedRegion<1>:$left, SizedRegion<1>:$right);
+  let assemblyFormat =
+      "operands attr-dict `:` type(operands) `left` $left `right` $right";
 }
 
 #endif // SKERRY_DIALECT_INTERNAL_KERNELOPS_TD

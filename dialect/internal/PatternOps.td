@@ -65,6 +65,16 @@ def Skc_NonzerosOp : Skc_PatternOp<"nonzeros", "The true cells of a mask",
     (ins MemRefOf<[I1]>:$mask, Variadic<I64>:$shape),
     (outs Skc_Pattern:$result)>;
 
+def Skc_MultiplyOp : Skc_PatternOp<"multiply",
+    "The cells of a matrix product, or those of them that a mask has",
+    (ins Skc_Pattern:$lhs, Skc_Pattern:$rhs, Optional<Skc_Pattern>:$mask),
+    (outs Skc_Pattern:$result)>;
+
+def Skc_CompactOp : Skc_PatternOp<"compact",
+    "One of the three patterns of a product, as a matrix with few empty lines",
+    (ins Skc_Pattern:$lhs, Skc_Pattern:$rhs, Skc_Pattern:$product, I64Attr:$which),
+    (outs Skc_Pattern:$result, I64:$extent)>;
+
 //===----------------------------------------------------------------------===//
 // Maps
 //===----------------------------------------------------------------------===//
@@ -99,5 +109,18 @@ def Skc_MapTargetsOp : Skc_PatternOp<"map_targets",
 def Skc_MapOffsetsOp : Skc_PatternOp<"map_offsets",
     "Where the sources of each derived entry start",
     (ins Skc_Map:$map), Skc_Segments>;
+
+//===----------------------------------------------------------------------===//
+// Linear systems, which Solvers.h describes
+//===----------------------------------------------------------------------===//
+
+def Skc_FactorOp : Skc_PatternOp<"factor", "The factors of `count` square matrices",
+    (ins Skc_Buffer:$values, I64:$count, I64:$size, Optional<Skc_Pattern>:$pattern,
+         Skc_Structure:$structure),
+    (outs Skc_Factors:$result)>;
+
+def Skc_SolveOp : Skc_PatternOp<"solve", "The solutions for right-hand sides",
+    (ins Skc_Factors:$factors, Skc_Buffer:$rhs, I64:$columns, BoolAttr:$adjoint),
+    (outs Skc_Buffer:$result)>;
 
 #endif // SKERRY_DIALECT_INTERNAL_PATTERNOPS_TD

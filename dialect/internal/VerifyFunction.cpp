@@ -61,7 +61,7 @@ LogicalResult Lives::requireAlive(Operation *op, Value value) {
 }
 
 LogicalResult Lives::read(Operation *op, Value value) {
-  if (!isa<MemRefType, PatternType, MapType>(value.getType()))
+  if (!isResource(value.getType()))
     return success();
   if (isa<MemRefType>(value.getType()) && isCarried(value))
     return op->emitOpError("needs a view of a carried buffer");
@@ -83,11 +83,12 @@ LogicalResult Lives::claim(Operation *op, Value value) {
 }
 
 LogicalResult Lives::carry(Operation *op, Value value) {
-  if (isa<MapType>(value.getType()))
-    return op->emitOpError("cannot carry a map");
+  if (isa<MapType, FactorsType>(value.getType()))
+    return op->emitOpError("cannot carry a map or factors");
   bool isBuffer = isa<MemRefType>(value.getType());
   // Until planning, nothing is released, so a pattern can be shared.
-  if (!isBuffer && !(planned && isa<PatternType>(value.getType())))
+  if (!isResource(value.getType()) ||
+      (!planned && isa<PatternType>(value.getType())))
     return success();
   if (failed(claim(op, value)))
     return failure();
@@ -162,10 +163,11 @@ LogicalResult Lives::visit(Operation *op) {
                               llvm::any_of(op->getResults(), isOwned))))
     return op->emitOpError("cannot stand between kernels");
 
-  for (Value operand : op->getOperands()) {
+  for (OpOperand &use : op->getOpOperands()) {
+    Value operand = use.get();
     bool isBuffer = isa<MemRefType>(operand.getType());
     LogicalResult result = success();
-    if (carriesOperands(op)) {
+    if (handsOver(use)) {
       result = carry(op, operand);
     } else if (isa<ReleaseOp>(op)) {
       result = claim(op, operand);

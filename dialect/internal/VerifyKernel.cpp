@@ -52,15 +52,25 @@ static LogicalResult verifyCoverage(StoreOp store, bool isScheduled) {
   return success();
 }
 
+static bool matches(Region &region, size_t indices, TypeRange yielded) {
+  Block &block = region.front();
+  Type i64 = IntegerType::get(region.getContext(), 64);
+  return llvm::equal(block.getArgumentTypes(), SmallVector(indices, i64)) &&
+         isa<YieldOp>(block.back()) && block.back().getOperandTypes() == yielded;
+}
+
+static LogicalResult verifyRegions(ProductOp product) {
+  auto parts = Element::getPartTypes(getElementTypeOrSelf(product.getBuffer()));
+  if (matches(product.getLeft(), 1, parts) &&
+      matches(product.getRight(), 1, parts))
+    return success();
+  return product.emitOpError(
+      "needs `left` and `right` to yield an element for an i64");
+}
+
 static LogicalResult verifyRegions(ScatterOp scatter) {
   Type i64 = IntegerType::get(scatter.getContext(), 64);
   auto parts = Element::getPartTypes(getElementTypeOrSelf(scatter.getBuffer()));
-  auto matches = [&](Region &region, size_t indices, TypeRange yielded) {
-    Block &block = region.front();
-    return llvm::equal(block.getArgumentTypes(), SmallVector(indices, i64)) &&
-           isa<YieldOp>(block.back()) &&
-           block.back().getOperandTypes() == yielded;
-  };
   if (!matches(scatter.getInit(), 2, parts) ||
       !matches(scatter.getUpdate(), 2, parts))
     return scatter.emitOpError("needs `init` and `update` to yield an element "
@@ -93,12 +103,14 @@ static LogicalResult verifyMayHold(Operation *op, KernelOp kernel) {
            op->getDialect()) &&
        llvm::all_of(op->getResultTypes(), isScalar)))
     return success();
-  if (!isa<LoopOp, StoreOp, ScanOp, ScatterOp, ScratchOp>(op))
+  if (!isa<LoopOp, StoreOp, ProductOp, ScanOp, ScatterOp, ScratchOp>(op))
     return op->emitOpError("cannot be in a kernel");
   if (op->getParentOfType<ScatterOp>())
     return op->emitOpError("cannot be in a scatter");
   if (op->getParentOfType<ScanOp>())
     return op->emitOpError("cannot be in a scan");
+  if (op->getParentOfType<ProductOp>())
+    return op->emitOpError("cannot be in a product");
   if (auto loop = dyn_cast<LoopOp>(op))
     if (!llvm::all_of(loop.getResultTypes(), isScalar))
       return op->emitOpError("can combine only integers and floats");
@@ -125,6 +137,8 @@ static LogicalResult verifyInKernel(Operation *op, KernelOp kernel) {
     return op->emitOpError("writes a buffer of another block");
   if (auto scatter = dyn_cast<ScatterOp>(op))
     return verifyRegions(scatter);
+  if (auto product = dyn_cast<ProductOp>(op))
+    return verifyRegions(product);
   if (auto scan = dyn_cast<ScanOp>(op))
     return verifyStep(scan);
   return verifyCoverage(cast<StoreOp>(op), kernel.getName().has_value());

@@ -1,6 +1,7 @@
 // The ops that may stand in a function once it has been decomposed.
 
 #include "skerry/dialect/Ops.h"
+#include "skerry/dialect/internal/ControlFlow.h"
 #include "skerry/dialect/primitive/Ops.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -28,7 +29,7 @@ static bool isArithmetic(Operation *op) {
 static LogicalResult verifyIsLowerable(Operation *op) {
   if (isa_and_present<skp::SkpDialect>(op->getDialect()) ||
       skp::isElementwisePrimitive(op) || isArithmetic(op) ||
-      isa<skc::RequireOp, skc::RequireEqualOp, scf::YieldOp, scf::ConditionOp,
+      isa<skc::RequireOp, skc::RequireEqualOp, skc::NextOp, scf::YieldOp,
           func::ReturnOp>(op))
     return success();
   if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
@@ -47,17 +48,27 @@ static LogicalResult verifyIsLowerable(Operation *op) {
                                ? "needs a dense tensor"
                                : "must make a tensor of rank 0,")
            << " of signed integers, i1, f32 or f64";
-  if (isa<CompositeOpInterface, ElementwiseOpInterface, GradOp, func::CallOp>(
-          op))
+  if (isa<CompositeOpInterface, ElementwiseOpInterface, CallerOpInterface,
+          func::CallOp, scf::ForOp, scf::WhileOp>(op))
     return op->emitOpError("must go through skerry-differentiate and "
                            "skerry-decompose first");
-  if (!isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op))
+  if (!skc::isControlFlow(op))
     return op->emitOpError("is not an op that Skerry can compile");
+  return skp::verifyCarried(op);
+}
+
+LogicalResult skp::verifyCarried(Operation *op) {
+  for (Region &region : op->getRegions())
+    if (!region.empty() && !region.hasOneBlock())
+      return op->emitOpError("must have a body of one block");
   for (Type type : llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
-                                      llvm::to_vector(op->getResultTypes())))
-    if (!isNumber(type) && !isSupportedTensor(type))
+                                      llvm::to_vector(op->getResultTypes()))) {
+    if (auto tape = dyn_cast<skc::TapeType>(type))
+      type = tape.getElement();
+    if (!isNumber(type) && !isTensor(type))
       return op->emitOpError("carries the type ")
              << type << ", but Skerry needs its own tensors, or numbers";
+  }
   return success();
 }
 

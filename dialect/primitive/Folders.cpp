@@ -100,14 +100,20 @@ OpFoldResult ContractOp::fold(FoldAdaptor) {
 }
 
 OpFoldResult ValuesOp::fold(FoldAdaptor) {
-  auto made = getX().getDefiningOp<WithValuesOp>();
-  return made ? ifSameType(*this, made.getX()) : nullptr;
+  Operation *made = getX().getDefiningOp();
+  return isa_and_present<WithValuesOp, WithBlocksOp>(made)
+             ? ifSameType(*this, made->getOperand(0))
+             : nullptr;
 }
 
 OpFoldResult WithValuesOp::fold(FoldAdaptor) {
   auto taken = getX().getDefiningOp<ValuesOp>();
   if (taken && getPatternSource(taken.getX()) == getPatternSource(getLike()))
     return ifSameType(*this, taken.getX());
+  return skipToPatternSource(getLikeMutable());
+}
+
+OpFoldResult WithBlocksOp::fold(FoldAdaptor) {
   return skipToPatternSource(getLikeMutable());
 }
 
@@ -124,4 +130,12 @@ OpFoldResult MergeOp::fold(FoldAdaptor) {
   OpFoldResult first = skipToPatternSource(getAMutable());
   OpFoldResult second = skipToPatternSource(getBMutable());
   return first ? first : second;
+}
+
+OpFoldResult MultiplyOp::fold(FoldAdaptor) {
+  OpFoldResult changed;
+  for (OpOperand &operand : (*this)->getOpOperands())
+    if (skipToPatternSource(operand))
+      changed = getResult();
+  return changed;
 }

@@ -20,7 +20,14 @@ static ExtentSource getValuesExtent(Value sparse, int64_t axis) {
   return {sparse, type.getRank() - Format::of(type).denseDims + axis - 1};
 }
 
-static ExtentSource getContractedExtent(ContractOp op, int64_t axis) {
+static ExtentSource getBlockedExtent(WithBlocksOp op, int64_t axis) {
+  int64_t own = axis - op.getType().getRank() + op.getX().getType().getRank();
+  return own < 1 ? ExtentSource{op.getLike(), axis}
+                 : ExtentSource{op.getX(), own};
+}
+
+template <typename OpT>
+static ExtentSource getContractedExtent(OpT op, int64_t axis) {
   if (op.getLike())
     return {op.getLike(), axis};
   bool inA = llvm::is_contained(op.getALabels(), axis);
@@ -101,6 +108,8 @@ bool skp::isElementwisePrimitive(Operation *op) {
 static Value getEntrySource(Value sparse) {
   if (Value source = getPatternSource(sparse); source != sparse)
     return source;
+  if (auto blocked = sparse.getDefiningOp<WithBlocksOp>())
+    return blocked.getLike();
   Operation *op = sparse.getDefiningOp();
   return isa_and_present<FitOp, ReshapeOp, TransposeOp>(op) ? op->getOperand(0)
                                                             : Value();

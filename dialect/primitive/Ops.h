@@ -62,6 +62,9 @@ bool isSplit(mlir::func::FuncOp function);
 /// numbers and structured control flow, which is all that lowering knows.
 mlir::LogicalResult verifyOnlyPrimitives(mlir::func::FuncOp function);
 
+/// Checks that a loop or a branch has the types and the blocks that it needs.
+mlir::LogicalResult verifyCarried(mlir::Operation *op);
+
 /// One step nearer to where an extent comes from, if there is one.
 std::optional<ExtentSource> traceExtent(ExtentSource extent);
 /// All those steps.

@@ -203,9 +203,10 @@ def Skp_ContractOp
     axes. The others are summed over, and both operands have them. Axes with one
     label have one extent. A matrix product is `%a [0, 2], %b [2, 1]`.
 
-    One operand may be sparse. With `like`, only its pattern is computed.
+    With `like`, only its pattern is computed. Two sparse operands need one, and
+    two dense ones are floats or complex numbers.
   }];
-  let arguments = (ins Skerry_Tensor<Skerry_Inexact>:$a,
+  let arguments = (ins Skerry_Tensor<>:$a,
                        DenseI64ArrayAttr:$a_labels, Skerry_Tensor<>:$b,
                        DenseI64ArrayAttr:$b_labels, Optional<Skp_Sparse>:$like);
   let results = (outs Skerry_Tensor<>:$result);
@@ -215,6 +216,23 @@ def Skp_ContractOp
   }];
   let extent = "getContractedExtent(*this, axis)";
   let hasFolder = 1;
+}
+
+def Skp_SolveOp : Skp_TensorOp<"solve", [AllElementTypesMatch<["a", "b", "result"]>]> {
+  let summary = "The x for which a · x = b, or with `adjoint` aᴴ · x = b";
+  let description = [{
+    `b` is a batch of matrices, with any number of leading axes. A dense `a` has the
+    same. A sparse one has them last, as its dense axes. The parts of the elements are
+    `f32` or `f64`. This primitive does check that `a` is regular.
+  }];
+  let arguments = (ins Skerry_Tensor<Skerry_Inexact>:$a, Skerry_Dense<>:$b,
+                       Skc_Structure:$structure, UnitAttr:$adjoint);
+  let results = (outs Skerry_Dense<>:$result);
+  let assemblyFormat = [{
+    (`adjoint` $adjoint^)? $structure $a `,` $b attr-dict
+    `:` type($a) `,` type($b) `->` type($result)
+  }];
+  let extent = "{getB(), axis}";
 }
 
 //===----------------------------------------------------------------------===//
@@ -282,6 +300,15 @@ def Skp_WithValuesOp : Skp_TensorOp<"with_values", [Skp_KeepsElements]> {
   let hasFolder = 1;
 }
 
+def Skp_WithBlocksOp : Skp_TensorOp<"with_blocks", [Skp_KeepsElements]> {
+  let summary = "`with_values` for blocks of any shape, and a result in any format";
+  let arguments = (ins Skp_Dense:$x, Skp_Sparse:$like);
+  let results = (outs Skp_Sparse:$result);
+  let suffix = "`on` $like `:` type($like)";
+  let extent = "getBlockedExtent(*this, axis)";
+  let hasFolder = 1;
+}
+
 def Skp_SampleOp : Skp_TensorOp<"sample", [Skp_KeepsElements]> {
   let summary = "`broadcast`, but only at the pattern of `like`";
   let description = [{
@@ -339,6 +366,17 @@ def Skp_MergeOp : Skp_TensorOp<"merge"> {
     `:` type($a) `,` type($b) `->` type($result)
   }];
   let extent = "{getA(), axis}";
+  let hasFolder = 1;
+}
+
+def Skp_MultiplyOp : Skp_TensorOp<"multiply"> {
+  let summary = "True on the cells in which `contract` would meet two entries";
+  let description = "With `like`, only on those that it stores too, and in its format.";
+  let arguments = (ins Skp_Sparse:$a, DenseI64ArrayAttr:$a_labels, Skp_Sparse:$b,
+                       DenseI64ArrayAttr:$b_labels, Optional<Skp_Sparse>:$like);
+  let results = (outs Skerry_Sparse<I1>:$result);
+  let assemblyFormat = Skp_ContractOp.assemblyFormat;
+  let extent = "getContractedExtent(*this, axis)";
   let hasFolder = 1;
 }
 

@@ -178,24 +178,51 @@ LogicalResult OrderOp::verify() {
                  "rows, and a result of the rank of x"}});
 }
 
-LogicalResult ContractOp::verify() {
-  ArrayRef<int64_t> a = getALabels(), b = getBLabels();
-  int64_t rank = getRank(*this), count = rank;
+template <typename OpT>
+static LogicalResult verifyLabels(OpT op) {
+  ArrayRef<int64_t> a = op.getALabels(), b = op.getBLabels();
+  int64_t rank = getRank(op), count = rank;
   for (int64_t label : a)
     count += label >= rank;
   bool complete = llvm::all_of(llvm::seq(count), [&](int64_t label) {
     return llvm::count(a, label) + llvm::count(b, label) > (label >= rank);
   });
   return check(
-      *this,
-      {{std::ssize(a) == getRank(getA()) && std::ssize(b) == getRank(getB()) &&
+      op,
+      {{std::ssize(a) == getRank(op.getA()) && std::ssize(b) == getRank(op.getB()) &&
             areDistinct(AxisMap(a), count) && areDistinct(AxisMap(b), count),
         "a label of its own for each axis of an operand"},
        {complete,
-        "each label of the result in an operand, and the rest in both"},
-       {isDense(getA().getType()) || isDense(getB().getType()),
-        "a dense operand"},
-       {isOn(*this, getLike()), "a result in the format of like"}});
+        "each label of the result in an operand, and the rest in both"}});
+}
+
+LogicalResult ContractOp::verify() {
+  if (failed(verifyLabels(*this)))
+    return failure();
+  bool first = isSparse(getA().getType()), second = isSparse(getB().getType());
+  return check(*this,
+               {{getLike() || !first || !second, "a dense operand, or a like"},
+                {first || second || isInexact(getType()),
+                 "a sparse operand, or floats or complex numbers"},
+                {isOn(*this, getLike()), "a result in the format of like"}});
+}
+
+LogicalResult MultiplyOp::verify() {
+  if (failed(verifyLabels(*this)))
+    return failure();
+  return check(*this, {{getFormat(*this).denseDims == 0 &&
+                            (!getLike() || isOn(*this, getLike())),
+                        "a result with no blocks, in the format of any like"}});
+}
+
+LogicalResult SolveOp::verify() {
+  return check(
+      *this,
+      {{getRank(getB()) >= 2 && llvm::all_equal({getRank(getA()), getRank(getB()),
+                                                 getRank(*this)}) &&
+            (isDense(getA().getType()) || getSparseRank(getA()) == 2),
+        "batches of matrices that have one rank"},
+       {!isHalf(getType().getElementType()), "no half type"}});
 }
 
 /// `selected` is what is gathered or scattered.
@@ -234,6 +261,12 @@ LogicalResult WithValuesOp::verify() {
   return check(*this,
                {{isOn(*this, getLike()), "a result in the format of like"},
                 {hasBlocksOf(getX(), getLike()), "a block for each entry"}});
+}
+
+LogicalResult WithBlocksOp::verify() {
+  return check(*this, {{getSparseRank(*this) == getSparseRank(getLike()),
+                        "the sparse axes of like"},
+                       {hasBlocksOf(getX(), *this), "a block for each entry"}});
 }
 
 LogicalResult SampleOp::verify() {

@@ -135,11 +135,13 @@ static void addNoGradients(Rules &rules) {
 
 static Expr failIf(FailIfOp op, Expr x) {
   CheckBuilder &b = x.getBuilder();
-  // In a check's message, a pair of braces would stand for a value.
-  SmallVector<StringRef> pieces;
-  op.getMessage().split(pieces, "{}");
+  // In a check's message, these would stand for a value.
+  std::string message = op.getMessage().str();
+  for (StringRef field : {"{}", "{:g}"})
+    for (size_t at; (at = message.find(field)) != std::string::npos;)
+      message.insert(at + 1, " ");
   Value any = b.fold<arith::ExtUIOp>(b.getI64Type(), toNumber(reduce(x, {})));
-  b.require(b.index(any).equals(0), llvm::join(pieces, "{ }"));
+  b.require(b.index(any).equals(0), message);
   return x;
 }
 

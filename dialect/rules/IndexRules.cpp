@@ -138,7 +138,7 @@ Expr Selection::gatherGradient(Expr dout, Expr value, bool lastWriteOnly) {
     return full(b, given, dout.getElementType(), 0);
 
   // If nothing is written the value may have any extents, and gets zeros.
-  if (lastWriteOnly) {
+  if (lastWriteOnly && !isSingle(cells)) {
     Values extents = shape;
     for (auto [axis, extent] : llvm::zip(*map, given))
       if (axis != unitAxis)
@@ -162,6 +162,9 @@ static Values decomposeGrad(IndexPutGradOp op, Expr x, Expr value, Expr dout) {
   if (op.getAccumulate())
     return {dout, selection.gatherGradient(dout, value, false)};
   const Cells &cells = selection.getCells();
+  if (isSingle(cells))
+    return {selection.put(dout.scalar(0), std::nullopt),
+            selection.gatherGradient(dout, value, false)};
   return {selectUnwritten(findLastWrites(x, cells), cells.axes, dout,
                           dout.scalar(0)),
           selection.gatherGradient(dout, value, op.getLastWriteOnly())};

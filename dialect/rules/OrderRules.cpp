@@ -1,9 +1,8 @@
 // The decompositions of the ops that depend on order. Their derivatives follow
 // from those of the primitives.
 
+#include "skerry/dialect/internal/ControlFlow.h"
 #include "skerry/dialect/rules/Rules.h"
-
-#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace skerry;
@@ -52,23 +51,17 @@ static Value searchsorted(SearchsortedOp op, Expr sorted, Expr x) {
   CheckBuilder &b = x.getBuilder();
   Expr wanted = getKeys(x);
   wanted = wanted.fit(skp::getDynamicType(wanted.getType()));
-  Values initial = {sorted.getExtent(0) + 1,
-                    full(b, x.getShape(), b.getI64Type(), 0)};
-  auto loop = scf::WhileOp::create(b, ValueRange(initial).getTypes(), initial,
-                                   nullptr, nullptr);
-  OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(loop.getBeforeBody());
-  ValueRange state = loop.getBeforeArguments();
-  scf::ConditionOp::create(b, Value(b.index(state[0]) > 1), state);
-
-  b.setInsertionPointToStart(loop.getAfterBody());
-  state = loop.getAfterArguments();
-  Index open = b.index(state[0]), half = open / 2;
-  Expr first = x.wrap(state[1]), middle = first + fromNumber(b, half);
-  Expr before = getKeys(gather(sorted, {{middle + -1}, {0}}));
-  Expr isBeyond = compare(before, op.getRight() ? "le" : "lt", wanted);
-  scf::YieldOp::create(b, Values{open - half, select(isBeyond, middle, first)});
-  return loop.getResult(1);
+  Index all = sorted.getExtent(0) + 1;
+  auto body = [&](skc::Trip trip) -> skc::Next {
+    Index open = b.index(trip.carried[1]), half = open / 2, left = open - half;
+    Expr first = x.wrap(trip.carried[2]), middle = first + fromNumber(b, half);
+    Expr before = getKeys(gather(sorted, {{middle + -1}, {0}}));
+    Expr isBeyond = compare(before, op.getRight() ? "le" : "lt", wanted);
+    return {{left > 1, left, select(isBeyond, middle, first)}};
+  };
+  Values initial = {all > 1, all, full(b, x.getShape(), b.getI64Type(), 0)};
+  return skc::repeat(b, {{}, initial, {}, /*conditional=*/true}, body)
+      .getResult(2);
 }
 
 void skerry::addOrderRules(Rules &rules) {

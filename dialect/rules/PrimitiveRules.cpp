@@ -83,10 +83,10 @@ static Values scanGrad(skp::ScanOp op, Expr g) {
 
 static Values contractGrad(skp::ContractOp op, Expr g, Expr a, Expr b) {
   auto toward = [&](Expr x, Axes labels, Expr other, Axes otherLabels) {
-    return contract(
-        {other.isSparse() ? convert(g, {}) : g, getIdentityMap(g.getRank())},
-        {conj(other), AxisMap(otherLabels)}, labels,
-        x.isSparse() ? Value(x) : Value());
+    return convert(contract({g, getIdentityMap(g.getRank())},
+                            {conj(other), AxisMap(otherLabels)}, labels,
+                            x.isSparse() ? Value(x) : Value()),
+                   x.getFormat());
   };
   return {toward(a, op.getALabels(), b, op.getBLabels()),
           toward(b, op.getBLabels(), a, op.getALabels())};
@@ -96,6 +96,8 @@ static Values scatterGrad(skp::ScatterOp op, Expr g, Expr x, Expr updates) {
   Cells cells = getCells(op);
   if (op.getCombiner() == Combiner::Sum)
     return {g, gather(g, cells)};
+  if (!op.getCombiner() && isSingle(cells))
+    return {scatter(g, updates.fill(0), cells, std::nullopt), gather(g, cells)};
   if (!op.getCombiner()) {
     Expr last = findLastWrites(x, cells);
     return {selectUnwritten(last, cells.axes, g, g.scalar(0)),
@@ -113,6 +115,7 @@ static Values scatterGrad(skp::ScatterOp op, Expr g, Expr x, Expr updates) {
 static void addPatternRules(Rules &rules) {
   rules.linear([](skp::ValuesOp, Expr g, Expr x) { return withValues(x, g); });
   rules.linear([](skp::WithValuesOp, Expr g) { return getValues(g); });
+  rules.linear([](skp::WithBlocksOp, Expr g) { return getValues(g); });
   rules.linear([](skp::SampleOp op, Expr g, Expr x) {
     return collect(g, op.getAxes(), x);
   });

@@ -151,20 +151,49 @@ Expr skerry::fromSignedOrder(Expr x, Type element) {
   return element.isUnsignedInteger() ? flipSignBit(x).castTo(element) : x;
 }
 
-Expr skerry::contract(const Labelled &a, const Labelled &b, Axes labels,
-                      Value like) {
+/// The labels of both operands, numbered as the primitives want them.
+static std::pair<AxisMap, AxisMap> renumber(const Labelled &a,
+                                            const Labelled &b, Axes labels) {
   AxisMap all(labels);
-  auto renumber = [&](Axes own) {
+  auto number = [&](Axes own) {
     return llvm::map_to_vector(own, [&](int64_t label) -> int64_t {
       if (!llvm::is_contained(all, label))
         all.push_back(label);
       return llvm::find(all, label) - all.begin();
     });
   };
-  AxisMap first = renumber(a.labels), second = renumber(b.labels);
+  return {number(a.labels), number(b.labels)};
+}
+
+Expr skerry::contract(const Labelled &a, const Labelled &b, Axes labels,
+                      Value like) {
+  if (!like && a.tensor.isSparse() && b.tensor.isSparse())
+    like = multiply(a, b, labels);
+  auto [first, second] = renumber(a, b, labels);
   return make<skp::ContractOp>(a.tensor, labels.size(),
                                like ? Format::of(like.getType()) : Format(),
                                first, Value(b.tensor), second, like);
+}
+
+Expr skerry::multiply(const Labelled &a, const Labelled &b, Axes labels,
+                      Value like) {
+  CheckBuilder &builder = a.tensor.getBuilder();
+  Format format = like ? Format::of(like.getType())
+                       : getProductFormat({a.tensor, b.tensor}, std::ssize(labels));
+  // Only the rows of the first operand are sure to be paid for.
+  if (!like && !llvm::equal(labels.drop_back(), Axes(a.labels).drop_back()) &&
+      labels.size() > 2)
+    format.kind = SKERRY_COO;
+  auto [first, second] = renumber(a, b, labels);
+  return a.tensor.wrap(skp::MultiplyOp::create(
+      builder,
+      skp::getDynamicType(std::ssize(labels), builder.getI1Type(),
+                          format.getEncoding()),
+      Value(a.tensor), first, Value(b.tensor), second, like));
+}
+
+Expr skerry::solve(Expr a, Expr b, skc::Structure structure, bool adjoint) {
+  return make<skp::SolveOp>(a, b.getRank(), {}, Value(b), structure, adjoint);
 }
 
 Expr skerry::gather(Expr x, const Cells &cells) {
@@ -194,6 +223,15 @@ Expr skerry::getValues(Expr x) {
 Expr skerry::withValues(Expr like, Expr values) {
   return make<skp::WithValuesOp>(values, like.getRank(), like.getFormat(),
                                  Value(like));
+}
+
+Expr skerry::withBlocks(Expr like, Expr blocks, Format format) {
+  int64_t denseDims = blocks.getRank() - 1;
+  if (format.kind == SKERRY_DENSE)
+    format = {SKERRY_COO, like.getFormat().index, denseDims};
+  return make<skp::WithBlocksOp>(
+      blocks, like.getRank() - like.getFormat().denseDims + denseDims, format,
+      Value(like));
 }
 
 Expr skerry::convert(Expr x, Format format) {

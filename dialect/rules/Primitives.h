@@ -53,9 +53,13 @@ struct Labelled {
   Expr tensor;
   AxisMap labels;
 };
-/// The axes of the result have the `labels`.
+/// The axes of the result have the `labels`. Without `like`, that of two sparse
+/// operands is on the pattern that `multiply` gives.
 Expr contract(const Labelled &a, const Labelled &b, Axes labels,
               mlir::Value like = {});
+Expr multiply(const Labelled &a, const Labelled &b, Axes labels,
+              mlir::Value like = {});
+Expr solve(Expr a, Expr b, skc::Structure structure, bool adjoint);
 
 /// The cells that index tensors of one shape address.
 struct Cells {
@@ -68,6 +72,10 @@ template <typename OpT>
 Cells getCells(OpT op) {
   return {op.getIndices(), AxisMap(op.getAxes()), op.getGuarded()};
 }
+/// Whether they are one block, so that no write can repeat another.
+inline bool isSingle(const Cells &cells) {
+  return getTensorType(cells.indices.front()).getRank() == 0;
+}
 Expr gather(Expr x, const Cells &cells);
 Expr scatter(Expr x, Expr updates, const Cells &cells,
              std::optional<skc::Combiner> combiner);
@@ -75,6 +83,8 @@ Expr scatter(Expr x, Expr updates, const Cells &cells,
 Expr getValues(Expr x);
 Expr getCoordinates(Expr x, int64_t axis);
 Expr withValues(Expr like, Expr values);
+/// By default the result is COO.
+Expr withBlocks(Expr like, Expr blocks, Format format = {});
 /// x in the format, which may be dense.
 Expr convert(Expr x, Format format);
 Expr merge(Expr a, Expr b, bool intersect = false);

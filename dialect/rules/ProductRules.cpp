@@ -6,7 +6,7 @@ using namespace mlir;
 using namespace skerry;
 
 /// Checks the operands of a product, and computes it where `like` says.
-static Expr multiply(Expr a, Expr b, Value like = {}) {
+static Expr multiplyChecked(Expr a, Expr b, Value like = {}) {
   CheckBuilder &builder = a.getBuilder();
   int64_t rank = a.getRank(), summed = rank;
   bool vector = b.getRank() == 1;
@@ -45,24 +45,27 @@ static Expr matmul(Expr a, Expr b) { return a.apply<MatmulOp>(Value(b)); }
 
 /// a·b in the format of `like`, and only at its pattern.
 static Expr matmulAt(Expr a, Expr b, Expr like) {
-  return like.isSparse() ? a.apply<MaskedMatmulOp>(Value(b), Value(like))
-                         : matmul(a, b);
+  if (like.isSparse())
+    return a.apply<MaskedMatmulOp>(Value(b), Value(like));
+  Expr product = matmul(a, b);
+  return product.isSparse() ? product.apply<ToDenseOp>() : product;
 }
 
 static Values matvecGrad(Expr g, Expr a, Expr b) {
+  g = g.isSparse() ? g.apply<ToDenseOp>() : g;
   Expr spread =
       a.apply<ReduceSumGradOp>(Value(g), ArrayRef<int64_t>(-1), false);
   // A static extent of 1 would stretch, so the two are given one type.
   Expr vector = b.apply<ToDenseOp>();
   vector = vector.fit(vector.getType().clone(a.getType().getShape().back()));
-  Expr db = (spread * conj(a))
-                .apply<ReduceSumOp>(llvm::to_vector(llvm::seq(a.getRank() - 1)),
-                                    /*keep_dim=*/false);
+  Expr db = a.getRank() == 2 ? matmul(flip(conj(a)), g)
+                             : (spread * conj(a)).apply<ReduceSumOp>(
+                                   Axes{0, 1}, /*keep_dim=*/false);
   return {spread * conj(vector), db.sampleAt(b)};
 }
 
 void skerry::addProductRules(Rules &rules) {
-  rules.composite([](MatmulOp, Expr a, Expr b) { return multiply(a, b); });
+  rules.composite([](MatmulOp, Expr a, Expr b) { return multiplyChecked(a, b); });
   rules.grad([](MatmulOp, Expr g, Expr a, Expr b) {
     if (b.getRank() == 1)
       return matvecGrad(g, a, b);
@@ -70,9 +73,9 @@ void skerry::addProductRules(Rules &rules) {
   });
 
   rules.composite([](MaskedMatmulOp, Expr a, Expr b, Expr mask) {
-    return multiply(a, b, mask);
+    return multiplyChecked(a, b, mask);
   });
   rules.grad([](MaskedMatmulOp, Expr g, Expr a, Expr b) {
-    return Values{matmul(g, flip(conj(b))), flip(matmul(flip(g), conj(a)))};
+    return Values{matmulAt(g, flip(conj(b)), a), matmulAt(flip(conj(a)), g, b)};
   });
 }

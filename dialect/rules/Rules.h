@@ -15,6 +15,7 @@ class Rules {
 
 public:
   explicit Rules(mlir::MLIRContext &context) : context(context) {}
+  mlir::MLIRContext &getContext() const { return context; }
 
   /// `(op, result gradients..., operands...)` gives the operands' gradients.
   template <typename Rule>
@@ -84,7 +85,9 @@ private:
 /// Attaches all the rules, once the primitives' dialect is loaded.
 void registerRules(mlir::DialectRegistry &registry);
 
+void addEinsumRules(Rules &rules);
 void addElementwiseRules(Rules &rules);
+void addFunctionRules(Rules &rules);
 void addIndexRules(Rules &rules);
 void addLossRules(Rules &rules);
 void addOrderRules(Rules &rules);
@@ -92,6 +95,7 @@ void addPrimitiveRules(Rules &rules);
 void addProductRules(Rules &rules);
 void addShapeRules(Rules &rules);
 void addSoftmaxRules(Rules &rules);
+void addSolverRules(Rules &rules);
 void addSparseRules(Rules &rules);
 void addUpstreamRules(Rules &rules);
 

@@ -103,6 +103,20 @@ static Value fromCoo(FromCooOp op, Expr indices, Expr values) {
   return assemble(values, indices, shape, Format::of(op.getType()));
 }
 
+static Expr prune(Expr x, Expr keep) {
+  CheckBuilder &b = x.getBuilder();
+  b.requireEqual(keep.getExtent(0), getValues(x).getExtent(0),
+                 "the length of 'keep' and the number of entries");
+  Expr positions = findTrue(keep).front();
+  Cells kept = {{positions}, {0}};
+  Values rows;
+  for (int64_t axis : llvm::seq(x.getRank() - x.getFormat().denseDims))
+    rows.push_back(broadcast(gather(getCoordinates(x, axis), kept), {1},
+                             {b.index(1), positions.getExtent(0)}));
+  return assemble(gather(getValues(x), kept), ConcatenateOp::create(b, rows, 0),
+                  x.getShape(), x.getFormat());
+}
+
 static Expr checkAndSample(Expr x, Expr like) {
   x.getBuilder().requireShape(x.getShape(), like.getShape());
   return sample(x, like);
@@ -115,6 +129,7 @@ static void addDecompositions(Rules &rules) {
       [](MaskAsOp, Expr x, Expr mask) { return checkAndSample(x, mask); });
   rules.composite(
       [](skc::SampleOp, Expr x, Expr like) { return checkAndSample(x, like); });
+  rules.composite([](PruneOp, Expr x, Expr keep) { return prune(x, keep); });
   rules.composite([](ValuesOp, Expr x) { return getValues(x); });
   rules.composite([](CoordinatesOp op, Expr x) {
     return getCoordinates(
@@ -160,7 +175,7 @@ static void addSamplingRules(Rules &rules) {
 
 void skerry::addSparseRules(Rules &rules) {
   addDecompositions(rules);
-  addSamplingRules<ToDenseOp, ToSparseOp, MaskAsOp, skc::SampleOp>(rules);
+  addSamplingRules<ToDenseOp, ToSparseOp, MaskAsOp, PruneOp, skc::SampleOp>(rules);
   rules.linear(
       [](ValuesOp, Expr g, Expr x) { return x.apply<WithValuesOp>(Value(g)); });
   rules.linear([](WithValuesOp, Expr g) {

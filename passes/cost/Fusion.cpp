@@ -97,6 +97,10 @@ static bool isLookup(skc::LoadOp load) {
       });
 }
 
+static bool readsRow(skc::LoadOp load) {
+  return load.getIndices().size() > 1 && skc::getLoopOf(load.getIndices().back());
+}
+
 /// Whether `load` reads a new element for each that `store` writes.
 static bool isAsLarge(skc::LoadOp load, skc::StoreOp store) {
   llvm::SetVector<Value> slice =
@@ -115,16 +119,16 @@ Recomputation::Recomputation(skc::KernelOp kernel, skc::StoreOp store)
     bool isSingle =
         llvm::none_of(getSlice(load.getIndices(), kernel), skc::getLoopOf);
     readsArrays = readsArrays || !isSingle;
-    picksFromDonation =
-        picksFromDonation ||
+    picksFromTable =
+        picksFromTable ||
         (skc::Place(load).indices != skc::Place(store).indices &&
-         skc::stemsFromDonation(load.getBuffer()));
+         skc::isTable(load.getBuffer()));
     // A single number is loaded before the reader's loops start.
     if (isSingle) {
       cost -= getOwnCost(load);
     } else if (isLookup(load)) {
-      looksUpRows = looksUpRows || (load.getIndices().size() > 1 &&
-                                    skc::getLoopOf(load.getIndices().back()));
+      looksUp = true;
+      looksUpRows = looksUpRows || readsRow(load);
     } else if (isAsLarge(load, store)) {
       large.insert(load.getBuffer());
     }
@@ -176,12 +180,20 @@ namespace {
 enum class Reading { Once, OnceAsScalar, Repeatedly, InProduct };
 } // namespace
 
+/// Whether `load` is in a loop that the block `home` is not.
+static bool isInLoop(skc::LoadOp load, Block *home) {
+  auto loop = load->getParentOfType<skc::RepeatOp>();
+  return loop && !loop->isAncestor(home->getParentOp());
+}
+
 /// The buffer is written in the block `home`.
 static Reading classify(skc::LoadOp load, Block *home) {
-  bool inEachTrip = load->getParentOfType<skc::KernelOp>()->getBlock() != home;
+  bool inEachTrip = isInLoop(load, home);
   if (auto scatter = load->getParentOfType<skc::ScatterOp>())
     return scatter.getAscending() && !inEachTrip ? Reading::OnceAsScalar
                                                  : Reading::Repeatedly;
+  if (load->getParentOfType<skc::ProductOp>())
+    return Reading::InProduct;
   if (load->getParentOfType<skc::ScanOp>())
     return inEachTrip ? Reading::Repeatedly : Reading::OnceAsScalar;
   llvm::SetVector<Value> linear = collectLinear(load);
@@ -207,7 +219,8 @@ bool Recomputation::isCheapAt(skc::LoadOp load) const {
   constexpr int64_t maxExpandingCost = 128;
   if (expands && cost <= maxExpandingCost && isReadOnceBy(load))
     return true;
-  if (size > maxCopiedSize)
+  // A loop should look up what does not change only once.
+  if (size > maxCopiedSize || (looksUp && !expands && isInLoop(load, block)))
     return false;
   switch (classify(load, block)) {
   case Reading::Once:
@@ -231,6 +244,31 @@ bool Recomputation::fitsInto(int64_t kernelSize) const {
   constexpr int64_t loadCost = 4;
   return kernelSize + size <=
          (cost <= loadCost || expands ? 2 : 1) * maxInlinedSize;
+}
+
+// What is hoisted is stored, where fusion might have stored nothing. So it must
+// be no larger than what it comes from, unlike an outer product or a message.
+bool HoistingCost::shouldHoist(skc::KernelOp kernel) {
+  Value written = getWrites(kernel).front();
+  bool isStored = false, readsAny = false, expands = false;
+  double source = 0;
+  kernel.walk([&](Operation *op) {
+    isStored = isStored || isa<skc::ProductOp, skc::ScanOp, skc::ScatterOp>(op) ||
+               (isa<LoopOp>(op) && op->getNumResults() > 0);
+    if (auto load = dyn_cast<skc::LoadOp>(op)) {
+      Value buffer = load.getBuffer();
+      double size = sources.lookup_or(skc::getViewed(buffer),
+                                      guessElements(skc::getExtents(buffer)));
+      source = std::max(source, size);
+      expands = expands || size < 0 || (isLookup(load) && readsRow(load));
+      readsAny = true;
+    }
+  });
+  if (isStored ||
+      (readsAny && !expands && guessElements(skc::getExtents(written)) <= source))
+    return true;
+  sources[written] = expands ? -1 : source;
+  return false;
 }
 
 //===----------------------------------------------------------------------===//

@@ -50,8 +50,8 @@ public:
   bool isReadOnceBy(skc::LoadOp load) const;
   /// Whether it would keep much more alive than the buffer that it saves.
   bool keepsTooMuch() const { return kept > maxKept; }
-  /// Whether it would keep a donated table from being updated in place.
-  bool blocksUpdate() const { return picksFromDonation; }
+  /// Whether it would keep a table from being updated in place.
+  bool blocksUpdate() const { return picksFromTable; }
   bool fitsInto(int64_t kernelSize) const;
   int64_t getSize() const { return size; }
 
@@ -65,7 +65,19 @@ private:
   /// Whether its buffer would be far larger than the temporaries that it reads,
   /// as messages along edges and random numbers are.
   bool expands = false;
-  bool picksFromDonation = false;
+  bool looksUp = false, picksFromTable = false;
+};
+
+/// Which of the kernels that are the same in each trip should run before the
+/// loop. It must be asked about them in order.
+class HoistingCost {
+public:
+  bool shouldHoist(skc::KernelOp kernel);
+
+private:
+  /// For a buffer that is better not stored: how large its sources are, or -1 if
+  /// it is made of rows that were looked up.
+  llvm::DenseMap<mlir::Value, double> sources;
 };
 
 /// What would be lost if two loops over the same extent became one. `second` is

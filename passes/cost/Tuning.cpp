@@ -294,7 +294,7 @@ BucketsAttr Tuning::getBuckets(ScatterOp scatter) const {
 }
 
 //===----------------------------------------------------------------------===//
-// Scans
+// Scans and sparse products
 //===----------------------------------------------------------------------===//
 
 LanesAttr Tuning::getScanLanes(ScanOp scan) const {
@@ -305,13 +305,17 @@ LanesAttr Tuning::getScanLanes(ScanOp scan) const {
   return makeLanes(compact ? 0 : 4 * lanes, 0, lanes);
 }
 
-ChunksAttr Tuning::getScanChunks() const {
+ChunksAttr Tuning::getOwnedChunks() const {
   return ChunksAttr::get(context, leastWork, enoughChunks, longestWork, 1 << 20,
                          0, false);
 }
 
 int64_t Tuning::getScanWork(ScanOp scan) {
   return (getCost(scan) + 4) * (scan.getLanes() ? 1 : serialPenalty);
+}
+
+int64_t Tuning::getProductWork(ProductOp product) {
+  return (getCost(product) + 4) * serialPenalty;
 }
 
 //===----------------------------------------------------------------------===//

@@ -55,8 +55,14 @@ public:
 
   /// Null if each row is scanned alone.
   skc::LanesAttr getScanLanes(skc::ScanOp scan) const;
-  skc::ChunksAttr getScanChunks() const;
+  /// For work in which each chunk has results of its own.
+  skc::ChunksAttr getOwnedChunks() const;
   static int64_t getScanWork(skc::ScanOp scan);
+  static int64_t getProductWork(skc::ProductOp product);
+  /// A plain sum of this many terms is still within the promised error.
+  static constexpr int64_t productRun = 120;
+  /// About how many entries can be walked in the time that one is searched for.
+  static constexpr int64_t productSearch = 16;
 
   skc::PrefetchAttr getPrefetch(bool gathers, int64_t outer) const;
   /// `own` for a load whose value leads to the place that `next` asks for.

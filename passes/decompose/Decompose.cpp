@@ -4,8 +4,10 @@
 #include "skerry/passes/decompose/Decompose.h"
 
 #include "skerry/passes/CleanUp.h"
+#include "skerry/passes/DeadCode.h"
 #include "skerry/passes/Passes.h"
 #include "skerry/passes/decompose/LineUp.h"
+#include "skerry/passes/decompose/Loops.h"
 
 #include "llvm/Support/DebugLog.h"
 
@@ -227,6 +229,9 @@ struct DecomposePass : skerry::impl::DecomposeBase<DecomposePass> {
         continue;
       // An op whose result is unused goes first, before it can leave checks.
       cleanUp(function);
+      if (failed(convertLoops(function)))
+        return signalPassFailure();
+      removeDeadCode(function);
       decompose(function, [](Operation *) { return true; });
       if (failed(skp::verifyOnlyPrimitives(function)))
         return signalPassFailure();

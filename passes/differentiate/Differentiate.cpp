@@ -1,9 +1,11 @@
-// Inlines calls and gradients, callees first.
+// Inlines calls and transformations, callees first.
 
-#include "skerry/dialect/rules/Expr.h"
 #include "skerry/passes/CleanUp.h"
 #include "skerry/passes/Passes.h"
+#include "skerry/passes/decompose/Decompose.h"
 #include "skerry/passes/differentiate/Backward.h"
+#include "skerry/passes/differentiate/Batch.h"
+#include "skerry/passes/differentiate/Forward.h"
 #include "skerry/passes/differentiate/Order.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -25,10 +27,13 @@ using namespace skerry;
 namespace {
 class Flattener {
 public:
-  explicit Flattener(ModuleOp module) : symbols(module) {}
+  explicit Flattener(ModuleOp module) : module(module), functions(module) {}
 
-  /// Leaves `root`, and every function that it reaches, without calls.
+  /// Leaves `root`, and every function that it reaches, with no call but those
+  /// that have a custom gradient.
   LogicalResult flatten(func::FuncOp root);
+  /// Inlines those too, once nothing can ask for their gradients.
+  LogicalResult finish(func::FuncOp root);
 
 private:
   /// A function, and those of its calls that are still to be inlined.
@@ -38,13 +43,16 @@ private:
   };
 
   void enter(func::FuncOp function);
-  LogicalResult expand(Operation *call, func::FuncOp callee);
-  LogicalResult inlineBody(Operation *call, Block &body);
+  /// Gives the calls among what it emits.
+  FailureOr<SmallVector<Operation *>> expand(Operation *call);
+  FailureOr<Values> emit(CheckBuilder &b, Operation *call);
+  Values inlineBody(CheckBuilder &b, Operation *call, Block &body);
 
   /// Calls can double a program at each level.
   static constexpr size_t maxInlinedOps = 1'000'000;
 
-  SymbolTable symbols;
+  ModuleOp module;
+  Functions functions;
   /// Not the machine's stack, which a long chain of calls would overflow.
   SmallVector<Visit> stack;
   DenseSet<Operation *> entered, finished;
@@ -54,17 +62,36 @@ private:
 };
 } // namespace
 
+static bool isCall(Operation *op) {
+  return isa<func::CallOp, CallerOpInterface>(op);
+}
+
+static FlatSymbolRefAttr getCallee(Operation *call) {
+  return call->getAttrOfType<FlatSymbolRefAttr>("callee");
+}
+
 void Flattener::enter(func::FuncOp function) {
   if (!entered.insert(function).second)
     return;
   LDBG() << "flattening @" << function.getName();
   sortFromResults(function);
+  // A loop, a branch or a solver becomes ops with plain calls in them.
+  auto isSpelling = [](Operation *op) {
+    return isCall(op) && isa<CompositeOpInterface>(op);
+  };
+  if (function
+          .walk([&](Operation *op) { return WalkResult(failure(isSpelling(op))); })
+          .wasInterrupted()) {
+    cleanUp(function);
+    decompose(function, isSpelling);
+    functions = Functions(module);
+  }
+
   Visit &visit = stack.emplace_back(Visit{function, {}});
   function.walk([&](Operation *op) {
-    if (isa<func::CallOp, GradOp>(op))
+    if (isCall(op))
       visit.calls.push_back(op);
   });
-
   DenseSet<Operation *> dead;
   function->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
     if ((isa<func::CallOp>(op) || wouldOpBeTriviallyDead(op)) &&
@@ -87,16 +114,22 @@ LogicalResult Flattener::flatten(func::FuncOp root) {
       continue;
     }
     Operation *call = calls.back();
-    auto name = call->getAttrOfType<FlatSymbolRefAttr>("callee");
-    auto callee = symbols.lookup<func::FuncOp>(name.getAttr());
+    FlatSymbolRefAttr name = getCallee(call);
+    func::FuncOp callee = functions.lookUp(name);
     if (!callee || !callee.getBody().hasOneBlock() ||
         !isa<func::ReturnOp>(callee.front().back()))
       return call->emitOpError("needs ")
              << name << " to be a func.func with a body of one block";
     if (finished.contains(callee)) {
       calls.pop_back();
-      if (failed(expand(call, callee)))
+      if (isa<CustomVjpOp>(call)) {
+        unused.erase(call);
+        continue;
+      }
+      FailureOr<SmallVector<Operation *>> more = expand(call);
+      if (failed(more))
         return failure();
+      calls.append(*more);
     } else if (entered.contains(callee)) {
       return call->emitOpError("makes ")
              << name << " recursive, and recursion is not supported";
@@ -107,50 +140,103 @@ LogicalResult Flattener::flatten(func::FuncOp root) {
   return success();
 }
 
-LogicalResult Flattener::expand(Operation *call, func::FuncOp callee) {
+LogicalResult Flattener::finish(func::FuncOp root) {
+  SmallVector<Operation *> calls;
+  root.walk([&](CustomVjpOp call) { calls.push_back(call); });
+  if (calls.empty())
+    return success();
+  while (!calls.empty()) {
+    FailureOr<SmallVector<Operation *>> more = expand(calls.pop_back_val());
+    if (failed(more))
+      return failure();
+    calls.append(*more);
+  }
+  cleanUp(root);
+  return success();
+}
+
+/// `value` under `type`, unless that has another format, which only a gradient's
+/// may.
+static Value fit(CheckBuilder &b, Value value, Type type) {
+  if (value.getType() == type || !areCompatible(value.getType(), type))
+    return value;
+  return Expr(b, value).fit(type);
+}
+
+Values Flattener::inlineBody(CheckBuilder &b, Operation *call, Block &body) {
+  IRMapping mapping;
+  for (auto [argument, operand] :
+       llvm::zip(body.getArguments(), call->getOperands()))
+    mapping.map(argument, fit(b, operand, argument.getType()));
+  // The checks of what was decomposed early would outlive their ops.
+  bool dropsChecks = unused.contains(call);
+  for (Operation &op : body.without_terminator())
+    if (!dropsChecks || !isa<skc::RequireOp, skc::RequireEqualOp>(op))
+      b.clone(op, mapping);
+  return llvm::map_to_vector(body.back().getOperands(),
+                             [&](Value x) { return mapping.lookup(x); });
+}
+
+FailureOr<Values> Flattener::emit(CheckBuilder &b, Operation *call) {
+  if (auto jvp = dyn_cast<JvpOp>(call))
+    return emitTangents(b, jvp, functions);
+  if (auto vmap = dyn_cast<VmapOp>(call))
+    return emitBatched(b, vmap, functions);
+  func::FuncOp callee = functions.lookUp(getCallee(call));
   auto grad = dyn_cast<GradOp>(call);
   if (!grad)
-    return inlineBody(call, callee.front());
+    return inlineBody(b, call, callee.front());
   OwningOpRef<func::FuncOp> both = addBackwardPass(
       callee, grad.getWrt(),
       grad.getInputs().drop_front(callee.getNumArguments()).getTypes());
-  return both ? inlineBody(call, both->front()) : failure();
+  if (!both)
+    return failure();
+  // A custom gradient that nothing needs should not even be made.
+  if (both->walk([](CustomVjpOp) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    cleanUp(*both);
+  return inlineBody(b, call, both->front());
 }
 
-LogicalResult Flattener::inlineBody(Operation *call, Block &body) {
-  body.walk([&](Operation *) { ++inlinedOps; });
+FailureOr<SmallVector<Operation *>> Flattener::expand(Operation *call) {
+  Operation *before = call->getPrevNode();
+  CheckBuilder b(call->getLoc(), call);
+  FailureOr<Values> results = emit(b, call);
+  if (failed(results))
+    return failure();
+  b.setLoc(call->getLoc());
+  for (auto [result, value] : llvm::zip_equal(call->getResults(), *results))
+    result.replaceAllUsesWith(fit(b, value, result.getType()));
+
+  SmallVector<Operation *> calls;
+  Block::iterator first =
+      before ? std::next(before->getIterator()) : call->getBlock()->begin();
+  for (Operation &emitted : llvm::make_range(first, call->getIterator()))
+    emitted.walk([&](Operation *op) {
+      ++inlinedOps;
+      if (isCall(op))
+        calls.push_back(op);
+    });
   if (inlinedOps > maxInlinedOps)
     return call->emitOpError("makes the program too large: inlining its calls "
                              "takes more than ")
            << maxInlinedOps << " ops";
-
-  CheckBuilder b(call->getLoc(), call);
-  auto fit = [&](Value value, Type type) -> Value {
-    return value.getType() == type ? value : Expr(b, value).fit(type);
-  };
-  IRMapping mapping;
-  for (auto [argument, operand] :
-       llvm::zip(body.getArguments(), call->getOperands()))
-    mapping.map(argument, fit(operand, argument.getType()));
-  // The checks of what was decomposed early would outlive their ops.
-  bool dropsChecks = unused.erase(call);
-  for (Operation &op : body.without_terminator())
-    if (!dropsChecks || !isa<skc::RequireOp, skc::RequireEqualOp>(op))
-      b.clone(op, mapping);
-  for (auto [result, returned] :
-       llvm::zip(call->getResults(), body.getTerminator()->getOperands()))
-    result.replaceAllUsesWith(fit(mapping.lookup(returned), result.getType()));
+  unused.erase(call);
   call->erase();
-  return success();
+  return calls;
 }
 
 namespace {
 struct DifferentiatePass : skerry::impl::DifferentiateBase<DifferentiatePass> {
   void runOnOperation() override {
     Flattener flattener(getOperation());
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      if (function.isPublic() && failed(flattener.flatten(function)))
-        return signalPassFailure();
+    auto roots = llvm::filter_to_vector(
+        getOperation().getOps<func::FuncOp>(),
+        [](func::FuncOp function) { return function.isPublic(); });
+    for (auto step : {&Flattener::flatten, &Flattener::finish})
+      for (func::FuncOp root : roots)
+        if (failed((flattener.*step)(root)))
+          return signalPassFailure();
 
     OpPassManager cleanup(ModuleOp::getOperationName());
     cleanup.addPass(createSymbolDCEPass());

@@ -36,8 +36,10 @@ Values Masks::makeGrad(Operation *op, ValueRange operands,
 Gradients Masks::pullBack(GradMakerOpInterface op, const Gradients &incoming) {
   if (auto select = dyn_cast<SelectOp>(op.getOperation()))
     return pullBackSelect(select, incoming.front());
-  // What another dialect's op reads cannot be told, so all of it stays live.
+  // What a solver, a function or another dialect's op reads cannot be told, so
+  // all of it stays live.
   if (llvm::any_of(incoming, [](Gradient g) { return g.live; }) &&
+      !isa<CustomVjpOp, skp::SolveOp>(op.getOperation()) &&
       isa<SkerryDialect, skp::SkpDialect, skc::SkcDialect>(op->getDialect()))
     return isa<ElementwiseOpInterface>(op.getOperation())
                ? pullBackElementwise(op, incoming.front())

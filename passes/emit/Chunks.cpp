@@ -91,6 +91,19 @@ static Index cutEvenly(Task &task, LoopOp top, Real work, Index parts) {
   return chunks;
 }
 
+Interval emit::getSegments(Task &task, Value offsets, Value count, Index chunks) {
+  Emitter &e = task.getEmitter();
+  IndexBuilder &b = e.getBuilder();
+  auto getStart = [&](Value chunk) {
+    return task.getKernel().getRuntime().getSymbols().call(
+        b, SKERRY_RUNTIME(skerrySplitSegments),
+        {e.getUniform(offsets),
+         b.index(getElementBytes(getElementTypeOrSelf(offsets))),
+         e.getUniform(count), chunk, task.import(chunks)});
+  };
+  return {getStart(task.getChunk()), getStart(task.getChunk() + 1)};
+}
+
 /// Cuts a loop over rows so that the chunks have about as many entries.
 static Index cutByEntries(Task &task, LoopOp rows, Index wanted) {
   Value offsets;
@@ -99,17 +112,9 @@ static Index cutByEntries(Task &task, LoopOp rows, Index wanted) {
       offsets = inner.getOffsets();
   });
   assert(offsets && "no loop runs over the rows' entries");
-  Emitter &e = task.getEmitter();
-  IndexBuilder &b = e.getBuilder();
   Index chunks = wanted.min(task.getCaller().getUniform(rows.getExtent()));
-  auto getStart = [&](Value chunk) {
-    return task.getKernel().getRuntime().getSymbols().call(
-        b, SKERRY_RUNTIME(skerrySplitSegments),
-        {e.getUniform(offsets),
-         b.index(getElementBytes(getElementTypeOrSelf(offsets))),
-         e.getUniform(rows.getExtent()), chunk, task.import(chunks)});
-  };
-  e.setRange(rows, {getStart(task.getChunk()), getStart(task.getChunk() + 1)});
+  task.getEmitter().setRange(
+      rows, getSegments(task, offsets, rows.getExtent(), chunks));
   return chunks;
 }
 

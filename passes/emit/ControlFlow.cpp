@@ -2,28 +2,29 @@
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace skerry;
 using namespace skerry::emit;
 
-using Predicate = arith::CmpIPredicate;
-
 namespace {
 struct ControlFlowEmitter {
-  LogicalResult emit(scf::ForOp op);
-  LogicalResult emit(scf::WhileOp op);
-  LogicalResult emit(scf::IfOp op);
+  LogicalResult emitLoop(skc::RepeatOp op);
+  LogicalResult emitBranch(Operation *op);
 
+  Type getLoweredType(Type type) {
+    return skc::isResource(type) ? getPointerType(b) : type;
+  }
   /// A new block, whose arguments stand for `sources`.
   Block *addBlock(ValueRange sources);
-  /// Emits the ops of `source`, starting in `block`.
-  LogicalResult emitBody(Block &source, Block *block, bool isTrip);
+  LogicalResult emitBody(Block &source);
   Values get(ValueRange sources) {
     return llvm::map_to_vector(
         sources, [&](Value source) -> Value { return e.getUniform(source); });
   }
+  Value readTape(Value tape, Value position, Type type);
+  /// Gives the sequence afterwards.
+  Value write(skc::RepeatOp op, Value output, Value sequence, Value element);
 
   RuntimeCalls &runtime;
   Emitter &e;
@@ -34,23 +35,22 @@ struct ControlFlowEmitter {
 };
 } // namespace
 
+Value emit::emitEmpty(RuntimeCalls &runtime, IndexBuilder &b, Type sequence) {
+  return isa<skc::TapeType>(sequence)
+             ? runtime.callAt(SKERRY_RUNTIME(skerryFrameTape), {})
+             : runtime.allocate(1, Value(b.index(0)));
+}
+
 Block *ControlFlowEmitter::addBlock(ValueRange sources) {
   OpBuilder::InsertionGuard guard(b);
   Block *block = b.createBlock(&b.getBlock()->getParent()->back());
   for (Value source : sources)
-    block->addArgument(isa<MemRefType, skc::PatternType>(source.getType())
-                           ? getPointerType(b)
-                           : source.getType(),
-                       source.getLoc());
+    block->addArgument(getLoweredType(source.getType()), source.getLoc());
   e.bind(sources, block->getArguments());
   return block;
 }
 
-LogicalResult ControlFlowEmitter::emitBody(Block &source, Block *block,
-                                           bool isTrip) {
-  b.setInsertionPointToEnd(block);
-  if (isTrip)
-    runtime.callChecked(SKERRY_RUNTIME(skerryFramePoll), {});
+LogicalResult ControlFlowEmitter::emitBody(Block &source) {
   for (Operation &op : source.without_terminator())
     if (failed(emitOp(&op)))
       return failure();
@@ -58,63 +58,80 @@ LogicalResult ControlFlowEmitter::emitBody(Block &source, Block *block,
   return success();
 }
 
-LogicalResult ControlFlowEmitter::emit(scf::ForOp op) {
-  Values entry = get(op.getLowerBound());
-  Value limit = e.getUniform(op.getUpperBound());
-  Value step = e.getUniform(op.getStep());
-  auto isBelow = [&](Value x, Value y) {
-    return b.fold<arith::CmpIOp>(
-        op.getUnsignedCmp() ? Predicate::ult : Predicate::slt, x, y);
+Value ControlFlowEmitter::readTape(Value tape, Value position, Type type) {
+  Value word = runtime.getSymbols().call(b, SKERRY_RUNTIME(skerryTapeRead),
+                                         {tape, position});
+  if (skc::isResource(type))
+    return LLVM::IntToPtrOp::create(b, getPointerType(b), word);
+  if (unsigned width = type.getIntOrFloatBitWidth(); width < 64)
+    word = arith::TruncIOp::create(b, b.getIntegerType(width), word);
+  return b.createOrFold<arith::BitcastOp>(type, word);
+}
+
+Value ControlFlowEmitter::write(skc::RepeatOp op, Value output, Value sequence,
+                                Value element) {
+  Value position = e.getUniform(op.getIndex()), word = e.getUniform(element);
+  if (!isa<skc::TapeType>(output.getType()))
+    return runtime.callAt(SKERRY_RUNTIME(skerryFrameStack),
+                          {sequence, e.getUniform(op.getCount()), position, word,
+                           e.getBytes(element)});
+  if (skc::isResource(element.getType()))
+    return runtime.callAt(SKERRY_RUNTIME(skerryFrameTapeHeld),
+                          {sequence, position, word});
+  unsigned width = word.getType().getIntOrFloatBitWidth();
+  word = b.createOrFold<arith::BitcastOp>(b.getIntegerType(width), word);
+  if (width < 64)
+    word = arith::ExtUIOp::create(b, b.getI64Type(), word);
+  return runtime.callAt(SKERRY_RUNTIME(skerryFrameTapeNumber),
+                        {sequence, position, word});
+}
+
+LogicalResult ControlFlowEmitter::emitLoop(skc::RepeatOp op) {
+  Index count = e.getUniform(op.getCount());
+  // Its arguments are the results so far, and then the trips that were made.
+  Block *body = addBlock(join(op.getCarried(), op.getOutputs()));
+  Index trips = b.index(body->addArgument(b.getI64Type(), op.getLoc()));
+  auto goOn = [&](ValueRange results, Index made) {
+    Index more = made < count;
+    cf::CondBranchOp::create(b, op.getConditional() ? more & results[0] : more,
+                             body, join(results, Value(made)), end, results);
   };
-  Value moves = isBelow(
-      arith::ConstantOp::create(b, b.getZeroAttr(step.getType())), step);
-  if (!matchPattern(moves, m_One()))
-    runtime.require(moves, "scf.for: a loop needs a positive step, but has {}",
-                    step.getType().isInteger(64)
-                        ? step
-                        : arith::ExtSIOp::create(b, b.getI64Type(), step));
+  Values results = get(op.getInits());
+  for (Type output : op.getOutputs().getTypes())
+    results.push_back(emitEmpty(runtime, b, output));
+  goOn(results, b.index(0));
 
-  Block *body = addBlock(op.getBody()->getArguments());
-  Values carried = get(op.getInitArgs());
-  Value runs = isBelow(entry.front(), limit);
-  llvm::append_range(entry, carried);
-  cf::CondBranchOp::create(b, runs, body, entry, end, carried);
-  if (failed(emitBody(*op.getBody(), body, /*isTrip=*/true)))
+  b.setInsertionPointToEnd(body);
+  runtime.callChecked(SKERRY_RUNTIME(skerryFramePoll), {});
+  Value index = op.getReversed() ? count - 1 - trips : trips;
+  e.bind(op.getIndex(), Lanes{index});
+  for (auto [tape, element] : llvm::zip(op.getInputs(), op.getElements()))
+    e.bind(element, Lanes{readTape(e.getUniform(tape), index, element.getType())});
+  if (failed(emitBody(*op.getBody())))
     return failure();
 
-  // The index itself could overflow on its way past the limit.
-  Index index = b.index(body->getArgument(0));
-  Values next = {index + step};
-  carried = get(op.getYieldedValues());
-  llvm::append_range(next, carried);
-  cf::CondBranchOp::create(b, b.index(step).within(b.index(limit) - index),
-                           body, next, end, carried);
+  results = get(op.getNext().take_front(op.getNumCarried()));
+  for (OpResult output : op.getOutputs())
+    results.push_back(write(op, output, body->getArgument(results.size()),
+                            op.getNext()[output.getResultNumber()]));
+  goOn(results, trips + 1);
+  e.bind(op.getResults(), end->getArguments());
   return success();
 }
 
-LogicalResult ControlFlowEmitter::emit(scf::WhileOp op) {
-  Block *before = addBlock(op.getBeforeArguments());
-  Block *after = addBlock(op.getAfterArguments());
-  cf::BranchOp::create(b, before, get(op.getInits()));
-  if (failed(emitBody(*op.getBeforeBody(), before, /*isTrip=*/true)))
-    return failure();
-  scf::ConditionOp condition = op.getConditionOp();
-  Values carried = get(condition.getArgs());
-  cf::CondBranchOp::create(b, e.getUniform(condition.getCondition()), after,
-                           carried, end, carried);
-  if (failed(emitBody(*op.getAfterBody(), after, /*isTrip=*/false)))
-    return failure();
-  cf::BranchOp::create(b, before, get(op.getYieldOp().getResults()));
-  return success();
-}
-
-LogicalResult ControlFlowEmitter::emit(scf::IfOp op) {
-  Block *branches[] = {addBlock({}), op.elseBlock() ? addBlock({}) : end};
-  cf::CondBranchOp::create(b, e.getUniform(op.getCondition()), branches[0],
-                           branches[1]);
+LogicalResult ControlFlowEmitter::emitBranch(Operation *op) {
+  SmallVector<Block *, 2> branches;
+  for (Region &region : op->getRegions())
+    branches.push_back(region.empty() ? end : addBlock({}));
+  if (isa<scf::IfOp>(op))
+    cf::CondBranchOp::create(b, e.getUniform(op->getOperand(0)), branches[0],
+                             branches[1]);
+  else
+    cf::BranchOp::create(b, branches[0]);
   for (auto [region, branch] : llvm::zip(op->getRegions(), branches))
     for (Block &source : region) {
-      if (failed(emitBody(source, branch, /*isTrip=*/false)))
+      b.setInsertionPointToEnd(branch);
+      if (failed(emitBody(source)))
         return failure();
       cf::BranchOp::create(b, end, get(source.getTerminator()->getOperands()));
     }
@@ -126,9 +143,8 @@ emit::emitControlFlow(Operation *op, RuntimeCalls &runtime, Emitter &e,
                       function_ref<LogicalResult(Operation *)> emitOp) {
   ControlFlowEmitter emitter = {runtime, e, e.getBuilder(), emitOp};
   emitter.end = emitter.addBlock(op->getResults());
-  LogicalResult result = llvm::TypeSwitch<Operation *, LogicalResult>(op)
-                             .Case<scf::ForOp, scf::WhileOp, scf::IfOp>(
-                                 [&](auto op) { return emitter.emit(op); });
+  auto loop = dyn_cast<skc::RepeatOp>(op);
+  LogicalResult result = loop ? emitter.emitLoop(loop) : emitter.emitBranch(op);
   e.getBuilder().setInsertionPointToEnd(emitter.end);
   return result;
 }

@@ -7,7 +7,11 @@
 
 namespace skerry::emit {
 
-/// Emits an `scf` op, and each op in it but the terminators with `emitOp`.
+/// A tape or a stack with no element yet.
+mlir::Value emitEmpty(RuntimeCalls &runtime, IndexBuilder &b,
+                      mlir::Type sequence);
+
+/// Emits a loop or a branch, and each op in it but the terminators with `emitOp`.
 mlir::LogicalResult emitControlFlow(
     mlir::Operation *op, RuntimeCalls &runtime, Emitter &e,
     llvm::function_ref<mlir::LogicalResult(mlir::Operation *)> emitOp);

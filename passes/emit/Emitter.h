@@ -88,6 +88,8 @@ public:
   Index getBytes(mlir::Value buffer);
   /// The parts of the elements at `position`, in the lanes that are on.
   Values read(mlir::Value array, mlir::Type element, Lanes position);
+  /// An element of an array of a pattern.
+  Index readIndex(mlir::Value array, mlir::Value position);
   /// If `stream` is given and holds, whole lines bypass the caches.
   void write(mlir::Value array, mlir::Type element, Lanes position,
              mlir::ValueRange parts, mlir::Value stream = {});
@@ -198,8 +200,6 @@ private:
   mlir::Value getStreamCondition(skc::StoreOp store);
   void emitTransposing(skc::LoopOp outer);
 
-  /// An element of an array of a pattern.
-  Index readIndex(mlir::Value array, mlir::Value position);
   Index wasFound(SkerryFinding finding);
   void runVacant(skc::LoopOp rows, Interval range);
   /// These run a loop that has `rows`, and a ragged one in that.

@@ -3,6 +3,7 @@
 #include "skerry/passes/Passes.h"
 #include "skerry/passes/emit/ControlFlow.h"
 #include "skerry/passes/emit/Task.h"
+#include "skerry/runtime/Solvers.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -43,6 +44,9 @@ private:
   Values get(ValueRange sources) {
     return llvm::map_to_vector(sources,
                                [&](Value source) { return get(source); });
+  }
+  Value getOrNull(Value source) {
+    return source ? get(source) : LLVM::ZeroOp::create(b, getPointerType(b));
   }
   /// The address of a SkerryType.
   Value describe(Type type);
@@ -86,9 +90,7 @@ void EntryBuilder::takeArgument(BlockArgument argument) {
 }
 
 void EntryBuilder::giveResult(skc::PackOp pack) {
-  Value pattern = pack.getPattern()
-                      ? get(pack.getPattern())
-                      : LLVM::ZeroOp::create(b, getPointerType(b));
+  Value pattern = getOrNull(pack.getPattern());
   runtime.callChecked(SKERRY_RUNTIME(skerryFrameResult),
                       {describe(pack.getType()),
                        runtime.pass(get(pack.getShape())), pattern,
@@ -161,6 +163,24 @@ LogicalResult EntryBuilder::lowerPatternOp(Operation *op) {
       .Case([&](skc::MergeOp op) {
         return call(SKERRY_RUNTIME(skerryFrameMerge),
                     {get(op.getRhs()), number(op.getIntersect())});
+      })
+      .Case([&](skc::MultiplyOp op) {
+        return call(SKERRY_RUNTIME(skerryFrameMultiply),
+                    {get(op.getRhs()), getOrNull(op.getMask()), kind(), index()});
+      })
+      .Case([&](skc::CompactOp op) {
+        return call(SKERRY_RUNTIME(skerryFrameCompact),
+                    {get(op.getRhs()), get(op.getProduct()), number(op.getWhich())});
+      })
+      .Case([&](skc::FactorOp op) {
+        return call(SKERRY_RUNTIME(skerrySolverFactor),
+                    {number(*getRuntimeElement(getElementTypeOrSelf(op.getValues()))),
+                     get(op.getCount()), get(op.getSize()), getOrNull(op.getPattern()),
+                     number(llvm::to_underlying(op.getStructure()))});
+      })
+      .Case([&](skc::SolveOp op) {
+        return call(SKERRY_RUNTIME(skerrySolverSolve),
+                    {get(op.getRhs()), get(op.getColumns()), number(op.getAdjoint())});
       })
       .Case([&](skc::NonzerosOp op) {
         return call(SKERRY_RUNTIME(skerryFrameNonzeros),
@@ -246,6 +266,7 @@ LogicalResult EntryBuilder::lowerOp(Operation *op) {
         define(runtime.allocate(getElementBytes(op.getType().getElementType()),
                                 get(op.getExtents())));
       })
+      .Case([&](skc::EmptyOp op) { define(emitEmpty(runtime, b, op.getType())); })
       .Case([&](skc::ReleaseOp op) { runtime.release(get(op.getValue())); })
       .Case([&](skc::RequireOp op) {
         runtime.require(get(op.getCondition()), op.getMessage(),

@@ -44,7 +44,7 @@ Value Kernel::import(Value value) {
 void Kernel::launch(bool optimize) {
   for (Operation &nested : *op.getBody())
     llvm::TypeSwitch<Operation *>(&nested)
-        .Case<skc::LoopOp, skc::ScanOp, skc::ScatterOp>(
+        .Case<skc::LoopOp, skc::ProductOp, skc::ScanOp, skc::ScatterOp>(
             [&](auto work) { emitParallel(*this, work); })
         .Default([&](Operation *other) { caller.emit(other); });
   runtime.finish();

@@ -109,7 +109,13 @@ inline Real asReal(IndexBuilder &b, mlir::Value integer) {
 /// How many chunks `work` is worth: none if it is 0.
 Index countChunks(IndexBuilder &b, skc::ChunksAttr plan, Real work);
 
-/// Emits an outermost loop, the scan or the scatter of a kernel as tasks.
+/// The task's share of `count` segments, if the caller's `chunks` have about as
+/// many entries each. The other two are values of the kernel.
+Interval getSegments(Task &task, mlir::Value offsets, mlir::Value count,
+                     Index chunks);
+
+/// Emits an outermost loop of a kernel, or what it has instead, as tasks.
+void emitParallel(Kernel &kernel, skc::ProductOp product);
 void emitParallel(Kernel &kernel, skc::LoopOp top);
 void emitParallel(Kernel &kernel, skc::ScanOp scan);
 void emitParallel(Kernel &kernel, skc::ScatterOp scatter);

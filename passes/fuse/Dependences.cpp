@@ -174,14 +174,14 @@ static bool needs(Node &node, Node &other) {
   return all.contains(&other);
 }
 
-/// A scatter can update a donated table in place once nothing else reads that.
+/// A scatter can update a table in place once nothing else reads that.
 void Sorter::waitForReaders(Node &node) {
   auto kernel = dyn_cast<skc::KernelOp>(node.op);
   if (!kernel)
     return;
   for (skc::ScatterOp scatter : kernel.getOps<skc::ScatterOp>()) {
     skc::LoadOp base = skc::getCopiedBase(scatter);
-    if (!base || !skc::stemsFromDonation(base.getBuffer()))
+    if (!base || !skc::isTable(base.getBuffer()))
       continue;
     auto table = holdings.find(skc::getViewed(base.getBuffer()));
     if (table == holdings.end())

@@ -100,6 +100,8 @@ static Obstacle describeBarrier(Operation *op) {
     return "needs a loop or a branch that runs in between";
   if (isa<skc::LoadOp>(op))
     return "needs an extent or a condition that is computed from its result";
+  if (isa<skc::FactorOp, skc::SolveOp>(op))
+    return "needs a solve that runs in between";
   return "needs a pattern that is made from its result";
 }
 
@@ -134,6 +136,9 @@ Obstacle Grouping::merge(Group &group, skc::KernelOp kernel, bool isLast) {
   if (!kernel.getOps<skc::ScanOp>().empty() ||
       !group.kernel.getOps<skc::ScanOp>().empty())
     return "cannot share a loop with a scan, which runs in order";
+  if (!kernel.getOps<skc::ProductOp>().empty() ||
+      !group.kernel.getOps<skc::ProductOp>().empty())
+    return "cannot share a loop with a product of sparse matrices";
   if (second && !first)
     return "has a loop, where that one has none";
   if (group.size + getSize(kernel) > maxMergedSize)

@@ -41,7 +41,7 @@ private:
 static void retainCarriedPatterns(Operation *op) {
   OpBuilder b(op);
   for (OpOperand &operand : op->getOpOperands())
-    if (isa<skc::PatternType>(operand.get().getType()))
+    if (isa<skc::PatternType>(operand.get().getType()) && skc::handsOver(operand))
       operand.set(skc::RetainOp::create(b, op->getLoc(), operand.get()));
 }
 
@@ -56,9 +56,9 @@ void Planner::findLastUses() {
             use != lastUses.end())
           use->second = &op;
     });
-    if (skc::carriesOperands(&op) || isa<skc::PackOp>(op))
-      for (Value operand : op.getOperands())
-        taken.insert(skc::getViewed(operand));
+    for (OpOperand &use : op.getOpOperands())
+      if (skc::handsOver(use) || isa<skc::PackOp>(op))
+        taken.insert(skc::getViewed(use.get()));
     for (Value result : op.getResults())
       if (skc::isOwned(result))
         lastUses[result] = &op;
@@ -144,8 +144,7 @@ void Planner::release() {
 
 void Planner::run() {
   for (Operation &op : block) {
-    if (skc::carriesOperands(&op))
-      retainCarriedPatterns(&op);
+    retainCarriedPatterns(&op);
     if (skc::isControlFlow(&op))
       for (Region &region : op.getRegions())
         for (Block &nested : region)

@@ -125,7 +125,13 @@ static void scheduleKernel(skc::KernelOp kernel, const Tuning &tuning) {
   for (skc::ScanOp scan : kernel.getOps<skc::ScanOp>()) {
     scan.setLanesAttr(tuning.getScanLanes(scan));
     scan.setWork(Tuning::getScanWork(scan));
-    scan.setChunksAttr(tuning.getScanChunks());
+    scan.setChunksAttr(tuning.getOwnedChunks());
+  }
+  for (skc::ProductOp product : kernel.getOps<skc::ProductOp>()) {
+    product.setRun(Tuning::productRun);
+    product.setSearch(Tuning::productSearch);
+    product.setWork(Tuning::getProductWork(product));
+    product.setChunksAttr(tuning.getOwnedChunks());
   }
   scheduleAccesses(kernel, tuning);
 }

@@ -9,10 +9,8 @@
 using namespace mlir;
 using namespace skerry;
 
-/// Replaces each user of `op` by `compute(map, like)`, if they all are samples
-/// that read each cell once at most.
-static LogicalResult
-computeAtSamples(Operation *op, PatternRewriter &rewriter,
+LogicalResult
+skerry::computeAtSamples(Operation *op, PatternRewriter &rewriter,
                  function_ref<Expr(Axes map, Expr like)> compute) {
   // Of equal samples only the first is computed, or each diamond in the program
   // would double the work.
@@ -42,7 +40,7 @@ computeAtSamples(Operation *op, PatternRewriter &rewriter,
 /// sample(a · b) is a contraction with a result pattern.
 static LogicalResult sampleContraction(skp::ContractOp op,
                                        PatternRewriter &rewriter) {
-  if (op.getLike())
+  if (op.getLike() && !isWholeProduct(op))
     return rewriter.notifyMatchFailure(op, "it has a pattern already");
   return computeAtSamples(op, rewriter, [&](Axes map, Expr like) {
     return contract({like.wrap(op.getA()), AxisMap(op.getALabels())},

@@ -39,6 +39,7 @@ void skerry::simplify(Operation *root) {
   addAccumulationPatterns(patterns);
   addBroadcastPatterns(patterns);
   addSamplingPatterns(patterns);
+  addSparseProductPatterns(patterns);
   addTransposePatterns(patterns);
   Logger logger;
   cleanUp(root, std::move(patterns), &logger);

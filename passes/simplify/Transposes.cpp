@@ -11,27 +11,27 @@ static skp::TransposeOp getDenseTranspose(Value x) {
   return isDense(x.getType()) ? x.getDefiningOp<skp::TransposeOp>() : nullptr;
 }
 
-/// A contraction of a transpose has other labels.
-static LogicalResult contractInPlace(skp::ContractOp op,
-                                     PatternRewriter &rewriter) {
+/// A contraction of a transpose has other labels, and so has its pattern.
+template <typename OpT>
+static LogicalResult contractInPlace(OpT op, PatternRewriter &rewriter) {
   auto getTranspose = [&](Value x) {
-    return op.getLike() ? getDenseTranspose(x)
+    return op.getLike() && !llvm::all_of(op->getOperandTypes(), isSparse)
+               ? getDenseTranspose(x)
                         : x.getDefiningOp<skp::TransposeOp>();
   };
   if (!getTranspose(op.getA()) && !getTranspose(op.getB()))
     return rewriter.notifyMatchFailure(op, "no operand is a transpose");
-  CheckBuilder b(op.getLoc(), rewriter);
-  auto untranspose = [&](Value x, Axes labels) -> Labelled {
-    skp::TransposeOp inner = getTranspose(x);
+  auto untranspose = [&](OpOperand &x, Axes labels) {
+    skp::TransposeOp inner = getTranspose(x.get());
     if (!inner)
-      return {{b, x}, AxisMap(labels)};
-    return {{b, inner.getX()},
-            composeMaps(invertPermutationVector(inner.getPerm()), labels)};
+      return AxisMap(labels);
+    x.set(inner.getX());
+    return composeMaps(invertPermutationVector(inner.getPerm()), labels);
   };
-  rewriter.replaceOp(op, Value(contract(untranspose(op.getA(), op.getALabels()),
-                                        untranspose(op.getB(), op.getBLabels()),
-                                        getIdentityMap(op.getType().getRank()),
-                                        op.getLike())));
+  rewriter.modifyOpInPlace(op, [&] {
+    op.setALabels(untranspose(op.getAMutable(), op.getALabels()));
+    op.setBLabels(untranspose(op.getBMutable(), op.getBLabels()));
+  });
   return success();
 }
 
@@ -39,13 +39,14 @@ static LogicalResult contractInPlace(skp::ContractOp op,
 static LogicalResult transposeContraction(skp::TransposeOp op,
                                           PatternRewriter &rewriter) {
   auto inner = op.getX().getDefiningOp<skp::ContractOp>();
-  if (!inner || inner.getLike() || !inner->hasOneUse())
+  if (!inner || (inner.getLike() && !isWholeProduct(inner)) ||
+      !inner->hasOneUse())
     return rewriter.notifyMatchFailure(op, "x is no contraction of its own");
   CheckBuilder b(inner.getLoc(), rewriter);
-  rewriter.replaceOp(
-      op, Value(contract({{b, inner.getA()}, AxisMap(inner.getALabels())},
-                         {{b, inner.getB()}, AxisMap(inner.getBLabels())},
-                         op.getPerm())));
+  Expr product = contract({{b, inner.getA()}, AxisMap(inner.getALabels())},
+                          {{b, inner.getB()}, AxisMap(inner.getBLabels())},
+                          op.getPerm());
+  rewriter.replaceOp(op, Value(convert(product, Format::of(op.getType()))));
   return success();
 }
 
@@ -124,6 +125,7 @@ static LogicalResult scatterInPlace(skp::TransposeOp op,
 }
 
 void skerry::addTransposePatterns(RewritePatternSet &patterns) {
-  patterns.add(contractInPlace).add(transposeContraction);
+  patterns.add(contractInPlace<skp::ContractOp>);
+  patterns.add(contractInPlace<skp::MultiplyOp>).add(transposeContraction);
   patterns.add(gatherInPlace).add(scatterInPlace);
 }

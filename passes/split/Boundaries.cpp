@@ -1,5 +1,6 @@
 // How tensors enter and leave a function, a loop or a branch. Across the last
-// two, a tensor goes as its dynamic extents, its pattern and its values.
+// two, a tensor goes as its dynamic extents, its pattern and its values, or if
+// it has rank 0 as the numbers that it holds.
 
 #include "skerry/dialect/internal/Buffers.h"
 #include "skerry/passes/split/Splitter.h"
@@ -37,10 +38,9 @@ static Value own(Splitter &b, Value values, DenseSet<Value> &given) {
   Value memory = skc::getUnreshaped(values);
   if (auto carried = memory.getDefiningOp<skc::ViewOp>())
     memory = carried.getSource();
-  bool isOwned =
-      memory.getParentBlock() == b.getInsertionBlock() &&
-      (isa_and_present<skc::AllocOp, skc::DonationOp>(memory.getDefiningOp()) ||
-       !memory.getDefiningOp<skc::BufferOpInterface>());
+  bool isOwned = memory.getParentBlock() == b.getInsertionBlock() &&
+                 !isa_and_present<skc::LiteralOp, skc::ValuesOfOp>(
+                     memory.getDefiningOp());
   return isOwned && given.insert(memory).second ? values
                                                 : copyBuffer(b, values);
 }
@@ -83,81 +83,189 @@ void split::giveResults(Splitter &b, func::ReturnOp op) {
 // Loops and branches
 //===----------------------------------------------------------------------===//
 
-static SmallVector<Type> getCarriedTypes(TypeRange types) {
-  SmallVector<Type> carried;
-  for (Type type : types) {
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    if (!tensor) {
-      carried.push_back(getNumberType(type));
-      continue;
-    }
-    carried.append(tensor.getNumDynamicDims(),
-                   IntegerType::get(type.getContext(), 64));
-    if (isSparse(type))
-      carried.push_back(getPatternType(Format::of(type)));
-    carried.push_back(getValuesType(tensor));
-  }
-  return carried;
+static bool isScalar(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor && tensor.getRank() == 0;
 }
 
-/// What carries the operands of `op`. Their memory is handed over, so a loop
-/// starts from copies, which fusion mostly writes in the first place.
-static Values handOver(Splitter &b, Operation *op) {
-  DenseSet<Value> given;
+static Values getDynamicExtents(Value tensor, const SplitTensor &x) {
+  Values extents;
+  for (auto [written, extent] : llvm::zip(getTensorType(tensor).getShape(), x.shape))
+    if (ShapedType::isDynamic(written))
+      extents.push_back(extent);
+  return extents;
+}
+
+/// What carries `values`. Their memory is handed over, so without a record of
+/// what has been `given`, that of copies.
+static Values handOver(Splitter &b, ValueRange values, DenseSet<Value> *given) {
   Values carried;
-  for (Value operand : op->getOperands()) {
-    auto type = dyn_cast<RankedTensorType>(operand.getType());
-    if (!type) {
-      carried.push_back(b.getNumber(operand));
+  for (Value value : values) {
+    if (!isa<RankedTensorType>(value.getType())) {
+      carried.push_back(b.getNumber(value));
       continue;
     }
-    SplitTensor x = b.get(operand);
-    for (auto [written, extent] : llvm::zip(type.getShape(), x.shape))
-      if (ShapedType::isDynamic(written))
-        carried.push_back(extent);
+    SplitTensor x = b.get(value);
+    if (isScalar(value.getType())) {
+      llvm::append_range(carried, b.load(x.values, {}).getParts());
+      continue;
+    }
+    carried.append(getDynamicExtents(value, x));
     if (x.pattern)
       carried.push_back(x.pattern);
-    carried.push_back(op->getNumRegions() > 0 ? copyBuffer(b, x.values)
-                                              : own(b, x.values, given));
+    carried.push_back(given ? own(b, x.values, *given) : copyBuffer(b, x.values));
   }
   return carried;
 }
 
-static void receive(Splitter &b, ValueRange values, ValueRange carried) {
-  auto next = carried.begin();
+static ValueRange take(ValueRange &from, size_t count) {
+  return std::exchange(from, from.drop_front(count)).take_front(count);
+}
+
+/// The inverse, which takes from the front of `carried`.
+static void receive(Splitter &b, ValueRange values, ValueRange &carried) {
   for (Value value : values) {
     auto type = dyn_cast<RankedTensorType>(value.getType());
     if (!type) {
-      b.setNumber(value, *next++);
+      b.setNumber(value, take(carried, 1)[0]);
+    } else if (isScalar(type)) {
+      Type element = type.getElementType();
+      Element number(b, element,
+                     take(carried, Element::getPartTypes(element).size()));
+      b.set(value, SplitTensor::dense(
+                       b.generate(element, {}, [&](Indices) { return number; })));
+    } else {
+      SplitTensor x = describe(b, type, [&](auto) { return take(carried, 1)[0]; });
+      Values extents = getValueExtents(b, x);
+      b.set(value, x.withValues(viewBuffer(b, take(carried, 1)[0], extents)));
+    }
+  }
+}
+
+void split::lowerBranch(Splitter &b, Operation *op) {
+  Region both[2];
+  MutableArrayRef regions(both, op->getNumRegions());
+  SmallVector<Values> results(regions.size());
+  for (auto [source, region, parts] : llvm::zip(op->getRegions(), regions, results))
+    b.emitInto(region.emplaceBlock(), [&] {
+      if (source.empty())
+        return;
+      b.splitBlock(source.front());
+      DenseSet<Value> given;
+      parts = handOver(b, source.front().back().getOperands(), &given);
+    });
+  b.setLoc(op->getLoc());
+  Value condition = isa<scf::IfOp>(op) ? b.getNumber(op->getOperand(0)) : Value();
+  ValueRange carried = skc::branch(b, condition, regions, results)->getResults();
+  receive(b, op->getResults(), carried);
+}
+
+namespace {
+/// The lowered loop also carries the extents of the rows that it stacks.
+class LoopSplitter {
+public:
+  LoopSplitter(Splitter &b, skc::RepeatOp op) : b(b), op(op) {}
+  void run();
+
+private:
+  void readInputs(Index index, ValueRange elements, DenseSet<Value> &given);
+  skc::Next emitTrip(skc::Trip trip);
+
+  Splitter &b;
+  skc::RepeatOp op;
+  /// How many lowered outputs each has.
+  SmallVector<size_t> widths;
+};
+} // namespace
+
+static bool isTape(Value x) { return isa<skc::TapeType>(x.getType()); }
+
+void LoopSplitter::readInputs(Index index, ValueRange elements,
+                              DenseSet<Value> &given) {
+  // What a tape holds is not the trip's to give.
+  given.insert_range(elements);
+  for (auto [input, element] : llvm::zip(op.getInputs(), op.getElements())) {
+    if (isTape(input)) {
+      receive(b, element, elements);
       continue;
     }
-    SplitTensor x = describe(b, type, [&](auto) { return *next++; });
-    Values extents = getValueExtents(b, x);
-    b.set(value, x.withValues(viewBuffer(b, *next++, extents)));
+    SplitTensor rows = b.get(input);
+    b.set(element, SplitTensor::dense(b.generate(
+                       getElementType(rows.values),
+                       Indices(rows.shape).drop_front(), [&](Indices at) {
+                         return b.load(rows.values, join(Value(index), at));
+                       })));
   }
-  assert(next == carried.end() && "more was carried than received");
 }
 
-void split::lowerControlFlow(Splitter &b, Operation *op) {
-  OperationState state(op->getLoc(), op->getName(), handOver(b, op),
-                       getCarriedTypes(op->getResultTypes()),
-                       op->getAttrDictionary().getValue());
-  for (size_t i = 0; i < op->getNumRegions(); ++i)
-    state.addRegion();
-  Operation *lowered = b.OpBuilder::create(state);
+skc::Next LoopSplitter::emitTrip(skc::Trip trip) {
+  DenseSet<Value> given;
+  b.setNumber(op.getIndex(), trip.index);
+  receive(b, op.getCarried(), trip.carried);
+  readInputs(trip.index, trip.elements, given);
+  b.splitBlock(*op.getBody());
 
-  for (auto [source, region] :
-       llvm::zip(op->getRegions(), lowered->getRegions())) {
-    if (source.empty())
+  skc::Next next = {
+      handOver(b, op.getNext().take_front(op.getNumCarried()), &given)};
+  for (OpResult output : op.getOutputs()) {
+    Value element = op.getNext()[output.getResultNumber()];
+    if (isTape(output)) {
+      Values parts = handOver(b, element, &given);
+      widths.push_back(parts.size());
+      for (Value part : parts)
+        next.addOutput(part, /*onTape=*/true);
       continue;
-    Block &block = region.emplaceBlock();
-    for (Type type : getCarriedTypes(source.getArgumentTypes()))
-      block.addArgument(type, op->getLoc());
-    b.emitInto(block, [&] {
-      receive(b, source.getArguments(), block.getArguments());
-      b.splitBlock(source.front());
-    });
+    }
+    SplitTensor row = b.get(element);
+    for (Value extent : getDynamicExtents(element, row)) {
+      Index first = op.getReversed() ? b.index(b.getNumber(op.getCount())) - 1
+                                     : b.index(0);
+      Value before = take(trip.carried, 1)[0];
+      b.require(trip.index.equals(first) | b.index(before).equals(extent),
+                "a stacked result has the extent {} in one trip, and {} in "
+                "another",
+                {before, extent});
+      next.carried.push_back(extent);
+    }
+    widths.push_back(1);
+    next.addOutput(own(b, row.values, given), /*onTape=*/false);
   }
-  b.setLoc(op->getLoc());
-  receive(b, op->getResults(), lowered->getResults());
+  return next;
 }
+
+void LoopSplitter::run() {
+  skc::Repetition loop = {b.getNumber(op.getCount()),
+                          handOver(b, op.getInits(), nullptr), {},
+                          op.getConditional(), op.getReversed()};
+  for (Value output : op.getOutputs())
+    if (!isTape(output))
+      loop.inits.append(
+          cast<ShapedType>(skc::getTripType(output.getType())).getNumDynamicDims(),
+          b.index(0));
+  for (Value input : op.getInputs())
+    if (isTape(input))
+      loop.inputs.append(b.getTapes(input));
+  skc::RepeatOp lowered = skc::repeat(b, loop, [&](skc::Trip trip) {
+    skc::Next next;
+    b.emitInto(*b.getInsertionBlock(), [&] { next = emitTrip(trip); });
+    b.setLoc(op.getLoc());
+    return next;
+  });
+
+  ValueRange carried = lowered.getResults(), outputs = lowered.getOutputs();
+  receive(b, op.getResults().take_front(op.getNumCarried()), carried);
+  for (auto [output, width] : llvm::zip(op.getOutputs(), widths)) {
+    ValueRange parts = take(outputs, width);
+    if (isTape(output)) {
+      b.getTapes(output) = parts;
+      continue;
+    }
+    SplitTensor row =
+        describe(b, cast<RankedTensorType>(skc::getTripType(output.getType())),
+                 [&](auto) { return take(carried, 1)[0]; });
+    b.set(output,
+          SplitTensor::dense(viewBuffer(b, parts[0], join(loop.count, row.shape))));
+  }
+}
+
+void split::lowerLoop(Splitter &b, skc::RepeatOp op) { LoopSplitter(b, op).run(); }

@@ -191,6 +191,11 @@ static std::optional<SplitTensor> computeByScatter(Splitter &b,
       matrix.labels[1] >= std::ssize(shape) ||
       labels != AxisMap{matrix.labels[0]})
     return std::nullopt;
+  // A loop pays for the transpose only once.
+  if (auto loop = op->getParentOfType<skc::RepeatOp>();
+      loop && !loop.getRegion().isAncestor(
+                  op->getOperand(isDense(op.getA().getType())).getParentRegion()))
+    return std::nullopt;
 
   Type element = op.getType().getElementType();
   Value factors =
@@ -211,6 +216,8 @@ static std::optional<SplitTensor> computeByScatter(Splitter &b,
 }
 
 SplitTensor split::lower(Splitter &b, skp::ContractOp op) {
+  if (isSparse(op.getA().getType()) && isSparse(op.getB().getType()))
+    return multiplySparse(b, op);
   if (std::optional<SplitTensor> product = computeByScatter(b, op))
     return *product;
   Contraction contraction(b, op);

@@ -28,6 +28,12 @@ SplitTensor split::lower(Splitter &b, skp::WithValuesOp op) {
   return b.get(op.getLike()).withValues(b.get(op.getX()).values);
 }
 
+SplitTensor split::lower(Splitter &b, skp::WithBlocksOp op) {
+  SplitTensor x = b.get(op.getLike()).withValues(b.get(op.getX()).values);
+  x.shape = b.getShape(op);
+  return reshapeSparse(b, x, x.shape, Format::of(op.getType()));
+}
+
 SplitTensor split::lower(Splitter &b, skp::ConvertOp op) {
   SplitTensor x = b.get(op.getX());
   return isSparse(op.getType()) ? convertSparse(b, x, Format::of(op.getType()))

@@ -1,11 +1,12 @@
 // Takes a function's tensors apart, and then lets one value stand for the
 // extents that its checks make equal.
 
+#include "skerry/passes/DeadCode.h"
 #include "skerry/passes/Passes.h"
+#include "skerry/passes/split/Invariants.h"
 #include "skerry/passes/split/Splitter.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
 
@@ -51,7 +52,7 @@ static void unifyExtents(Block &block) {
     });
   }
   for (Operation &op : block)
-    if (isa<scf::SCFDialect>(op.getDialect()))
+    if (skc::isControlFlow(&op))
       for (Region &region : op.getRegions())
         for (Block &inner : region)
           unifyExtents(inner);
@@ -73,10 +74,14 @@ static void splitFunction(func::FuncOp function) {
   for (BlockArgument argument : body.getArguments())
     takeArgument(b, argument);
   b.splitBlock(*source);
+  giveResults(b, cast<func::ReturnOp>(source->back()));
   source->erase();
 
+  forwardInvariants(function);
+  removeDeadCode(function);
+  hoistInvariants(function);
   unifyExtents(body);
-  removeDeadWrites(function);
+  removeDeadCode(function);
   IRRewriter rewriter(function.getContext());
   DominanceInfo dominance;
   eliminateCommonSubExpressions(rewriter, dominance, function);

@@ -67,7 +67,8 @@ void Splitter::splitOp(Operation *op) {
             skp::ScanOp, skp::ContractOp, skp::GatherOp, skp::ScatterOp,
             skp::OrderOp, skp::OffsetsOp, skp::ValuesOp, skp::WithValuesOp,
             skp::ConvertOp, skp::CoordinatesOp, skp::NonzerosOp, skp::MergeOp,
-            skp::AssembleOp, skp::LookupOp>(define)
+            skp::AssembleOp, skp::LookupOp, skp::MultiplyOp, skp::SolveOp,
+ skp::WithBlocksOp>(define)
       .Case([&](skp::FitOp fit) { set(fit, get(fit.getX())); })
       .Case([&](skp::ExtentOp extent) {
         setNumber(extent, getExtent({extent.getX(), extent.getAxis()}));
@@ -87,9 +88,9 @@ void Splitter::splitOp(Operation *op) {
           skc::RequireEqualOp::create(*this, both[0], both[1],
                                       check.getMessage());
       })
-      .Case([&](func::ReturnOp end) { giveResults(*this, end); })
-      .Case<scf::ForOp, scf::WhileOp, scf::IfOp, scf::YieldOp,
-            scf::ConditionOp>([&](auto) { lowerControlFlow(*this, op); })
+      .Case([&](skc::RepeatOp loop) { lowerLoop(*this, loop); })
+      .Case<scf::IfOp, scf::ExecuteRegionOp>(
+          [&](auto) { lowerBranch(*this, op); })
       .Default([&](Operation *) {
         if (isa<RankedTensorType>(op->getResult(0).getType()))
           define(cast<arith::ConstantOp>(op));
@@ -99,9 +100,10 @@ void Splitter::splitOp(Operation *op) {
 }
 
 void Splitter::splitBlock(Block &source) {
-  for (Operation &op : source) {
+  for (Operation &op : source.without_terminator()) {
     LDBG() << "lowering " << OpWithFlags(&op, OpPrintingFlags().skipRegions());
     setLoc(op.getLoc());
     splitOp(&op);
   }
+  setLoc(source.back().getLoc());
 }

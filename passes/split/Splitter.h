@@ -15,7 +15,7 @@ class Splitter : public KernelBuilder {
 public:
   using KernelBuilder::KernelBuilder;
 
-  /// Emits what the ops of `source` become.
+  /// Emits what the ops of `source` become, but for its terminator.
   void splitBlock(mlir::Block &source);
 
   SplitTensor get(mlir::Value tensor) const { return tensors.at(tensor); }
@@ -27,6 +27,8 @@ public:
   void setNumber(mlir::Value number, mlir::Value lowered) {
     numbers[number] = lowered;
   }
+  /// A tape becomes one for each part of its elements.
+  Values &getTapes(mlir::Value tape) { return tapes[tape]; }
   /// The shape of the result of a primitive whose operands have been lowered.
   Values getShape(mlir::Operation *op);
 
@@ -37,6 +39,7 @@ private:
 
   llvm::DenseMap<mlir::Value, SplitTensor> tensors;
   llvm::DenseMap<mlir::Value, mlir::Value> numbers;
+  llvm::DenseMap<mlir::Value, Values> tapes;
 };
 
 // Elements.cpp
@@ -62,6 +65,13 @@ SplitTensor lower(Splitter &b, skp::ScanOp op);
 // Contractions.cpp
 SplitTensor lower(Splitter &b, skp::ContractOp op);
 
+// SparseProducts.cpp
+SplitTensor lower(Splitter &b, skp::MultiplyOp op);
+SplitTensor multiplySparse(Splitter &b, skp::ContractOp op);
+
+// Solves.cpp
+SplitTensor lower(Splitter &b, skp::SolveOp op);
+
 // Indexing.cpp
 SplitTensor lower(Splitter &b, skp::GatherOp op);
 SplitTensor lower(Splitter &b, skp::ScatterOp op);
@@ -73,6 +83,7 @@ bool isMessages(mlir::Value rows);
 // Patterns.cpp
 SplitTensor lower(Splitter &b, skp::ValuesOp op);
 SplitTensor lower(Splitter &b, skp::WithValuesOp op);
+SplitTensor lower(Splitter &b, skp::WithBlocksOp op);
 SplitTensor lower(Splitter &b, skp::ConvertOp op);
 SplitTensor lower(Splitter &b, skp::CoordinatesOp op);
 SplitTensor lower(Splitter &b, skp::OffsetsOp op);
@@ -84,8 +95,8 @@ SplitTensor lower(Splitter &b, skp::LookupOp op);
 // Boundaries.cpp
 void takeArgument(Splitter &b, mlir::BlockArgument argument);
 void giveResults(Splitter &b, mlir::func::ReturnOp op);
-/// Lowers a loop or a branch, or the terminator of one of their blocks.
-void lowerControlFlow(Splitter &b, mlir::Operation *op);
+void lowerLoop(Splitter &b, skc::RepeatOp op);
+void lowerBranch(Splitter &b, mlir::Operation *op);
 
 /// The type that a number of `type` is held in.
 inline mlir::Type getNumberType(mlir::Type type) {

@@ -56,4 +56,26 @@ std::optional<Entries> merge(const Executor &executor, const Entries &left,
 Ref<Buffer> align(const Executor &executor, const Entries &from,
                   const Entries &to);
 
+// Compact.cpp
+
+struct Compacted {
+  /// The two operands, and the cells of the product if any were given.
+  std::array<Entries, 3> matrices;
+  /// What each row and each column of the product stands for.
+  Entries rows, columns;
+};
+/// Whether the operands of a product are matrices that need no compacting.
+bool isCompact(const Entries &left, const Entries &right);
+Compacted compact(const Executor &executor, const Entries &left,
+                  const Entries &right, const Entries *product);
+/// The cells that those of a compacted product stand for.
+Entries uncompact(const Executor &executor, const Compacted &numbering,
+                  const Entries &product);
+
+// Multiply.cpp
+
+Entries multiply(const Executor &executor, const Entries &left,
+                 const Entries &right, const Entries *mask, int64_t format,
+                 int64_t index);
+
 } // namespace skerry::runtime

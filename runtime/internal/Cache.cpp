@@ -73,6 +73,16 @@ Derived CacheOwner::insert(const CacheKey &key, Derived value) {
   return entry.value;
 }
 
+Derived CacheOwner::take(const CacheKey &key) {
+  std::list<Cache::Entry> removed;
+  auto lock = lockObject(cache.get());
+  Cache::Entry *entry = touch(key);
+  if (!entry)
+    return {};
+  cache->moveOut(*entry, removed);
+  return entry->value;
+}
+
 void CacheOwner::clearCache() {
   std::list<Cache::Entry> removed;
   auto lock = lockObject(cache.get());

@@ -19,12 +19,15 @@ public:
     Expand,
     Merge,
     Align,
+    Multiply,
+    Compact,
     Permute,
     Window,
     Prefix,
     Survey,
     Sources,
-    Targets
+    Targets,
+    Foreign
   };
 
   template <typename... Parameters>
@@ -101,6 +104,8 @@ public:
     Derived value;
     return find(key, value) ? value : insert(key, compute());
   }
+  /// Removes the value under `key`, and gives it.
+  Derived take(const CacheKey &key);
   void clearCache();
 
   const Ref<Cache> cache;

@@ -62,6 +62,10 @@ public:
     return allocate(count, indexBytes(index));
   }
 
+  /// How many more bytes could be allocated.
+  int64_t getRoom() const { return memory.allowedBytes - memory.currentBytes; }
+  int64_t countThreads() const { return caller.threads; }
+
   /// For an array that one chunk may write all over. That chunk would wait for
   /// every fresh page, alone and past the reach of cancellation.
   Ref<Buffer> allocateResident(int64_t count, int64_t elementBytes) const;

@@ -3,6 +3,8 @@
 
 #include "skerry/runtime/internal/Values.h"
 
+#include <bit>
+#include <charconv>
 #include <memory>
 
 using namespace skerry::runtime;
@@ -70,10 +72,18 @@ void skerryFrameFail(SkerryFrame *frame, const char *where, const char *message,
   frame->run(where, [&]() -> void * {
     std::string text;
     std::string_view rest = message;
-    for (size_t at; (at = rest.find("{}")) != rest.npos;) {
+    for (size_t at;
+         (at = std::min(rest.find("{}"), rest.find("{:g}"))) != rest.npos;) {
       append(text, rest.substr(0, at));
-      append(text, *values++);
-      rest.remove_prefix(at + 2);
+      char digits[32];
+      if (rest[at + 1] == '}')
+        append(text, *values++);
+      else
+        text.append(digits, std::to_chars(digits, std::end(digits),
+                                          std::bit_cast<double>(*values++),
+                                          std::chars_format::general, 3)
+                                .ptr);
+      rest.remove_prefix(rest.find('}', at) + 1);
     }
     refuse(text, rest);
   });

@@ -182,6 +182,58 @@ SkerryPattern *skerryFrameMerge(SkerryFrame *frame, const char *where,
   });
 }
 
+SkerryPattern *skerryFrameMultiply(SkerryFrame *frame, const char *where,
+                                   SkerryPattern *left, SkerryPattern *right,
+                                   SkerryPattern *mask, int64_t format,
+                                   int64_t index) {
+  return frame->run(where, [&] {
+    CacheKey key(CacheKey::Multiply, left->id, right->id, mask ? mask->id : -1,
+                 format, index);
+    return derivePattern(frame, younger(left, mask ? younger(right, mask) : right),
+                         key, [&](const Executor &executor) {
+                           return multiply(executor, left->entries, right->entries,
+                                           mask ? &mask->entries : nullptr, format,
+                                           index);
+                         });
+  });
+}
+
+namespace {
+struct Trio final : Object {
+  int64_t bytes() const override {
+    return members[0]->bytes() + members[1]->bytes() + members[2]->bytes();
+  }
+  Ref<SkerryPattern> members[3];
+};
+} // namespace
+
+SkerryPattern *skerryFrameCompact(SkerryFrame *frame, const char *where,
+                                  SkerryPattern *left, SkerryPattern *right,
+                                  SkerryPattern *product, int64_t which,
+                                  int64_t *extent) {
+  SkerryPattern *result = frame->run(where, [&] {
+    if (isCompact(left->entries, right->entries)) {
+      SkerryPattern *own = std::array{left, right, product}.at(which);
+      return skerryFrameReshape(frame, where, own, SKERRY_CSR,
+                                own->entries.index, 2, own->entries.shape);
+    }
+    SkerryPattern *owner = younger(younger(left, right), product);
+    auto compute = [&](const Executor &executor) {
+      Compacted small =
+          compact(executor, left->entries, right->entries, &product->entries);
+      auto trio = make<Trio>();
+      for (size_t i = 0; i < small.matrices.size(); ++i)
+        trio->members[i] = make<SkerryPattern>(owner->cache, small.matrices[i]);
+      return trio;
+    };
+    CacheKey key(CacheKey::Compact, left->id, right->id, product->id);
+    return frame->hold(
+        derive(frame, owner, key, compute).object.cast<Trio>()->members[which]);
+  });
+  *extent = result ? result->entries.shape[which == 2] : 0;
+  return result;
+}
+
 SkerryPattern *skerryFrameNonzeros(SkerryFrame *frame, const char *where,
                                    const uint8_t *mask, int64_t format,
                                    int64_t index, int64_t rank,

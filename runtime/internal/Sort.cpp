@@ -280,9 +280,13 @@ MappedEntries permute(const Executor &executor, const Entries &entries,
   if (sortedAxes == 0)
     return {convertEntries(executor, entries, format, index),
             Mapping::identity(index, entries.count)};
-  if (rank == 2 && entries.format == SKERRY_CSR && format == SKERRY_CSR &&
-      entries.shape[0] <= INT32_MAX)
-    return transposeMatrix(executor, entries);
+  if (rank == 2 && entries.format == SKERRY_CSR &&
+      entries.shape[0] <= INT32_MAX &&
+      (format == SKERRY_CSR || entries.shape[1] <= entries.count)) {
+    MappedEntries turned = transposeMatrix(executor, entries);
+    turned.entries = convertEntries(executor, turned.entries, format, index);
+    return turned;
+  }
   return withIndexType(index, [&]<typename Index>(Index) {
     return sortEntries<Index>(executor, entries, perm, shape, sortedAxes,
                               format, index);

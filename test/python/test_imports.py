@@ -14,8 +14,8 @@ LAYERS = [
     ["_transforms"],
     ["_ops"],
     ["_numpy"],
-    ["random"],
-    ["nn", "sparse", "paddle", "torch", "_patterns", "_sparse"],
+    ["_functions", "random"],
+    ["linalg", "nn", "sparse", "paddle", "torch", "_patterns", "_sparse"],
     ["__init__"],
 ]
 HEIGHTS = {name: height for height, names in enumerate(LAYERS) for name in names}

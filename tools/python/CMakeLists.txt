@@ -78,7 +78,7 @@ set_target_properties(SkerryPython PROPERTIES
 if(SKBUILD)
   set_target_properties(SkerryPython Skerry PROPERTIES
     INSTALL_RPATH "$ORIGIN;${LLVM_LIBRARY_DIR}")
-  install(TARGETS SkerryPython Skerry SkerryRuntime
+  install(TARGETS SkerryPython Skerry SkerryRuntime SkerrySolvers
     LIBRARY DESTINATION skerry COMPONENT python NAMELINK_SKIP)
   install(DIRECTORY skerry DESTINATION . COMPONENT python
     PATTERN __pycache__ EXCLUDE)

@@ -44,6 +44,8 @@ CHOICES = {
     "reshape": [INDEX],
     "to_sparse": ['format: Format = "csr"', INDEX, BLOCK],
 }
+# The package exports a spelling that takes more in place of each of these.
+RESPELLED = {"einsum", "prune", "solve", "solve_triangular"}
 
 
 def write_function(op: Record, records: dict[str, Record]) -> str:
@@ -90,9 +92,10 @@ def {name}({", ".join(parameters + choices)}) -> {returns}:
 
 def main(source: Path, target: Path) -> None:
     records = json.loads(source.read_text(encoding="utf-8"))
-    # skerry.grad takes a function, so autodiff.py defines it.
-    ops = [records[name] for name in records["!instanceof"]["Op"] if name != "Skerry_GradOp"]
-    exports = f"__all__ = {sorted(op['opName'] for op in ops)}\n"
+    # An op that runs functions needs them traced, which the transformations do.
+    callers = records["!instanceof"]["Skerry_CallerOp"]
+    ops = [records[name] for name in records["!instanceof"]["Op"] if name not in callers]
+    exports = f"__all__ = {sorted({op['opName'] for op in ops} - RESPELLED)}\n"
     functions = [write_function(op, records) for op in ops]
     target.write_text("\n".join([HEADER, exports, *functions]), encoding="utf-8")
 

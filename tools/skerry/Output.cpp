@@ -1,5 +1,6 @@
 #include "skerry/tools/skerry/Output.h"
 
+#include "skerry/codegen/Libraries.h"
 #include "skerry/tools/formats/Replacements.h"
 #include "skerry/tools/skerry/Commands.h"
 
@@ -7,8 +8,6 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
-
-#include <dlfcn.h>
 
 using namespace skerry;
 using namespace skerry::cli;
@@ -38,12 +37,8 @@ Result<std::string> cli::linkSharedLibrary(StringRef object, StringRef soname) {
   if (!linker)
     return refuse("linking needs a C compiler called cc on the PATH; install "
                   "one, or use --emit=object");
-  Dl_info loaded;
-  dladdr(reinterpret_cast<void *>(skerryRuntimeVersion), &loaded);
-  llvm::SmallString<128> runtime, folder;
-  if (std::error_code code = fs::real_path(loaded.dli_fname, runtime))
-    return refuse("{0}: {1}", loaded.dli_fname, code.message());
-
+  std::string runtime = findRuntime(), solvers = findSolvers();
+  llvm::SmallString<128> folder;
   path::system_temp_directory(/*erasedOnReboot=*/true, folder);
   Temporary input(folder), output(folder);
   if (Status status = writeFiles({{input.name, object}}); !status.ok())
@@ -53,7 +48,7 @@ Result<std::string> cli::linkSharedLibrary(StringRef object, StringRef soname) {
   std::string name = ("--soname=" + soname).str();
   std::string search = ("--rpath=$ORIGIN:" + path::parent_path(runtime)).str();
   if (llvm::sys::ExecuteAndWait(*linker, {*linker, "-shared", "-o", output.name,
-                                          input.name, runtime, "-lm",
+                                          input.name, runtime, "-lm", "-Xlinker", "--as-needed", solvers,
                                           "-Xlinker", name, "-Xlinker", search,
                                           "-Xlinker", "--no-undefined"}))
     return refuse("{0} failed to link {1}", *linker, soname);

@@ -58,13 +58,22 @@ static void defineBuilder(nb::module_ &module) {
           },
           nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none())
       .def(
-          "add_gradient",
-          [](Builder &builder, const ValueIds &inputs, const ValueIds &outputs,
-             const ValueIds &seeds, const FileAndLine &place) {
-            return take(builder.addGradient(inputs, outputs, seeds,
-                                            importPlace(place)));
+          "add_call",
+          [](Builder &builder, std::string name, ValueIds operands,
+             std::map<std::string, AttributeValue> attributes,
+             const std::vector<std::tuple<std::string, std::optional<ValueId>,
+                                          ValueIds, ValueIds>> &callees,
+             const ValueIds &trailing, const FileAndLine &place) {
+            std::vector<Outline> outlines;
+            for (const auto &[role, start, inputs, outputs] : callees)
+              outlines.push_back({role, start, inputs, outputs});
+            return take(builder.addCall({std::move(name), std::move(operands),
+                                         std::move(attributes), {},
+                                         importPlace(place)},
+                                        outlines, trailing));
           },
-          nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def("count_values", &Builder::countValues)
       .def("add_program",
            [](Builder &builder, const nb::bytes &program,
               const ValueIds &operands) {

@@ -15,15 +15,28 @@ except ImportError as error:
     ) from None
 
 from . import _numpy as _numpy
+from . import linalg as linalg
 from . import nn as nn
 from . import random as random
 from . import sparse as sparse
+from ._functions.batching import vmap as vmap
+from ._functions.derivatives import custom_vjp as custom_vjp
+from ._functions.derivatives import hessian as hessian
+from ._functions.derivatives import jacobian as jacobian
+from ._functions.derivatives import jvp as jvp
+from ._functions.loops import checkpoint as checkpoint
+from ._functions.loops import cond as cond
+from ._functions.loops import fori_loop as fori_loop
+from ._functions.loops import scan as scan
+from ._functions.loops import while_loop as while_loop
+from ._numpy.einsum import einsum as einsum
 from ._numpy.segments import segment_max as segment_max
 from ._numpy.segments import segment_mean as segment_mean
 from ._numpy.segments import segment_min as segment_min
 from ._numpy.segments import segment_softmax as segment_softmax
 from ._numpy.segments import segment_sum as segment_sum
 from ._numpy.sorting import top_k as top_k
+from ._numpy.sparse_methods import prune as prune
 from ._ops import *  # noqa: F403
 from ._tensors import hosts as _hosts
 from ._tensors import imports as _imports

@@ -73,9 +73,17 @@ class Builder:
         place: _Place,
         /,
     ) -> list[int]: ...
-    def add_gradient(
-        self, inputs: Sequence[int], outputs: Sequence[int], seeds: Sequence[int], place: _Place, /
+    def add_call(
+        self,
+        name: str,
+        operands: Sequence[int],
+        attributes: dict[str, Any],
+        callees: Sequence[tuple[str, int | None, Sequence[int], Sequence[int]]],
+        trailing: Sequence[int],
+        place: _Place,
+        /,
     ) -> list[int]: ...
+    def count_values(self) -> int: ...
     def add_program(self, program: bytes, operands: Sequence[int], /) -> list[int]: ...
     def sized_type(self, value: int, /) -> TensorType: ...
     def add_extent(self, tensor: int, axis: int, /) -> int | None: ...

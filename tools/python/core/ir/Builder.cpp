@@ -1,5 +1,7 @@
 #include "skerry/tools/python/core/ir/Builder.h"
 
+#include "skerry/ir/Callees.h"
+#include "skerry/ir/Interfaces.h"
 #include "skerry/ir/TensorTypes.h"
 #include "skerry/tools/python/core/ir/Programs.h"
 #include "skerry/tools/python/core/ir/Sizes.h"
@@ -17,10 +19,13 @@ namespace {
 
 /// The ops between some inputs and some outputs.
 struct Slice {
-  Slice(ValueRange inputs, ValueRange outputs);
+  /// It adds the other tensors that the ops use to `captured`. Any op from
+  /// `first` on may be one of them, or if that is null, one that follows from
+  /// the inputs.
+  Slice(ValueRange inputs, ValueRange outputs, Operation *first,
+        llvm::SetVector<Value> &captured);
 
-  /// The inputs, and then the other tensors that the ops use.
-  llvm::SetVector<Value> parameters;
+  SmallVector<Value> inputs, outputs;
   /// In order.
   SmallVector<Operation *> ops;
 };
@@ -32,9 +37,10 @@ public:
   Result<ValueId> addParameter(const SkerryType &type, int64_t nnz, bool fixed,
                                bool donated) override;
   Result<ValueIds> addOp(const OpRequest &request) override;
-  Result<ValueIds> addGradient(const ValueIds &inputs, const ValueIds &outputs,
-                               const ValueIds &seeds,
-                               const Place &place) override;
+  Result<ValueIds> addCall(const OpRequest &request,
+                           const std::vector<Outline> &callees,
+                           const ValueIds &trailing) override;
+  ValueId countValues() const override { return values.size(); }
   Result<ValueIds> addProgram(std::string_view bytecode,
                               const ValueIds &operands) override;
   SkerryType getSizedType(ValueId value) const override;
@@ -67,7 +73,9 @@ private:
   void fixSize(Value size);
   /// Tells `sizes` of an op that cannot fail, and gives its result.
   Value track(Operation *op);
+  OperationState describe(const OpRequest &request);
   void addCallee(func::FuncOp callee);
+  func::FuncOp outline(const Slice &slice, ValueRange captured, Location loc);
   void prune();
 
   std::unique_ptr<MLIRContext> context = createContext();
@@ -84,14 +92,15 @@ private:
 
 } // namespace
 
-Slice::Slice(ValueRange inputs, ValueRange outputs)
-    : parameters(inputs.begin(), inputs.end()) {
-  llvm::DenseSet<Value> varying(inputs.begin(), inputs.end());
-  auto varies = [&](Value value) { return varying.contains(value); };
-  for (Operation *op = inputs.empty() ? nullptr : inputs[0].getDefiningOp(); op;
-       op = op->getNextNode())
-    if (llvm::any_of(op->getOperands(), varies))
-      varying.insert_range(op->getResults());
+Slice::Slice(ValueRange inputs, ValueRange outputs, Operation *first,
+             llvm::SetVector<Value> &captured)
+    : inputs(inputs), outputs(outputs) {
+  llvm::DenseSet<Value> own(inputs.begin(), inputs.end());
+  auto isOwn = [&](Value value) { return own.contains(value); };
+  for (Operation *op = first || inputs.empty() ? first : inputs[0].getDefiningOp();
+       op; op = op->getNextNode())
+    if (first || llvm::any_of(op->getOperands(), isOwn))
+      own.insert_range(op->getResults());
 
   llvm::SetVector<Operation *> needed;
   auto need = [&](Value value) {
@@ -99,9 +108,9 @@ Slice::Slice(ValueRange inputs, ValueRange outputs)
     // either, so that equal ones are seen to be equal.
     Operation *op = value.getDefiningOp();
     bool isConstant = op && op->getNumOperands() == 0;
-    if (!varies(value) && isa<TensorType>(value.getType()) && !isConstant)
-      parameters.insert(value);
-    else if (!parameters.contains(value))
+    if (!isOwn(value) && isa<TensorType>(value.getType()) && !isConstant)
+      captured.insert(value);
+    else if (!llvm::is_contained(inputs, value))
       needed.insert(op);
   };
   llvm::for_each(outputs, need);
@@ -360,21 +369,25 @@ Result<ValueIds> TraceBuilder::insert(const OperationState &state) {
     op->erase();
     return refuse();
   }
-  // Only a static 1 broadcasts.
   for (Value result : op->getResults())
-    for (auto [axis, size] : llvm::enumerate(sizes.get(result)))
-      if (size == 1)
+    for (size_t axis : llvm::seq(sizes.get(result).size()))
+      if (sizes.mustBeStatic(result, axis))
         fixExtent(result, axis);
   return number(op->getResults());
 }
 
-Result<ValueIds> TraceBuilder::addOp(const OpRequest &request) {
+OperationState TraceBuilder::describe(const OpRequest &request) {
   OperationState state(convert(request.place), "skerry." + request.name);
-  if (!state.name.isRegistered())
-    return Status(SKERRY_INVALID_PROGRAM, "there is no op " + request.name);
   state.addOperands(lookUp(request.operands));
   for (const auto &[name, value] : request.attributes)
     state.addAttribute(name, convert(value));
+  return state;
+}
+
+Result<ValueIds> TraceBuilder::addOp(const OpRequest &request) {
+  OperationState state = describe(request);
+  if (!state.name.isRegistered())
+    return Status(SKERRY_INVALID_PROGRAM, "there is no op " + request.name);
   if (failed(request.result.shape ? addShapedType(request.result, state)
                                   : addInferredTypes(request.result, state)))
     return refuse();
@@ -387,36 +400,56 @@ void TraceBuilder::addCallee(func::FuncOp callee) {
   module->push_back(callee);
 }
 
-Result<ValueIds> TraceBuilder::addGradient(const ValueIds &inputs,
-                                           const ValueIds &outputIds,
-                                           const ValueIds &seeds,
-                                           const Place &place) {
-  OperationState state(convert(place), "skerry.grad");
-  SmallVector<Value> outputs = lookUp(outputIds);
-  Slice slice(lookUp(inputs), outputs);
-  ValueRange parameters = slice.parameters.getArrayRef();
-
+func::FuncOp TraceBuilder::outline(const Slice &slice, ValueRange captured,
+                                   Location loc) {
+  SmallVector<Value> parameters = slice.inputs;
+  llvm::append_range(parameters, captured);
   auto callee = func::FuncOp::create(
-      state.location, "callee",
-      b.getFunctionType(parameters.getTypes(), ValueRange(outputs).getTypes()));
+      loc, "callee",
+      b.getFunctionType(ValueRange(parameters).getTypes(),
+                        ValueRange(slice.outputs).getTypes()));
   addCallee(callee);
   OpBuilder inner = OpBuilder::atBlockEnd(callee.addEntryBlock());
   IRMapping copies;
   copies.map(parameters, callee.getArguments());
   for (Operation *op : slice.ops)
     inner.clone(*op, copies);
-  func::ReturnOp::create(inner, state.location,
-                         llvm::map_to_vector(outputs, [&](Value output) {
+  func::ReturnOp::create(inner, loc,
+                         llvm::map_to_vector(slice.outputs, [&](Value output) {
                            return copies.lookup(output);
                          }));
+  return callee;
+}
 
-  state.addOperands(parameters);
-  state.addOperands(lookUp(seeds));
-  state.addAttribute("callee", SymbolRefAttr::get(callee));
-  state.addAttribute("wrt", b.getDenseI64ArrayAttr(llvm::to_vector(
-                                llvm::seq<int64_t>(inputs.size()))));
-  state.addTypes(callee.getResultTypes());
-  state.addTypes(callee.getArgumentTypes().take_front(inputs.size()));
+Result<ValueIds> TraceBuilder::addCall(const OpRequest &request,
+                                       const std::vector<Outline> &callees,
+                                       const ValueIds &trailing) {
+  OperationState state = describe(request);
+  llvm::SetVector<Value> captured;
+  std::vector<Slice> slices;
+  for (const Outline &callee : callees) {
+    Operation *first = nullptr;
+    for (ValueId id = callee.start.value_or(values.size());
+         !first && id < values.size(); ++id)
+      first = values[id].getDefiningOp();
+    slices.emplace_back(lookUp(callee.inputs), lookUp(callee.outputs), first,
+                        captured);
+  }
+  for (auto [callee, slice] : llvm::zip(callees, slices))
+    state.addAttribute(callee.role,
+                       SymbolRefAttr::get(outline(slice, captured.getArrayRef(),
+                                                  state.location)));
+  state.addOperands(captured.getArrayRef());
+  state.addOperands(lookUp(trailing));
+
+  auto sketch = cast<CallerOpInterface>(b.create(state));
+  SymbolTableCollection symbols;
+  Callees stated(sketch, symbols);
+  FailureOr<Types> types = sketch.inferResults(state.operands, stated);
+  sketch->erase();
+  if (failed(types))
+    return refuse();
+  state.addTypes(*types);
   return insert(state);
 }
 
@@ -428,8 +461,9 @@ Result<ValueIds> TraceBuilder::addProgram(std::string_view bytecode,
   func::FuncOp main = getMain(*program);
   DenseMap<Attribute, Attribute> renamed;
   auto rename = [&](Operation *op) {
-    if (Attribute callee = op->getAttr("callee"))
-      op->setAttr("callee", renamed.at(callee));
+    for (NamedAttribute attribute : op->getAttrDictionary())
+      if (isa<SymbolRefAttr>(attribute.getValue()))
+        op->setAttr(attribute.getName(), renamed.at(attribute.getValue()));
   };
   while (auto callee = cast_if_present<func::FuncOp>(main->getNextNode())) {
     Attribute oldName = SymbolRefAttr::get(callee);
@@ -467,8 +501,9 @@ void TraceBuilder::prune() {
   llvm::DenseSet<Attribute> called;
   auto addCalls = [&](Operation *function) {
     function->walk([&](Operation *op) {
-      if (Attribute callee = op->getAttr("callee"))
-        called.insert(callee);
+      for (NamedAttribute attribute : op->getAttrs())
+        if (isa<SymbolRefAttr>(attribute.getValue()))
+          called.insert(attribute.getValue());
     });
   };
   addCalls(getMain(*module));

@@ -40,6 +40,18 @@ struct OpRequest {
   Place place;
 };
 
+/// Some of the ops that were added, which become a function.
+struct Outline {
+  /// The attribute that names it.
+  std::string role;
+  /// The first value that it may compute. Without one, it has only the ops that
+  /// follow from its inputs.
+  std::optional<ValueId> start;
+  /// Results of ops, which become its first parameters.
+  ValueIds inputs;
+  ValueIds outputs;
+};
+
 /// A finished trace, as bytecode.
 struct TracedProgram {
   /// Every op, even one that only had its extents read.
@@ -60,12 +72,14 @@ public:
   virtual Result<ValueId> addParameter(const SkerryType &type, int64_t nnz,
                                        bool fixed, bool donated) = 0;
   virtual Result<ValueIds> addOp(const OpRequest &request) = 0;
-  /// Gives `outputs` again, and then the gradients of `inputs`, which are
-  /// results of ops. There is a seed for each inexact output, or none.
-  virtual Result<ValueIds> addGradient(const ValueIds &inputs,
-                                       const ValueIds &outputs,
-                                       const ValueIds &seeds,
-                                       const Place &place) = 0;
+  /// An op that runs functions. Whatever else any of them uses, all take as their
+  /// last parameters, and the op after the request's operands and before
+  /// `trailing`.
+  virtual Result<ValueIds> addCall(const OpRequest &request,
+                                   const std::vector<Outline> &callees,
+                                   const ValueIds &trailing) = 0;
+  /// The next value will have this number.
+  virtual ValueId countValues() const = 0;
   /// Copies in a finished program that accepts the operands.
   virtual Result<ValueIds> addProgram(std::string_view bytecode,
                                       const ValueIds &operands) = 0;

@@ -1,5 +1,7 @@
 #include "skerry/tools/python/core/ir/Sizes.h"
 
+#include "skerry/ir/Callees.h"
+#include "skerry/ir/Interfaces.h"
 #include "skerry/ir/TensorTypes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -41,27 +43,30 @@ void Sizes::addParameter(Value parameter, ArrayRef<int64_t> shape,
   entries[parameter] = nnz;
 }
 
-FailureOr<SmallVector<Sizes::Shape>> Sizes::inferGradient(Operation *op) {
-  auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
-      op, op->getAttrOfType<FlatSymbolRefAttr>("callee"));
-  Block &body = callee.getBody().front();
-  Sizes inner;
-  for (auto [parameter, operand] :
-       llvm::zip(body.getArguments(), op->getOperands()))
-    inner.addParameter(parameter, get(operand),
-                       entries.lookup_or(operand, ShapedType::kDynamic));
-  for (Operation &nested : body.without_terminator())
-    if (failed(inner.visit(&nested)))
-      return failure();
+/// Runs the analysis on a callee's body, for the sizes in its arguments' types.
+class Sizes::SizedCallees final : public Callees {
+public:
+  SizedCallees(Operation *op, SymbolTableCollection &symbols)
+      : Callees(op, symbols) {}
 
-  SmallVector<Shape> results;
-  for (Value result : body.getTerminator()->getOperands())
-    results.emplace_back(inner.get(result));
-  for (int64_t position :
-       op->getAttrOfType<DenseI64ArrayAttr>("wrt").asArrayRef())
-    results.emplace_back(get(op->getOperand(position)));
-  return results;
-}
+  FailureOr<Types> call(FlatSymbolRefAttr name, ValueRange arguments) override {
+    if (failed(Callees::call(name, arguments)))
+      return failure();
+    Block &body = cast<func::FuncOp>(lookUp(name)).front();
+    Sizes inner;
+    for (auto [parameter, argument] : llvm::zip(body.getArguments(), arguments))
+      inner.addParameter(parameter, getTensorType(argument).getShape(),
+                         entries.lookup_or(argument, ShapedType::kDynamic));
+    for (Operation &nested : body.without_terminator())
+      if (failed(inner.visit(&nested)))
+        return failure();
+    return llvm::map_to_vector(body.back().getOperands(), [&](Value x) -> Type {
+      return getTensorType(x).clone(inner.get(x));
+    });
+  }
+
+  DenseMap<Value, int64_t> entries;
+};
 
 int64_t Sizes::evaluate(Operation *op) const {
   if (auto dim = dyn_cast<tensor::DimOp>(op))
@@ -90,8 +95,6 @@ FailureOr<SmallVector<Sizes::Shape>> Sizes::infer(Operation *op) {
     return Shapes{{evaluate(op)}};
   if (isa<tensor::FromElementsOp>(op))
     return Shapes(1);
-  if (isNamed(op, "grad"))
-    return inferGradient(op);
   if (std::optional<OperandRange> extents = getExtentOperands(op)) {
     Shape shape(getTensorType(op->getResult(0)).getShape());
     auto next = extents->begin();
@@ -117,7 +120,14 @@ FailureOr<SmallVector<Sizes::Shape>> Sizes::infer(Operation *op) {
         return arith::ConstantIndexOp::create(b, op->getLoc(),
                                               get(operand).front());
       });
-  FailureOr<SmallVector<Type>> types = inferTypes(op, operands);
+  SymbolTableCollection symbols;
+  SizedCallees callees(op, symbols);
+  auto caller = dyn_cast<CallerOpInterface>(op);
+  for (auto [operand, standIn] : llvm::zip(op->getOperands(), operands))
+    if (caller && entries.contains(operand))
+      callees.entries[standIn] = entries.at(operand);
+  FailureOr<Types> types =
+      caller ? caller.inferResults(operands, callees) : inferTypes(op, operands);
   if (failed(types))
     return failure();
   Shapes results;
@@ -137,15 +147,23 @@ LogicalResult Sizes::visit(Operation *op) {
   return success();
 }
 
-/// Only a static 1 broadcasts, so a trace never leaves a 1 dynamic.
+bool Sizes::mustBeStatic(Value value, size_t axis) const {
+  // Only a static 1 broadcasts, and only its type says what a loop of no trips
+  // would have stacked.
+  Operation *op = value.getDefiningOp();
+  int64_t size = get(value)[axis];
+  return size == 1 || (op && isNamed(op, "scan") && axis > 0 &&
+                       get(value).front() == 0 && ShapedType::isStatic(size));
+}
+
 bool Sizes::fitsType(Value value) const {
   auto type = dyn_cast<RankedTensorType>(value.getType());
-  auto fits = [](int64_t written, int64_t size) {
-    return ShapedType::isDynamic(written)
-               ? size != 1
-               : size == written || ShapedType::isDynamic(size);
-  };
-  return !type || llvm::all_of_zip(type.getShape(), get(value), fits);
+  return !type || llvm::all_of(llvm::seq(type.getRank()), [&](int64_t axis) {
+    int64_t size = get(value)[axis];
+    return type.isDynamicDim(axis)
+               ? !mustBeStatic(value, axis)
+               : size == type.getDimSize(axis) || ShapedType::isDynamic(size);
+  });
 }
 
 LogicalResult Sizes::check(Block &body) {

@@ -25,13 +25,16 @@ public:
     return shapes.at(value);
   }
 
+  /// Whether a trace must compile this extent in.
+  bool mustBeStatic(mlir::Value value, size_t axis) const;
+
 private:
+  class SizedCallees;
   using Shape = llvm::SmallVector<int64_t, 4>;
 
   /// The number that `op` gives, or kDynamic.
   int64_t evaluate(mlir::Operation *op) const;
   mlir::FailureOr<llvm::SmallVector<Shape>> infer(mlir::Operation *op);
-  mlir::FailureOr<llvm::SmallVector<Shape>> inferGradient(mlir::Operation *op);
   bool fitsType(mlir::Value value) const;
 
   llvm::DenseMap<mlir::Value, Shape> shapes;

@@ -1,71 +1,39 @@
-"""Einstein's notation, as transposes, sums and matrix products."""
+"""Einstein's notation, with all that NumPy allows in it."""
 
 from __future__ import annotations
 
-import itertools
-import math
 import re
+import string
 from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
 from .. import _ops as ops
-from .._tensors.types import FLOAT, Tensor, kind_of
+from .._tensors.types import Tensor
 from .._tracing.promotion import result_type
 from .._tracing.scope import refuse
 from .._tracing.tracer import Tracer
-from .._transforms.eager import lift
-from .basics import cast, drop_axis, move_to_front, require_equal, reshape_like
+from .._transforms.eager import spelling
+from .basics import cast, drop_axis
 from .registry import implements
 
 Labels = Sequence[Hashable]
 
 
-def _arrange(x: Tensor, labels: Labels, wanted: Labels) -> Tensor:
-    """With an axis of extent 1 for each label that it lacks."""
-    x = move_to_front(x, [labels.index(label) for label in wanted if label in labels])
-    return x[tuple(slice(None) if label in labels else None for label in wanted)]
-
-
-def _sum_away(x: Tensor, labels: Labels, needed: Labels) -> tuple[Tensor, Labels]:
-    axes = [axis for axis, label in enumerate(labels) if label not in needed]
-    kept = [label for label in labels if label in needed]
-    return ops.reduce_sum(x, axes, dtype=x.dtype) if axes else x, kept
-
-
-def contract(a: Tracer, left: Labels, b: Tracer, right: Labels, result: Labels) -> Tensor:
-    """Each label names one axis of a tensor at most."""
-    dtype = result_type(a, b)
-    a, left = _sum_away(cast(a, dtype), left, [*right, *result])
-    b, right = _sum_away(cast(b, dtype), right, [*left, *result])
-    summed = [label for label in left if label not in result]
-    batch = [label for label in result if label in left and label in right]
-    rows, columns = ([x for x in result if x not in other] for other in (right, left))
-    is_dense = a.format == b.format == "dense"
-    if is_dense and (not (summed and rows and columns) or kind_of(dtype) < FLOAT):
-        # Fusion never stores the products. The larger operand keeps its layout.
-        every = [*dict.fromkeys([*left, *right] if len(left) >= len(right) else [*right, *left])]
-        every = every if summed else [*result]
-        total, labels = _sum_away(
-            _arrange(a, left, every) * _arrange(b, right, every), every, result
-        )
-        return _arrange(total, labels, result)
-
-    extents = dict(zip([*left, *right], a.shape + b.shape, strict=True))
-
-    def group(x: Tensor, labels: Labels, *groups: Labels) -> Tensor:
-        groups = (batch, *groups) if batch else groups
-        x = _arrange(x, labels, [label for each in groups for label in each])
-        if all(len(each) == 1 for each in groups):
-            return x
-        return x.reshape([math.prod(extents[label] for label in each) for each in groups])
-
-    product = ops.matmul(group(a, left, rows, summed), group(b, right, summed, columns))
-    labels = batch + rows + columns
-    if len(batch) > 1 or len(rows) != 1 or len(columns) != 1:
-        product = reshape_like(product, [extents[label] for label in labels])
-    return _arrange(product, labels, result)
+def contract(factors: Sequence[tuple[Tracer, Labels]], result: Labels, dtype: Any = None) -> Tensor:
+    """The op, for labels of any kind."""
+    every = dict.fromkeys(label for _, labels in factors for label in labels)
+    if len(every) > len(string.ascii_letters):
+        raise refuse(f"a product can have {len(string.ascii_letters)} labels, but has {len(every)}")
+    spare = iter(letter for letter in string.ascii_letters if letter not in every)
+    letters = {label: label if isinstance(label, str) else next(spare) for label in every}
+    *inputs, output = (
+        "".join(letters[label] for label in labels) for labels in (*(x for _, x in factors), result)
+    )
+    dtype = result_type(*(x for x, _ in factors)) if dtype is None else dtype
+    tensors = [cast(x, dtype) for x, _ in factors]
+    return ops.einsum(*tensors, subscripts=f"{','.join(inputs)}->{output}")
 
 
 def _parse(subscripts: str, ranks: list[int]) -> tuple[list[Labels], Labels]:
@@ -94,53 +62,24 @@ def _parse(subscripts: str, ranks: list[int]) -> tuple[list[Labels], Labels]:
     return inputs, result
 
 
-def _take_diagonals(x: Tensor, labels: Labels) -> tuple[Tensor, Labels]:
-    for first, second in itertools.combinations(range(len(labels)), 2):
-        if labels[first] == labels[second]:
-            require_equal(
-                x.shape[first], x.shape[second], f"the extents of {labels[first]!r} differ"
-            )
-            rest = [label for axis, label in enumerate(labels) if axis not in (first, second)]
-            return _take_diagonals(x.diagonal(0, first, second), [*rest, labels[first]])
-    return x, labels
-
-
 @implements(np.einsum)
-def einsum(subscripts: str, *operands: Any, optimize: Any = False, dtype: Any = None) -> Tensor:
+@spelling
+def einsum(subscripts: str, *operands: Tracer, optimize: Any = False, dtype: Any = None) -> Tensor:
+    """`np.einsum`, in which any operand may be sparse. Time and memory follow its entries.
+
+    The result is sparse if it has two axes or more, and a sparse operand has each of them.
+    """
     if not isinstance(subscripts, str):
         raise refuse("Skerry traces np.einsum only with its subscripts as a string")
-    tensors = [cast(x, x.dtype) for x in map(lift, operands)]
-    inputs, result = _parse(subscripts, [x.ndim for x in tensors])
-    common = result_type(*tensors) if dtype is None else dtype
-    terms = [
-        _take_diagonals(cast(x, common), labels) for x, labels in zip(tensors, inputs, strict=True)
-    ]
+    inputs, result = _parse(subscripts, [x.ndim for x in operands])
+    factors = [(cast(x, x.dtype), labels) for x, labels in zip(operands, inputs, strict=True)]
 
-    # An extent of 1 stretches to that of the same label elsewhere.
-    extents = {
-        label: x.shape[axis]
-        for x, labels in terms
-        for axis, label in enumerate(labels)
-        if x._type.shape[axis] != 1
-    }
-    for i, (x, labels) in enumerate(terms):
+    # An extent of 1 stretches to that of the same label in another operand.
+    for i, (x, labels) in enumerate(factors):
         for axis, label in reversed([*enumerate(labels)]):
-            if x._type.shape[axis] != 1:
-                require_equal(x.shape[axis], extents[label], f"the extents of {label!r} differ")
-            elif label in extents:
+            if labels.count(label) == x._type.shape[axis] == 1 and any(
+                y._type.shape[others.index(label)] != 1 for y, others in factors if label in others
+            ):
                 x, labels = drop_axis(x, axis), [other for other in labels if other != label]
-        terms[i] = x, labels
-
-    def get_needed(pair: tuple[int, int]) -> Labels:
-        others = [label for i, (_, labels) in enumerate(terms) if i not in pair for label in labels]
-        own = dict.fromkeys([*terms[pair[0]][1], *terms[pair[1]][1]])
-        return [label for label in own if label in result or label in others]
-
-    # One compilation serves all sizes, so the pair with the lowest rank of result goes first.
-    while len(terms) > 1:
-        first, second = min(
-            itertools.combinations(range(len(terms)), 2), key=lambda pair: len(get_needed(pair))
-        )
-        needed = get_needed((first, second)) if len(terms) > 2 else result
-        terms[first] = contract(*terms[first], *terms.pop(second), needed), needed
-    return _arrange(*_sum_away(*terms[0], result), result)
+        factors[i] = x, labels
+    return contract(factors, result, dtype)

@@ -39,18 +39,24 @@ def matmul(a: Tracer, b: Tracer) -> Tensor:
     if 1 in (a.ndim, b.ndim):
         refuse_matrix("`@` with a vector", "a column", *(x for x in (a, b) if x.format == "dense"))
     is_dense = a.format == b.format == "dense"
+    is_exact = kind_of(result_type(a, b)) < FLOAT
+    if not is_dense and is_exact and a.ndim <= 2 and b.ndim <= 2:
+        left, right = "ij"[2 - a.ndim :], "jk"[: b.ndim]
+        return contract([(a, left), (b, right)], (left + right).replace("j", ""))
     if (
         b.ndim == 1
         and a.ndim in (2, 3)
-        and kind_of(result_type(a, b)) >= FLOAT
+        and not is_exact
         and (a.ndim == 2 or b.format == "dense")
     ):
         return ops.matmul(a, b)
+    if a.ndim == b.ndim == 1 and "dense" not in (a.format, b.format):
+        return contract([(a, "i"), (b, "i")], "")
     if a.ndim == 1:
         return drop_axis(matmul(insert_axis(a, 0), b), -1 if b.ndim == 1 else -2)
     if b.ndim == 1:
         return drop_axis(matmul(a, insert_axis(b, 1)), -1)
-    if is_dense and kind_of(result_type(a, b)) < FLOAT:
+    if is_dense and is_exact:
         return _add_products(a, b)
     if a.ndim == b.ndim == 2 or "dense" not in (a.format, b.format):
         return ops.matmul(a, b)
@@ -115,7 +121,7 @@ def tensordot(a: Tracer, b: Tracer, axes: Any = 2) -> Tensor:
     for one, other in zip(ours, theirs, strict=True):
         require_equal(a.shape[one], b.shape[other], "the extents that are summed over differ")
         right[other] = one
-    return contract(a, left, b, right, [label for label in left + right if label not in ours])
+    return contract([(a, left), (b, right)], [label for label in left + right if label not in ours])
 
 
 @both(np.dot)

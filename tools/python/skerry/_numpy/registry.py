@@ -29,7 +29,7 @@ _INSTEAD = {
     **dict.fromkeys(["item", "tolist"], "the tensor itself, or return it from the function"),
     **dict.fromkeys(["where", "piecewise"], "np.where"),
     **dict.fromkeys(["delete", "insert"], "slices and np.concatenate"),
-    "eliminate_zeros": "a.multiply(a != 0)",
+    "eliminate_zeros": "skerry.prune(a)",
     "out": "its result, `y = y + x` for `+=` on a NumPy array, or x.at[...]",
     "tocsc": "to_scipy().tocsc()",
     "reduceat": "skerry.segment_sum, segment_max or segment_min",

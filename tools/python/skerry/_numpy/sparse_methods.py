@@ -13,7 +13,7 @@ from .._tracing.scope import refuse
 from .._tracing.trace import get_trace
 from .._tracing.tracer import LOST, Tracer
 from .._transforms.eager import spelling
-from .basics import in_row_major, map_values, with_traits
+from .basics import get_values, in_row_major, map_values, with_traits
 from .registry import attribute, method
 
 
@@ -116,3 +116,27 @@ def sum_duplicates(x: Any) -> None:
 def getnnz(x: Tracer, axis: Any = None) -> Tensor:
     ones = map_values(x, lambda values: ops.constant(1, values.shape, np.int64))
     return ops.reduce_sum(ones, axis)
+
+
+@spelling
+def prune(a: Tracer, keep: Tracer | None = None) -> Tensor:
+    """The sparse a with only the entries for which `keep` is true, by default those that are not 0.
+
+    `keep` has a boolean for each of `a.data`, or for each cell of a.
+    """
+    if a.format == "dense":
+        raise refuse("only a sparse tensor can be pruned")
+    if keep is None:
+        values = get_values(a) != 0
+        flags = values.any(tuple(range(1, values.ndim))) if values.ndim > 1 else values
+    elif keep.dtype != bool:
+        raise refuse(f"`keep` must hold booleans, but is {keep._type}")
+    elif keep.ndim > 1 or keep.format != "dense":
+        flags = get_values(ops.mask_as(keep, a))
+    elif a._type.dense_dims:
+        flags = keep
+    else:
+        stored, is_turned = _as_stored(a)
+        marked = ops.with_values(stored, keep)
+        flags = get_values(ops.transpose(marked, [1, 0]) if is_turned else marked)
+    return ops.prune(a, flags)

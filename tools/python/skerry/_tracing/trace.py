@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import CodeType, FrameType
@@ -19,7 +20,7 @@ from .._tensors.hosts import find_paused, to_array
 from .._tensors.types import COMPLEX, FLOAT, INTEGER, DType, Format, dtype_of, is_number, kind_of
 from .scope import Scope, describe, enter, find_user_frame, locate, refuse
 from .sizes import Size, giving_lengths, to_value
-from .tracer import Tracer, Traits
+from .tracer import LOST, Tracer, Traits
 
 T = TypeVar("T")
 #: The outermost transformed function has one. Those that it calls add to it.
@@ -79,6 +80,8 @@ class Trace(Scope):
         self.hidden: list[Any] = []
         #: Flags that tell of a failure, each with the class and message of its error.
         self.failures: list[tuple[Tracer, type[_core.Error], str]] = []
+        #: Likewise for those that the program itself checks.
+        self.checked: list[tuple[type[_core.Error], str]] = []
         #: The `order` traits of the tensors whose values were taken or replaced.
         self.orders_used: set[int] = set()
         #: See note_reading.
@@ -90,6 +93,10 @@ class Trace(Scope):
         self._captures: dict[tuple[int, object], Capture] = {}
         self._orders: dict[int, Tracer] = {}
         self._order_makers: list[Callable[[], Tracer]] = []
+        #: The values and the orders that belong to a function which an op runs.
+        self._ended: set[int] = set()
+        self._ended_orders: set[int] = set()
+        self._input_values: set[int] = set()
         #: By its new value, where each argument was changed that nothing has read since.
         self.unread_changes: dict[int, str] = {}
         self.parameters = [self._add_input(argument, fixed=False) for argument in arguments]
@@ -127,6 +134,33 @@ class Trace(Scope):
     def fail_if(self, flag: Tracer, message: str, kind: type[_core.Error] = _core.Error) -> None:
         """A call in which the boolean scalar `flag` is true raises, and gives no result."""
         self.failures.append((flag, kind, describe(message)))
+
+    def check_now(self, first: int = 0) -> list[Tracer]:
+        """Makes ops of the failures from number `first` on. Something must use their results."""
+        checks = [
+            Tracer(self, self.add_op("fail_if", [flag], {"message": ascii(message)})[0], Traits())
+            for flag, _, message in self.failures[first:]
+        ]
+        self.checked += [(kind, message) for _, kind, message in self.failures[first:]]
+        del self.failures[first:]
+        return checks
+
+    @contextlib.contextmanager
+    def in_function(self) -> Iterator[int]:
+        """For the ops of a function that an op runs. Gives the number of its first value."""
+        start, orders = self.builder.count_values(), len(self._order_makers)
+        outside, failures = (dict(self.extents), dict(self._orders)), len(self.failures)
+        try:
+            yield start
+        finally:
+            self.extents, self._orders = outside
+            self._ended |= set(range(start, self.builder.count_values())) - self._input_values
+            self._ended_orders.update(range(orders, len(self._order_makers)))
+            del self.failures[failures:]
+
+    def keep_order(self, order: int | None) -> int | None:
+        """The trait, unless only such a function could work it out."""
+        return LOST if order in self._ended_orders else order
 
     def add_program(self, program: bytes, inputs: Sequence[Tracer]) -> list[Tracer]:
         results = self.builder.add_program(program, [tracer._value for tracer in inputs])
@@ -173,6 +207,10 @@ class Trace(Scope):
         if isinstance(operand, Tracer):
             if operand._scope is not self:
                 raise TypeError(f"{operand!r} is used outside the call that traced it")
+            if operand._value in self._ended:
+                raise TypeError(
+                    describe(f"{operand!r} is used outside the loop, branch or function that made it")
+                )
             if (place := operand._memory.changed_at) is not None:
                 raise TypeError(
                     f"{place}this changes a tensor in place, but another view of it is used later; "
@@ -260,6 +298,7 @@ class Trace(Scope):
         if mark & Mark.TRANSPOSED:
             reverse = {"perm": [*range(argument.native.ndim)][::-1]}
             (value,) = self.builder.add_op("transpose", [value], reverse, None, None)
+        self._input_values.add(value)
         return Tracer(self, value, traits)
 
 

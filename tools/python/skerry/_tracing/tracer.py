@@ -83,6 +83,13 @@ class Tracer(Operand):
         copy._memory = memory or Memory()
         return copy
 
+    def _may_match(self, other: Tracer) -> bool:
+        """Whether both have one element type and, as far as it is known, one shape."""
+        sizes = zip(self._type.shape, other._type.shape, strict=False)
+        return (self.dtype, self.ndim) == (other.dtype, other.ndim) and all(
+            None in pair or pair[0] == pair[1] for pair in sizes
+        )
+
     def _extent(self, axis: int) -> Extent:
         scope, key, number = self._scope, (self._value, axis), self._type.shape[axis]
         if key not in scope.extents:

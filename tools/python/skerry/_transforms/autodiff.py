@@ -45,23 +45,32 @@ def grad(
     return function
 
 
+def choose_arguments(
+    fun: Callable[..., Any], argnums: Sequence[int], args: Sequence[Any], kwargs: dict[str, Any]
+) -> tuple[Callable[..., Any], list[Any]]:
+    """`fun` as a function of the arguments `argnums` alone, and those."""
+    shown = argnums[0] if len(argnums) == 1 else argnums
+    if not all(-len(args) <= position < len(args) for position in argnums):
+        raise TypeError(f"argnums is {shown}, but {len(args)} arguments came by position")
+    positions = [position % len(args) for position in argnums]
+    if len(set(positions)) < len(positions):
+        raise TypeError(f"argnums names an argument twice: {shown}")
+
+    def partial(*primals: Any) -> Any:
+        chosen = dict(zip(positions, primals, strict=True))
+        return fun(*(chosen.get(i, x) for i, x in enumerate(args)), **kwargs)
+
+    return partial, [args[i] for i in positions]
+
+
 def _value_and_grad(
     fun: Callable[..., Any], argnums: int | Sequence[int], has_aux: bool
 ) -> Callable[..., tuple[Any, Any]]:
     wanted = to_integers(argnums, "argnums")
 
     def both(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        if not all(-len(args) <= position < len(args) for position in wanted):
-            raise TypeError(f"argnums is {argnums}, but {len(args)} arguments came by position")
-        positions = [position % len(args) for position in wanted]
-        if len(set(positions)) < len(positions):
-            raise TypeError(f"argnums names an argument twice: {argnums}")
-
-        def partial(*primals: Any) -> Any:
-            chosen = dict(zip(positions, primals, strict=True))
-            return fun(*(chosen.get(i, x) for i, x in enumerate(args)), **kwargs)
-
-        recording = Recording(get_trace(), partial, [args[i] for i in positions], has_aux)
+        partial, primals = choose_arguments(fun, wanted, args, kwargs)
+        recording = Recording(get_trace(), partial, primals, has_aux)
         output = recording.output
         if not isinstance(output, Tracer) or output.ndim or kind_of(output.dtype) != FLOAT:
             raise TypeError(f"a gradient needs a real scalar, but the function gave {output!r}")

@@ -31,13 +31,8 @@ class Executable(_core.Variant):
     ) -> None:
         # Only a call that fails in compiled code puts back what it changed in a donated array.
         donates = any(x.mark & Mark.DONATED for x in trace.inputs)
-        flags = [
-            trace.add_op("fail_if", [flag], {"message": ascii(message)})[0]
-            if donates
-            else flag._value
-            for flag, _, message in trace.failures
-        ]
-        whole, program = trace.builder.finish([x._value for x in tracers] + flags)
+        flags = trace.check_now() if donates else [flag for flag, _, _ in trace.failures]
+        whole, program = trace.builder.finish([x._value for x in tracers + flags])
         trace.close()
 
         count = len(trace.parameters)
@@ -69,6 +64,7 @@ class Executable(_core.Variant):
         self._has_hidden_scipy = any(isinstance(x.host, SciPy) for x in trace.inputs[count:])
         self._count = count
         self._failures = [(kind, message) for _, kind, message in trace.failures]
+        self._checked = trace.checked
         parameters: dict[int | None, int] = {
             tracer._value: i for i, tracer in enumerate(trace.parameters)
         }
@@ -116,13 +112,14 @@ class Executable(_core.Variant):
         try:
             results = self.function.call([x.native for x in inputs])
         except _core.Error as error:
-            for kind, message in self._failures:
+            for kind, message in self._checked:
                 if str(error).endswith(ascii(message)):
                     raise kind(message) from None
             raise
         for kind, message in self._failures:
             if results.pop(len(self._gradients)):
                 raise kind(message)
+        del results[len(self._gradients) :]
         return answer(results, self._gradients, inputs[: self._count], host, self._by_rows)
 
 

@@ -17,6 +17,26 @@ def is_inexact(x: Any) -> bool:
     return kind_of(x.dtype) >= FLOAT
 
 
+def split_aux(output: Any, has_aux: bool, who: str = "with has_aux, the function") -> tuple[Any, Any]:
+    if has_aux and not (isinstance(output, tuple | list) and len(output) == 2):
+        raise TypeError(f"{who} must return a pair, not {output!r}")
+    return (output[0], output[1]) if has_aux else (output, None)
+
+
+def lift_like(given: Any, like: Tracer, owner: str = "result", role: str = "cotangent") -> Tracer:
+    """A gradient or a tangent for `like`."""
+    trace = get_trace()
+    x = trace.lift(given)
+    if kind_of(x.dtype) <= kind_of(like.dtype):
+        x = promotion.convert(trace, x, like.dtype)
+    if not x._may_match(like):
+        raise refuse(
+            f"a {owner} of shape {like._type.shape} and type {like.dtype} needs a {role} "
+            f"like it, but got {x._type.shape} and {x.dtype}"
+        )
+    return x
+
+
 class Recording:
     """One run of a function within a trace, which can then be differentiated."""
 
@@ -37,49 +57,35 @@ class Recording:
         output = fun(
             *self._structure.unflatten([x._copy(Memory(is_argument=True)) for x in self._inputs])
         )
-        if has_aux and not (isinstance(output, tuple | list) and len(output) == 2):
-            raise TypeError(f"with has_aux, the function must return a pair, not {output!r}")
-        self.aux: Any = output[1] if has_aux else None
-        leaves, structure = _core.flatten(output[0] if has_aux else output)
+        self.aux: Any
+        output, self.aux = split_aux(output, has_aux)
+        leaves, structure = _core.flatten(output)
         self.results = [trace.lift(leaf) for leaf in leaves]
         self.output = structure.unflatten([x._copy() for x in self.results])
 
     def differentiate(self, seeds: Sequence[Any] | None) -> tuple[list[Tracer], tuple[Any, ...]]:
-        """The results again, and the primals' gradients. There is a seed for each result."""
-        trace = self._trace
-        incoming = [
-            self._lift_seed(seed, result)
-            for seed, result in zip(seeds or (), self.results, strict=seeds is not None)
-            if is_inexact(result)
-        ]
-        inputs, results, incoming_values = (
-            [tracer._value for tracer in tracers]
-            for tracers in (self._inputs, self.results, incoming)
-        )
-        values = trace.builder.add_gradient(inputs, results, incoming_values, locate())
+        """The results again, and the primals' gradients. Those with a seed of None are left out."""
+        trace, results, incoming = self._trace, self.results, []
+        if seeds is not None:
+            pairs = [
+                (x, seed)
+                for x, seed in zip(results, seeds, strict=True)
+                if seed is not None and is_inexact(x)
+            ]
+            results = [x for x, _ in pairs]
+            incoming = [lift_like(seed, x)._value for x, seed in pairs]
+        inputs = [x._value for x in self._inputs]
+        callee = "callee", None, inputs, [x._value for x in results]
+        attributes = {"wrt": [*range(len(inputs))]}
+        values = trace.builder.add_call("grad", inputs, attributes, [callee], incoming, locate())
         again = [
-            Tracer(trace, value, like._traits)
-            for value, like in zip(values, self.results, strict=False)
+            Tracer(trace, value, like._traits) for value, like in zip(values, results, strict=False)
         ]
         gradients = [
             Tracer(trace, value, _get_gradient_traits(primal), gradient_of=primal._value)
             for value, primal in zip(values[len(results) :], self._primals, strict=True)
         ]
         return again, self._structure.unflatten(gradients)
-
-    def _lift_seed(self, given: Any, result: Tracer) -> Tracer:
-        seed = self._trace.lift(given)
-        if kind_of(seed.dtype) <= kind_of(result.dtype):
-            seed = promotion.convert(self._trace, seed, result.dtype)
-        sizes = zip(seed._type.shape, result._type.shape, strict=False)
-        if (seed.dtype, seed.ndim) != (result.dtype, result.ndim) or any(
-            None not in pair and pair[0] != pair[1] for pair in sizes
-        ):
-            raise refuse(
-                f"a result of shape {result._type.shape} and type {result.dtype} needs a cotangent "
-                f"like it, but got {seed._type.shape} and {seed.dtype}"
-            )
-        return seed
 
 
 def _get_gradient_traits(primal: Tracer) -> Traits:

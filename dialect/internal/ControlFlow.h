@@ -1,0 +1,72 @@
+#pragma once
+
+// Internal. Loops and branches: making them, and how values pass through them.
+
+#include "skerry/dialect/internal/CheckBuilder.h"
+
+namespace skerry::skc {
+
+/// Whether `op` is a `repeat`, an `scf.if` or an `scf.execute_region`.
+bool isControlFlow(mlir::Operation *op);
+/// Whether `op` is one of those, or ends one of their blocks.
+bool isControlOrEnd(mlir::Operation *op);
+
+/// The block arguments and results that a use hands its value to, or for a
+/// sequence the elements. None if it is no such use.
+Values getReceivers(mlir::OpOperand &use);
+/// The inverse.
+llvm::SmallVector<mlir::OpOperand *> getSenders(mlir::Value value);
+
+/// The type of what a tape, a tensor or a buffer has for each trip.
+mlir::Type getTripType(mlir::Type sequence);
+
+/// What a `repeat` is given.
+struct Repetition {
+  static Repetition of(RepeatOp op) {
+    return {op.getCount(), op.getInits(), op.getInputs(), op.getConditional(),
+            op.getReversed()};
+  }
+
+  /// Null for no bound.
+  mlir::Value count;
+  Values inits, inputs = {};
+  bool conditional = false, reversed = false;
+};
+
+/// Its body's arguments.
+struct Trip {
+  Index index;
+  mlir::ValueRange carried, elements;
+};
+
+/// What its body gives.
+struct Next {
+  void addOutput(mlir::Value element, bool onTape) {
+    outputs.emplace_back(element, onTape);
+  }
+
+  Values carried;
+  llvm::SmallVector<std::pair<mlir::Value, bool>> outputs = {};
+};
+
+/// A carried tensor may come back under a type that is more or less static.
+RepeatOp repeat(CheckBuilder &b, const Repetition &loop,
+                llvm::function_ref<Next(Trip)> body);
+
+/// Has `fill` emit into a new block of `region`, and gives what that gives.
+Values fillRegion(mlir::OpBuilder &b, mlir::Region &region,
+                  llvm::function_ref<Values()> fill);
+/// An `scf.if`, or without a condition an `scf.execute_region`, that takes over
+/// the `regions`. Each yields its own of the `results`, in the first's types.
+mlir::Operation *branch(CheckBuilder &b, mlir::Value condition,
+                        llvm::MutableArrayRef<mlir::Region> regions,
+                        llvm::ArrayRef<Values> results);
+/// Likewise, with a function for each region.
+Values branch(CheckBuilder &b, mlir::Value condition,
+              llvm::ArrayRef<llvm::function_ref<Values()>> fills);
+
+/// Copies the ops of `block` but for its terminator, and gives what that has.
+Values cloneBody(mlir::OpBuilder &b, mlir::Block &block,
+                 mlir::ValueRange arguments, mlir::IRMapping &copies);
+
+} // namespace skerry::skc

@@ -1,0 +1,1 @@
+"""What takes a function and traces it once: loops, branches, and more transformations."""

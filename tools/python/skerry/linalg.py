@@ -1,0 +1,139 @@
+"""Linear systems, sparse or dense. The gradient of each is one more solve."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import _ops as ops
+from ._functions.batching import vmap
+from ._functions.bodies import Body, add_call, compiled_outside, copy_of, trace_body
+from ._numpy.basics import convert, drop_axis, insert_axis
+from ._numpy.registry import implements
+from ._numpy.shapes import broadcast_to, joint_shape
+from ._tensors.types import FLOAT, Tensor, TensorLike, kind_of, to_integers
+from ._tracing.promotion import result_type
+from ._tracing.scope import refuse
+from ._tracing.trace import get_trace
+from ._tracing.tracer import Tracer, Traits
+from ._transforms.eager import lift, spelling
+
+__all__ = ["cg", "gmres", "solve", "solve_triangular"]
+
+Operator = TensorLike | Callable[[Any], Any]
+
+
+def _to_floats(*operands: Tracer) -> list[Tracer]:
+    dtype = result_type(*operands)
+    return convert(dtype if kind_of(dtype) >= FLOAT else np.dtype(float), *operands)
+
+
+def _solve_directly(op: Callable[[Tensor, Tensor], Tensor], a: Tracer, b: Tracer) -> Tensor:
+    a, b = _to_floats(a, ops.to_dense(b))
+    if a.ndim < 2 or not b.ndim or (a.ndim == 2 and b.ndim < 3):
+        return op(a, b)
+    if b.ndim == 1:
+        return drop_axis(_solve_directly(op, a, insert_axis(b, 1)), -1)
+    if a.ndim == 2:
+        return vmap(lambda rhs: _solve_directly(op, a, rhs))(b)
+    batch = joint_shape(*(ops.constant(True, x.shape[:-2]) for x in (a, b)))
+    return op(*(broadcast_to(x, batch + x.shape[-2:]) if x.format == "dense" else x for x in (a, b)))
+
+
+@implements(np.linalg.solve)
+@spelling
+def solve(a: Tracer, b: Tracer) -> Tensor:
+    """The x for which `a @ x` is b, which is a vector or has a column for each system.
+
+    It takes Cholesky's factors if a is Hermitian and positive definite, and otherwise LU.
+    Dense batches broadcast as in NumPy. A singular matrix is an error.
+    """
+    return _solve_directly(ops.solve, a, b)
+
+
+@spelling
+def solve_triangular(
+    a: Tracer, b: Tracer, *, trans: int | str = 0, lower: bool = False, unit_diagonal: bool = False
+) -> Tensor:
+    """`solve` for the upper or the `lower` triangle of a. The other cells are not read.
+
+    With `trans` "T" it solves for the transpose of that triangle, and with "C" for its adjoint.
+    """
+    if trans not in (0, 1, 2, "N", "T", "C"):
+        raise refuse(f"trans must be 'N', 'T' or 'C', but is {trans!r}")
+    if trans not in (0, "N"):
+        a, lower = (a.conj() if trans in (2, "C") else a).mT, not lower
+    return _solve_directly(lambda a, b: ops.solve_triangular(a, b, lower, unit_diagonal), a, b)
+
+
+def _trace_operator(operator: Any, b: Tracer, name: str) -> Body:
+    def apply(x: Tracer) -> list[Tracer]:
+        y = lift(operator(x) if callable(operator) else ops.matmul(operator, x))
+        if not y._may_match(b) or y.format != "dense":
+            raise refuse(f"{name} must keep the type {b._type} of b, but gives {y._type}")
+        return [y]
+
+    return trace_body([copy_of(b)], apply)
+
+
+def _iterate(name: str, a: Any, b: Any, x0: Any, m: Any, **options: Any) -> Tensor:
+    matrices = [lift(x) for x in (a, m) if x is not None and not callable(x)]
+    b, *matrices = _to_floats(ops.to_dense(b), *matrices)
+    a = a if callable(a) else matrices[0]
+    m = m if m is None or callable(m) else matrices[-1]
+    guess = [] if x0 is None else convert(b.dtype, lift(x0))
+    if not callable(a) and b.ndim == 2:
+
+        def solve_one(column: Tracer, start: Tracer | None = None) -> Tensor:
+            return _iterate(name, a, column, start, m, **options)
+
+        return vmap(solve_one, 1, 1)(b, *guess)
+
+    attributes = {
+        key: float(x) if key.endswith("tol") else to_integers([x], key)[0]
+        for key, x in options.items()
+        if x is not None
+    }
+    bodies = {"callee": _trace_operator(a, b, "A")}
+    if m is not None:
+        bodies["preconditioner"] = _trace_operator(m, b, "M")
+    (value,) = add_call(name, [b, *guess], {**attributes, "guess": bool(guess)}, (), **bodies)
+    return Tracer(get_trace(), value, Traits())
+
+
+@compiled_outside("rtol", "atol", "maxiter")
+def cg(
+    A: Operator,
+    b: TensorLike,
+    x0: TensorLike | None = None,
+    *,
+    rtol: float = 1e-5,
+    atol: float = 0.0,
+    maxiter: int | None = None,
+    M: Operator | None = None,
+) -> Tensor:
+    """The x for which `A @ x` is b, by conjugate gradients. A is Hermitian and positive definite.
+
+    A and M, which is about the inverse of A, are matrices or linear functions. It ends once the
+    residual's norm is within `rtol` times that of b, or `atol`. It is an error if `maxiter` steps
+    do not get there, by default ten for each unknown.
+    """
+    return _iterate("cg", A, b, x0, M, rtol=rtol, atol=atol, maxiter=maxiter)
+
+
+@compiled_outside("rtol", "atol", "restart", "maxiter")
+def gmres(
+    A: Operator,
+    b: TensorLike,
+    x0: TensorLike | None = None,
+    *,
+    rtol: float = 1e-5,
+    atol: float = 0.0,
+    restart: int | None = 20,
+    maxiter: int | None = None,
+    M: Operator | None = None,
+) -> Tensor:
+    """As `cg`, for any regular A. `maxiter` counts cycles of `restart` steps."""
+    return _iterate("gmres", A, b, x0, M, rtol=rtol, atol=atol, restart=restart, maxiter=maxiter)
