@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/OwningOpRef.h"
 
 using namespace mlir;
 using namespace skerry;
@@ -102,76 +103,90 @@ static Values fit(CheckBuilder &b, ValueRange values, TypeRange types) {
   return fitted;
 }
 
+/// An op that holds regions while they are filled, so that they have a place in
+/// the program.
+static Operation *createDraft(CheckBuilder &b, size_t regions) {
+  OperationState state(b.getLoc(), scf::ExecuteRegionOp::getOperationName());
+  while (state.regions.size() < regions)
+    state.addRegion()->emplaceBlock();
+  return b.OpBuilder::create(state);
+}
+
 RepeatOp skc::repeat(CheckBuilder &b, const Repetition &loop,
                      function_ref<Next(Trip)> body) {
   Value count =
       loop.count ? loop.count : b.index(std::numeric_limits<int64_t>::max());
+  OwningOpRef<Operation *> draft = createDraft(b, 1);
+  Block &block = draft.get()->getRegion(0).front();
   SmallVector<Type> results(ValueRange(loop.inits).getTypes());
-  Region region;
-  fillRegion(b, region, [&] {
-    Block &block = region.front();
-    Value index = block.addArgument(b.getI64Type(), b.getLoc());
-    for (Type type : results)
-      block.addArgument(type, b.getLoc());
-    for (Value input : loop.inputs)
-      block.addArgument(getTripType(input.getType()), b.getLoc());
-    ValueRange rest = block.getArguments().drop_front();
-    Next next = body({b.index(index), rest.take_front(results.size()),
-                      rest.drop_front(results.size())});
-    Values given = fit(b, next.carried, results);
-    for (auto [element, onTape] : next.outputs) {
-      given.push_back(element);
-      if (onTape) {
-        results.push_back(TapeType::get(b.getContext(), element.getType()));
-        continue;
-      }
-      auto row = cast<ShapedType>(element.getType());
-      SmallVector<int64_t> shape = {ShapedType::kDynamic};
-      llvm::append_range(shape, row.getShape());
-      results.push_back(row.clone(shape));
+  Value index = block.addArgument(b.getI64Type(), b.getLoc());
+  for (Type type : results)
+    block.addArgument(type, b.getLoc());
+  for (Value input : loop.inputs)
+    block.addArgument(getTripType(input.getType()), b.getLoc());
+
+  OpBuilder::InsertPoint after = b.saveInsertionPoint();
+  b.setInsertionPointToEnd(&block);
+  ValueRange rest = block.getArguments().drop_front();
+  Next next = body({b.index(index), rest.take_front(results.size()),
+                    rest.drop_front(results.size())});
+  Values given = fit(b, next.carried, results);
+  for (auto [element, onTape] : next.outputs) {
+    given.push_back(element);
+    if (onTape) {
+      results.push_back(TapeType::get(b.getContext(), element.getType()));
+      continue;
     }
-    NextOp::create(b, given);
-    return Values();
-  });
+    auto row = cast<ShapedType>(element.getType());
+    SmallVector<int64_t> shape = {ShapedType::kDynamic};
+    llvm::append_range(shape, row.getShape());
+    results.push_back(row.clone(shape));
+  }
+  NextOp::create(b, given);
+
+  b.restoreInsertionPoint(after);
   auto op = RepeatOp::create(b, results, count, loop.inits, loop.inputs,
                              loop.conditional, loop.reversed);
-  op.getRegion().takeBody(region);
+  op.getRegion().takeBody(*block.getParent());
   return op;
 }
 
-Values skc::fillRegion(OpBuilder &b, Region &region,
-                       function_ref<Values()> fill) {
+skc::Branch::Branch(CheckBuilder &b, Value condition)
+    : b(b), condition(condition), draft(createDraft(b, condition ? 2 : 1)) {}
+
+OpBuilder::InsertionGuard skc::Branch::enter(size_t region) {
   OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToEnd(&region.emplaceBlock());
-  return fill();
+  b.setInsertionPointToEnd(&draft->getRegion(region).front());
+  return guard;
 }
 
-Operation *skc::branch(CheckBuilder &b, Value condition,
-                       MutableArrayRef<Region> regions,
-                       ArrayRef<Values> results) {
+Values skc::Branch::finish(ArrayRef<Values> results) {
   SmallVector<Type> types(ValueRange(results.front()).getTypes());
   Operation *op =
       condition ? scf::IfOp::create(b, types, condition, /*addThenBlock=*/false,
                                     /*addElseBlock=*/false)
                 : scf::ExecuteRegionOp::create(b, types).getOperation();
-  OpBuilder::InsertionGuard guard(b);
-  for (auto [own, region, values] :
-       llvm::zip_equal(op->getRegions(), regions, results)) {
-    own.takeBody(region);
-    b.setInsertionPointToEnd(&own.front());
-    scf::YieldOp::create(b, fit(b, values, types));
+  for (auto [number, region] : llvm::enumerate(op->getRegions())) {
+    auto inside = enter(number);
+    scf::YieldOp::create(b, fit(b, results[number], types));
+    region.takeBody(draft->getRegion(number));
   }
-  return op;
+  return op->getResults();
 }
 
 Values skc::branch(CheckBuilder &b, Value condition,
-                   ArrayRef<function_ref<Values()>> fills) {
-  Region regions[2];
+                   function_ref<Values(size_t)> fill) {
+  Branch branch(b, condition);
   SmallVector<Values> results;
-  for (auto [region, fill] : llvm::zip(regions, fills))
-    results.push_back(fillRegion(b, region, fill));
-  return branch(b, condition, MutableArrayRef(regions, fills.size()), results)
-      ->getResults();
+  while (results.size() < (condition ? 2 : 1)) {
+    auto inside = branch.enter(results.size());
+    results.push_back(fill(results.size()));
+  }
+  return branch.finish(results);
+}
+
+Value skc::getCondition(Operation *branch) {
+  return isa<scf::IfOp>(branch) ? branch->getOperand(0) : Value();
 }
 
 Values skc::cloneBody(OpBuilder &b, Block &block, ValueRange arguments,

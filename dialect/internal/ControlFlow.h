@@ -53,17 +53,29 @@ struct Next {
 RepeatOp repeat(CheckBuilder &b, const Repetition &loop,
                 llvm::function_ref<Next(Trip)> body);
 
-/// Has `fill` emit into a new block of `region`, and gives what that gives.
-Values fillRegion(mlir::OpBuilder &b, mlir::Region &region,
-                  llvm::function_ref<Values()> fill);
-/// An `scf.if`, or without a condition an `scf.execute_region`, that takes over
-/// the `regions`. Each yields its own of the `results`, in the first's types.
-mlir::Operation *branch(CheckBuilder &b, mlir::Value condition,
-                        llvm::MutableArrayRef<mlir::Region> regions,
-                        llvm::ArrayRef<Values> results);
-/// Likewise, with a function for each region.
+/// An `scf.if`, or without a condition an `scf.execute_region`, while its result
+/// types are not known yet.
+class Branch {
+public:
+  Branch(CheckBuilder &b, mlir::Value condition);
+  ~Branch() { draft->erase(); }
+
+  /// Has the builder emit at the end of a region, while the result lives.
+  [[nodiscard]] mlir::OpBuilder::InsertionGuard enter(size_t region);
+  /// Each region yields its own of the `results`, in the first one's types.
+  Values finish(llvm::ArrayRef<Values> results);
+
+private:
+  CheckBuilder &b;
+  mlir::Value condition;
+  mlir::Operation *draft;
+};
+
+/// Likewise, if `fill` can emit all of a region, given its number.
 Values branch(CheckBuilder &b, mlir::Value condition,
-              llvm::ArrayRef<llvm::function_ref<Values()>> fills);
+              llvm::function_ref<Values(size_t)> fill);
+/// The condition of a branch, if it has one.
+mlir::Value getCondition(mlir::Operation *branch);
 
 /// Copies the ops of `block` but for its terminator, and gives what that has.
 Values cloneBody(mlir::OpBuilder &b, mlir::Block &block,

@@ -140,15 +140,13 @@ static Values decomposeWhile(CheckBuilder &b, WhileLoopOp op) {
 static Values decomposeCond(CondOp op, Expr predicate) {
   CheckBuilder &b = predicate.getBuilder();
   Functions functions(op);
-  auto call = [&](FlatSymbolRefAttr name) {
-    Values results = functions.call(b, name, op.getInputs());
+  return skc::branch(b, toNumber(predicate), [&](size_t side) {
+    Values results = functions.call(
+        b, side == 0 ? op.getOnTrueAttr() : op.getOnFalseAttr(), op.getInputs());
     for (auto [result, type] : llvm::zip(results, op.getResultTypes()))
       result = Expr(b, result).fit(type);
     return results;
-  };
-  return skc::branch(b, toNumber(predicate),
-                     {[&] { return call(op.getOnTrueAttr()); },
-                      [&] { return call(op.getOnFalseAttr()); }});
+  });
 }
 
 namespace {
@@ -195,9 +193,9 @@ void skerry::addFunctionRules(Rules &rules) {
   // Nothing outside a region can use what it computes on the way.
   rules.composite([](CheckpointOp op, Expr any) {
     CheckBuilder &b = any.getBuilder();
-    return skc::branch(b, {}, {[&] {
+    return skc::branch(b, {}, [&](size_t) {
       return Functions(op).call(b, op.getCalleeAttr(), op.getInputs());
-    }});
+    });
   });
   CustomVjpOp::attachInterface<CustomGradient>(rules.getContext());
 

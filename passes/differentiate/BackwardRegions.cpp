@@ -76,12 +76,10 @@ LogicalResult skerry::pullBackBranch(Sweep &outer, Operation *op) {
     return failure();
   Values captured = getCaptured(op, *needed);
 
-  Region both[2];
-  MutableArrayRef regions(both, op->getNumRegions());
+  skc::Branch branch(b, skc::getCondition(op));
   SmallVector<Gradients> gradients;
-  for (auto [source, region] : llvm::zip(op->getRegions(), regions)) {
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPointToEnd(&region.emplaceBlock());
+  for (auto [side, source] : llvm::enumerate(op->getRegions())) {
+    auto inside = branch.enter(side);
     IRMapping copies;
     Values results = skc::cloneBody(b, source.front(), {}, copies);
     Sweep sweep(b, captured);
@@ -100,15 +98,14 @@ LogicalResult skerry::pullBackBranch(Sweep &outer, Operation *op) {
     });
   };
   SmallVector<Values> results;
-  for (auto [region, own] : llvm::zip(regions, gradients)) {
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPointToEnd(&region.front());
+  for (auto [side, own] : llvm::enumerate(gradients)) {
+    auto inside = branch.enter(side);
     Values &parts = results.emplace_back();
     for (auto [position, x, g] : llvm::enumerate(captured, own))
       parts.append(getStored(b, spellOut(g, {b, x}, isMasked(position))));
   }
-  Value condition = isa<scf::IfOp>(op) ? op->getOperand(0) : Value();
-  ValueRange parts = skc::branch(b, condition, regions, results)->getResults();
+  Values all = branch.finish(results);
+  ValueRange parts = all;
   for (auto [position, x] : llvm::enumerate(captured))
     outer.accumulate(x, putStored({b, x}, take(parts, isMasked(position))));
   return success();

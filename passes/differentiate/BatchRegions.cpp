@@ -186,24 +186,19 @@ static FailureOr<Values> emitRegion(Batch &batch, Region &region) {
 /// The results of a region for some `members`, or empty ones if there are none.
 static FailureOr<Values> emitForSome(Batch &batch, Region &source, Expr members) {
   CheckBuilder &b = batch.b;
-  Region regions[2];
-  FailureOr<Values> results;
-  skc::fillRegion(b, regions[0], [&] {
-    Batch subset = getSubset(batch, source.getParentOp(), members);
-    results = emitRegion(subset, source);
-    return Values();
-  });
-  if (failed(results))
-    return failure();
-  Values empty = skc::fillRegion(b, regions[1], [&] {
-    return llvm::map_to_vector(*results, [&](Value x) -> Value {
+  FailureOr<Values> own;
+  Values results = skc::branch(b, members.getExtent(0) > 0, [&](size_t side) {
+    if (side == 0) {
+      Batch subset = getSubset(batch, source.getParentOp(), members);
+      own = emitRegion(subset, source);
+      return own.value_or(Values());
+    }
+    return llvm::map_to_vector(own.value_or(Values()), [&](Value x) -> Value {
       RankedTensorType type = getTensorType(x);
       return full(b, Values(type.getRank(), b.index(0)), type.getElementType(), 0);
     });
   });
-  return Values(
-      skc::branch(b, members.getExtent(0) > 0, regions, {*results, empty})
-          ->getResults());
+  return failed(own) ? own : results;
 }
 
 static LogicalResult emitRagged(Batch &batch, scf::IfOp op) {
@@ -247,19 +242,15 @@ LogicalResult skerry::batchBranch(Batch &batch, Operation *op) {
   auto choice = dyn_cast<scf::IfOp>(op);
   if (choice && batch.isMapped(choice.getCondition()))
     return emitRagged(batch, choice);
-  Region both[2];
-  MutableArrayRef regions(both, op->getNumRegions());
+  skc::Branch branch(batch.b, batch.values.lookupOrNull(skc::getCondition(op)));
   SmallVector<Values> given;
-  for (auto [source, region] : llvm::zip(op->getRegions(), regions)) {
-    OpBuilder::InsertionGuard guard(batch.b);
-    batch.b.setInsertionPointToEnd(&region.emplaceBlock());
+  for (auto [side, source] : llvm::enumerate(op->getRegions())) {
+    auto inside = branch.enter(side);
     FailureOr<Values> results = emitRegion(batch, source);
     if (failed(results))
       return failure();
     given.push_back(*results);
   }
-  Value condition = choice ? batch.get(choice.getCondition()) : Value();
-  batch.values.map(op->getResults(),
-                   skc::branch(batch.b, condition, regions, given)->getResults());
+  batch.values.map(op->getResults(), branch.finish(given));
   return success();
 }

@@ -7,7 +7,6 @@
 #include "skerry/passes/differentiate/Backward.h"
 #include "skerry/passes/differentiate/Sweep.h"
 
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -139,19 +138,15 @@ void Tangents::visitLoop(RepeatOp op) {
 }
 
 void Tangents::visitBranch(Operation *op) {
-  Region both[2];
-  MutableArrayRef regions(both, op->getNumRegions());
-  SmallVector<Values> given;
-  for (auto [source, region] : llvm::zip(op->getRegions(), regions))
-    given.push_back(skc::fillRegion(b, region, [&] {
-      if (source.empty())
-        return Values();
-      visit(source.front());
-      return pair(source.front().back().getOperands(), op->getResults());
-    }));
-  Value condition =
-      isa<scf::IfOp>(op) ? primals.lookup(op->getOperand(0)) : Value();
-  ValueRange results = skc::branch(b, condition, regions, given)->getResults();
+  Value condition = primals.lookupOrNull(skc::getCondition(op));
+  Values all = skc::branch(b, condition, [&](size_t side) {
+    Region &source = op->getRegion(side);
+    if (source.empty())
+      return Values();
+    visit(source.front());
+    return pair(source.front().back().getOperands(), op->getResults());
+  });
+  ValueRange results = all;
   bind(op->getResults(), results);
 }
 

@@ -5,8 +5,6 @@
 #include "skerry/dialect/internal/Buffers.h"
 #include "skerry/passes/split/Splitter.h"
 
-#include "mlir/Dialect/SCF/IR/SCF.h"
-
 using namespace mlir;
 using namespace skerry;
 using namespace skerry::split;
@@ -143,20 +141,20 @@ static void receive(Splitter &b, ValueRange values, ValueRange &carried) {
 }
 
 void split::lowerBranch(Splitter &b, Operation *op) {
-  Region both[2];
-  MutableArrayRef regions(both, op->getNumRegions());
-  SmallVector<Values> results(regions.size());
-  for (auto [source, region, parts] : llvm::zip(op->getRegions(), regions, results))
-    b.emitInto(region.emplaceBlock(), [&] {
-      if (source.empty())
-        return;
-      b.splitBlock(source.front());
-      DenseSet<Value> given;
-      parts = handOver(b, source.front().back().getOperands(), &given);
-    });
-  b.setLoc(op->getLoc());
-  Value condition = isa<scf::IfOp>(op) ? b.getNumber(op->getOperand(0)) : Value();
-  ValueRange carried = skc::branch(b, condition, regions, results)->getResults();
+  Value condition = skc::getCondition(op);
+  Values all = skc::branch(
+      b, condition ? b.getNumber(condition) : condition, [&](size_t side) {
+        Values parts;
+        for (Block &source : op->getRegion(side))
+          b.emitInto(*b.getInsertionBlock(), [&] {
+            b.splitBlock(source);
+            DenseSet<Value> given;
+            parts = handOver(b, source.back().getOperands(), &given);
+          });
+        b.setLoc(op->getLoc());
+        return parts;
+      });
+  ValueRange carried = all;
   receive(b, op->getResults(), carried);
 }
 

@@ -52,12 +52,16 @@ Steps::Change Steps::pickUpdate(const Values &state, size_t n) {
   case 3: {
     require(isIn(type.element, Inexact) && type.shape.size() == 2);
     bool sparse = type.layout.isSparse();
+    // A sparse product changes the pattern, and must keep the format.
+    bool grows = sparse && type.layout.denseDims == 0 && random.chance(0.5);
     Value square = find({type.element,
                          {type.shape[0], type.shape[0]},
-                         sparse ? dense : pickLayout(2)});
+                         grows    ? type.layout
+                         : sparse ? dense
+                                  : pickLayout(2)});
     return [=](Values &now) {
       Value product = scale(matmul(square, now[n]), 0.125, 0);
-      now[n] = sparse ? maskAs(product, now[n]) : product;
+      now[n] = sparse && !grows ? maskAs(product, now[n]) : product;
     };
   }
   case 4:

@@ -145,14 +145,14 @@ Value Steps::addProduct() {
   Shape shape = x->type.shape;
   require(shape.size() == 2 || shape.size() == 3);
   Element element = x->type.element;
-  bool sparse = x->type.layout.isSparse(), onLeft = random.chance(0.6);
+  bool onLeft = random.chance(0.6);
   int64_t extent = random.pick(extents);
   require(extent * std::ssize(x->cells) < 3'000'000);
   shape.end()[onLeft ? -2 : -1] = shape.end()[onLeft ? -1 : -2];
   shape.end()[onLeft ? -1 : -2] = extent;
   if (onLeft && random.chance(0.25))
     shape = {x->type.shape.back()};
-  bool mayBeSparse = !sparse && (shape.size() > 1 || getRank(x) == 2);
+  bool mayBeSparse = shape.size() > 1 || getRank(x) == 2;
   Value y =
       find({element, shape, mayBeSparse ? pickLayout(shape.size()) : dense});
   if (!onLeft)
@@ -160,9 +160,13 @@ Value Steps::addProduct() {
   Value product = vet(matmul(x, y));
   if (options.zeroPreserving || getRank(y) == 1 || random.chance(0.6))
     return product;
+  if (product->type.layout.isSparse() && random.chance(0.5))
+    return binary("mul", random.chance(0.5) ? unary("sin", product) : product,
+                  find(product->type));
   Value mask = find({pickElement(Anything), product->type.shape,
                      pickLayout(getRank(x), true)});
-  return maskedMatmul(adapt(x, dense), adapt(y, dense), mask);
+  return random.chance(0.3) ? maskAs(scale(product, 2, 1), mask)
+                            : maskedMatmul(x, y, mask);
 }
 
 Value Steps::addDenseMove() {

@@ -82,12 +82,12 @@ Value Steps::addContraction() {
   Shape shape;
   for (int64_t label : labels)
     shape.push_back(sizes[label]);
-  Value b =
-      find({a->type.element, shape,
-            a->type.layout.isSparse() ? dense : pickLayout(shape.size())});
+  Value b = find({a->type.element, shape, pickLayout(shape.size())});
+  bool needsPattern = a->type.layout.isSparse() && b->type.layout.isSparse();
+  require(rank > 0 || !needsPattern);
   std::optional<Value> like;
   sizes.resize(rank);
-  if (rank > 0 && random.chance(0.4))
+  if (rank > 0 && (needsPattern || random.chance(0.4)))
     like = find({pickElement(Anything), sizes, pickLayout(rank, true)});
   return contract(a, aLabels, b, labels, rank, like);
 }

@@ -249,7 +249,11 @@ static Array multiply(const Array &a, const Array &b) {
   if (!vector)
     shape.push_back(columns = b.type.shape.back());
 
-  Array result(Type{a.type.element, shape});
+  Layout layout;
+  if (a.type.layout.isSparse() && b.type.layout.isSparse())
+    layout = {shape.size() > 1 ? a.type.layout.format : SKERRY_COO,
+              std::max(a.type.layout.index, b.type.layout.index)};
+  Array result(Type{a.type.element, shape, layout});
   for (int64_t batch = 0; batch * rows * columns < std::ssize(result.cells);
        ++batch) {
     auto product = [&]<typename T>(T (*part)(const Cell &)) {
@@ -269,7 +273,10 @@ static Array multiply(const Array &a, const Array &b) {
     auto sizes = product(+[](const Cell &x) { return std::abs(x.value); });
     auto bounds =
         product(+[](const Cell &x) { return std::abs(x.value) + x.error; });
+    auto terms = product(+[](const Cell &x) { return Real(x.stored); });
     for (int64_t i = 0; i < sums.size(); ++i) {
+      if (layout.isSparse() && terms(i) == 0)
+        continue;
       Cell &cell = result.cells[batch * sums.size() + i];
       cell = {sums(i), bounds(i) - sizes(i), true};
       allowRounding(cell, a.type.element, (depth + 4) * sizes(i));

@@ -134,6 +134,58 @@ def test_each_gradient_agrees_with_differences(templates, format):
         np.testing.assert_allclose(slope, (above - below) / 2e-6, 1e-4, 1e-6, err_msg=text)
 
 
+def make_smooth_cases(templates, format, random):
+    """Each has a function of a sparse tensor's values or of a dense one, and a point for it."""
+    for template in [t for t in templates if "f" in t.kinds and "np.isclose" not in t.text]:
+        operands, k, _ = find_operands(template, random, "f8", format)
+        x = operands.pop("x")
+
+        def compute(values, sparse=skerry.sparse, text=template.text, k=k, x=x, rest=operands):
+            own = sparse.csr_array((values, x.indices, x.indptr), x.shape) if format else values
+            if sparse is scipy.sparse:
+                results, densify = in_numpy(text, k=k, x=own, **rest), to_dense
+            else:
+                results = evaluate(text, sparse, k=k, x=own, **skerry.jit(lambda z: z)(rest))
+                densify = skerry.to_dense
+            return [densify(y) for y in leaves(results) if getattr(y, "dtype", None) == np.float64]
+
+        stored = x.data if format else x
+        yield template.text, compute, stored + 0.05 * random.standard_normal(stored.shape)
+
+
+@EVERY
+def test_each_tangent_agrees_with_differences(templates, format):
+    random = np.random.default_rng(2)
+    cases = [*make_smooth_cases(templates, format, random)]
+    points = [point for _, _, point in cases]
+    steps = [random.standard_normal(point.shape) for point in points]
+    _, tangents = skerry.jvp(
+        lambda *xs: [f(x) for (_, f, _), x in zip(cases, xs, strict=True)], points, steps
+    )
+    for (text, f, point), step, got in zip(cases, steps, tangents, strict=True):
+        ends = [f(point + h * step, scipy.sparse) for h in (1e-6, -1e-6)]
+        for slope, above, below in zip(got, *ends, strict=True):
+            known = np.isfinite(above - below)
+            want = ((above - below) / 2e-6)[known]
+            np.testing.assert_allclose(slope[known], want, 1e-4, 1e-6, err_msg=text)
+
+
+@EVERY
+def test_each_expression_is_batched_or_its_shapes_follow_the_data(templates, format):
+    random = np.random.default_rng(3)
+    for text, f, point in make_smooth_cases(templates, format, random):
+        batch = point + 0.05 * random.standard_normal((3, *point.shape))
+        try:
+            results = skerry.vmap(f)(batch)
+        except skerry.Error as error:
+            assert "would differ between the members" in str(error), text
+            print("REFUSED", text)
+            continue
+        for member, x in enumerate(batch):
+            for got, want in zip(results, f(x, scipy.sparse), strict=True):
+                np.testing.assert_allclose(got[member], want, 1e-9, 1e-12, err_msg=text)
+
+
 def is_quirk(text, x, y):
     """Where NumPy or SciPy departs from its own rules, and Skerry does not follow."""
     if not scipy.sparse.issparse(x):
