@@ -104,8 +104,9 @@ void Liveness::narrow(Operation *op) {
     for (Block &block : region)
       block.back().eraseOperands(results);
   if (auto loop = dyn_cast<skc::RepeatOp>(op)) {
-    for (unsigned position : llvm::reverse(llvm::to_vector(operands.set_bits()))) {
-      size_t carried = loop.getNumCarried();
+    for (int position = operands.find_last(); position > 0;
+         position = operands.find_prev(position)) {
+      auto carried = static_cast<int>(loop.getNumCarried());
       if (position <= carried)
         loop.getInitsMutable().erase(position - 1);
       else

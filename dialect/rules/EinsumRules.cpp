@@ -204,8 +204,19 @@ void Einsum::multiplySparse() {
     // A sparse tensor needs an axis.
     if (kept.empty())
       kept = x.labels;
-    factors.insert(factors.begin(),
-                   sumAway({contract(x, y, kept), kept}, needed));
+    // A factor that it meets next decides the order of the axes.
+    for (const Labelled &z : factors)
+      if (isSparse(z) && std::ranges::is_permutation(z.labels, kept))
+        kept = z.labels;
+    // As a mask, y keeps an x that is itself a product from being formed.
+    bool isMask = std::ranges::is_permutation(x.labels, y.labels) &&
+                  !y.tensor.getElementType().isInteger(1);
+    Labelled product =
+        isMask ? Labelled{convert(arrange(x, y.labels), y.tensor.getFormat()) *
+                              y.tensor,
+                          y.labels}
+               : Labelled{contract(x, y, kept), kept};
+    factors.insert(factors.begin(), sumAway(product, needed));
   }
 }
 

@@ -163,7 +163,7 @@ static Values decomposeGrad(IndexPutGradOp op, Expr x, Expr value, Expr dout) {
     return {dout, selection.gatherGradient(dout, value, false)};
   const Cells &cells = selection.getCells();
   if (isSingle(cells))
-    return {selection.put(dout.scalar(0), std::nullopt),
+    return {scatter(dout, gather(dout, cells).fill(0), cells, std::nullopt),
             selection.gatherGradient(dout, value, false)};
   return {selectUnwritten(findLastWrites(x, cells), cells.axes, dout,
                           dout.scalar(0)),

@@ -18,13 +18,14 @@ public:
     isDefinite = matrix == matrix.adjoint() &&
                  cholesky.compute(matrix).info() == Eigen::Success;
     if (isDefinite)
-      return requireRegular(matrix, matrix.diagonal().real().cwiseSqrt(),
-                            *this);
+      return requireRegular(matrix, *this, matrix.diagonal().real().cwiseSqrt(),
+                            [](const auto &) {});
     Eigen::VectorXd rows = matrix.cwiseAbs().rowwise().maxCoeff();
     requireNonzero(rows, "row");
-    scales = roundScales(rows);
-    lu.compute(scales.cwiseInverse().asDiagonal() * matrix);
-    requireRegular(matrix, scales, *this);
+    requireRegular(matrix, *this, rows, [&](const Eigen::VectorXd &chosen) {
+      scales = chosen;
+      lu.compute(scales.cwiseInverse().asDiagonal() * matrix);
+    });
   }
 
   void solve(Matrix<Scalar> &x, bool adjoint) const override {

@@ -71,11 +71,11 @@ inline Eigen::VectorXd roundScales(const Eigen::VectorXd &magnitudes) {
 
 /// Rounding leaves a singular matrix a tiny pivot, and no zero. So this solves
 /// for the right-hand side that is hardest to reach, which is what the adjoint
-/// makes of a random one. Each row counts relative to its own scale.
+/// makes of a random one. It gives the residual, with each row relative to its
+/// scale, and makes the scales the sizes of the terms that the rows added up.
 template <typename Scalar, typename Original>
-void requireRegular(const Original &matrix, const Eigen::VectorXd &scales,
-                    const Factorization<Scalar> &factors) {
-  constexpr double tolerance = 0.1;
+double probe(const Original &matrix, const Factorization<Scalar> &factors,
+             Eigen::VectorXd &scales) {
   std::minstd_rand random;
   std::uniform_real_distribution<double> uniform(-1, 1);
   Matrix<Scalar> wanted(matrix.rows(), 1);
@@ -83,20 +83,38 @@ void requireRegular(const Original &matrix, const Eigen::VectorXd &scales,
     cell = uniform(random);
   factors.solve(wanted, /*adjoint=*/true);
   wanted = scales.asDiagonal() * wanted;
-  wanted /= wanted.cwiseAbs().maxCoeff();
+  wanted = scales.asDiagonal() * (wanted / wanted.cwiseAbs().maxCoeff());
 
-  Matrix<Scalar> x = scales.asDiagonal() * wanted;
+  Matrix<Scalar> x = wanted;
   factors.solve(x, /*adjoint=*/false);
-  Vector<Scalar> reached = matrix * x.col(0);
-  double residual = (wanted - scales.cwiseInverse().asDiagonal() * reached)
-                        .cwiseAbs()
-                        .template maxCoeff<Eigen::PropagateNaN>();
-  if (residual <= tolerance)
-    return;
+  Eigen::VectorXd terms = matrix.cwiseAbs() * x.col(0).cwiseAbs();
+  // Rounding may also hide a residual.
+  Eigen::VectorXd residuals = (wanted.col(0) - matrix * x.col(0)).cwiseAbs() +
+                              terms * std::numeric_limits<double>::epsilon();
+  residuals.array() /= scales.array();
+  scales = terms / terms.maxCoeff();
+  return residuals.allFinite() ? residuals.maxCoeff() : INFINITY;
+}
+
+/// Calls `factor` with a scale for each row, until the factors are good. Where
+/// the columns differ much in size, the first `scales` are far from the best.
+template <typename Scalar, typename Original, typename Factor>
+void requireRegular(const Original &matrix,
+                    const Factorization<Scalar> &factors,
+                    Eigen::VectorXd scales, Factor factor) {
+  constexpr double tolerance = 0.1;
+  double residual = 0;
+  for (int attempts = 4; attempts > 0 && std::isfinite(residual); --attempts) {
+    scales = roundScales(scales);
+    factor(scales);
+    residual = probe(matrix, factors, scales);
+    if (residual <= tolerance)
+      return;
+  }
   std::ostringstream message;
   message << "the matrix is singular to working precision: a test solution "
              "leaves a relative residual of "
-          << (std::isnan(residual) ? INFINITY : residual);
+          << residual;
   throw Refusal(message.str());
 }
 

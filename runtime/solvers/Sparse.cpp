@@ -87,9 +87,12 @@ public:
     matrix.coeffs() = next;
     isDefinite =
         mirrors.size() > 0 && next == next(mirrors).conjugate() && tryCholesky();
-    if (!isDefinite)
-      factorLu();
-    requireRegular(matrix, scales, *this);
+    if (isDefinite)
+      requireRegular(matrix, *this, matrix.diagonal().real().cwiseSqrt(),
+                     [](const auto &) {});
+    else
+      requireRegular(matrix, *this, measureRows(),
+                     [&](const Eigen::VectorXd &rows) { factorLu(rows); });
     isFactored = true;
   }
 
@@ -112,8 +115,7 @@ public:
 
 private:
   bool tryCholesky() {
-    scales = matrix.diagonal().real().cwiseSqrt();
-    if (!(scales.array() > 0).all())
+    if (!(matrix.diagonal().real().array() > 0).all())
       return false;
     if (!cholesky) {
       cholesky = std::make_unique<Cholesky>();
@@ -124,7 +126,7 @@ private:
     return cholesky->info() == Eigen::Success;
   }
 
-  void factorLu() {
+  Eigen::VectorXd measureRows() const {
     Eigen::VectorXd rows = Eigen::VectorXd::Zero(matrix.rows()), columns = rows;
     for (int64_t column = 0; column < matrix.cols(); ++column)
       for (typename Sparse<Scalar>::InnerIterator entry(matrix, column); entry;
@@ -133,8 +135,11 @@ private:
           *most = std::max(*most, std::abs(entry.value()));
     requireNonzero(rows, "row");
     requireNonzero(columns, "column");
-    scales = roundScales(rows);
+    return rows;
+  }
 
+  void factorLu(const Eigen::VectorXd &rows) {
+    scales = rows;
     Sparse<Scalar> scaled = matrix;
     scaled.coeffs() /=
         scales(Positions::Map(matrix.innerIndexPtr(), matrix.nonZeros()))

@@ -101,6 +101,7 @@ def test_a_product_that_is_too_large_is_refused():
         (lambda s: (s @ s).T * s, 1),
         (lambda s: skerry.einsum("ij,jk->ik", s, s) * s, 1),
         (lambda s: skerry.einsum("ij,jk,ik->i", s, s, s), 1),
+        (lambda s: skerry.einsum("ij,jk,ki->", s, s.tocoo(), s), 1),
     ],
 )
 def test_a_sampled_product_is_never_formed(f, factor):

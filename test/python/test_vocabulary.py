@@ -147,7 +147,7 @@ def make_smooth_cases(templates, format, random):
             else:
                 results = evaluate(text, sparse, k=k, x=own, **skerry.jit(lambda z: z)(rest))
                 densify = skerry.to_dense
-            return [densify(y) for y in leaves(results) if getattr(y, "dtype", None) == np.float64]
+            return [densify(y) for y in leaves(results) if getattr(y, "dtype", type(y)) == np.dtype(float)]
 
         stored = x.data if format else x
         yield template.text, compute, stored + 0.05 * random.standard_normal(stored.shape)
@@ -179,10 +179,11 @@ def test_each_expression_is_batched_or_its_shapes_follow_the_data(templates, for
             results = skerry.vmap(f)(batch)
         except skerry.Error as error:
             assert "would differ between the members" in str(error), text
-            print("REFUSED", text)
             continue
         for member, x in enumerate(batch):
-            for got, want in zip(results, f(x, scipy.sparse), strict=True):
+            wanted = f(x, scipy.sparse)
+            assert len(results) == len(wanted), text
+            for got, want in zip(results, wanted, strict=True):
                 np.testing.assert_allclose(got[member], want, 1e-9, 1e-12, err_msg=text)
 
 

@@ -120,7 +120,7 @@ def compiled_outside(*static: str) -> Callable[[Callable[P, R]], Callable[P, R]]
     def decorate(fun: Callable[P, R]) -> Callable[P, R]:
         signature = inspect.signature(fun)
         # It then follows what the functions among its arguments close over.
-        compiled = functools.update_wrapper(Compiled(fun), fun, updated=())
+        compiled = functools.update_wrapper(Compiled(fun, is_shared=True), fun, updated=())
 
         @functools.wraps(fun)
         def call(*args: P.args, **kwargs: P.kwargs) -> R:

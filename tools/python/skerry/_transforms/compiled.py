@@ -42,12 +42,15 @@ class Compiled(_core.Dispatcher):
     #: The user's function. Without one, what `fun` closes over is taken never to change.
     __wrapped__: Callable[..., Any]
 
-    def __init__(self, fun: Callable[..., Any], fix_integers: bool = False) -> None:
-        """`fix_integers` makes Python's integers static."""
+    def __init__(self, fun: Callable[..., Any], fix_integers: bool = False, is_shared: bool = False) -> None:
+        """`fix_integers` makes Python's integers static.
+
+        One that `is_shared` serves unrelated callers, so many programs are no cause for a warning.
+        """
         super().__init__(current, fix_integers)
         self._fun, self._fix_integers = fun, fix_integers
         #: For each kind of arguments, a hash of each program. None once it has warned.
-        self._programs: dict[object, set[int]] | None = {}
+        self._programs: dict[object, set[int]] | None = None if is_shared else {}
 
     def made_by(self, transform: Callable[..., Any], fun: Any, *options: Any) -> Any:
         """Makes it stand for the user's `fun`, and pickle as `transform(fun, *options)`."""
