@@ -66,7 +66,7 @@ def compare(got, want, tolerance):
 
 def check(row, inputs, results, lenient):
     """`lenient` allows the frameworks' conventions for gradients."""
-    files, tolerance = expected_files(row, inputs), TOLERANCES[row.element]
+    files, tolerance = expected_files(row, inputs), row.tolerance or TOLERANCES[row.element]
     for position, (got, file) in enumerate(zip(results, files, strict=True)):
         want = load(file)
         try:

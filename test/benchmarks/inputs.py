@@ -145,13 +145,57 @@ class Maker:
         cube = sp.kronsum(line, sp.kronsum(line, line)).tocoo()
         return self.random_matrix(cube.shape, *cube.coords)
 
+    def aggregates(self):
+        """Cubes of 27 of the stencil's points, each smoothed into its neighbours."""
+        stencil = self.inputs["stencil"]
+        side = round(stencil.shape[0] ** (1 / 3))
+        line = sp.csr_array(np.eye(-(-side // 3))[np.arange(side) // 3])
+        cubes = (abs(stencil) @ sp.kron(line, sp.kron(line, line, "csr"), "csr")).tocoo()
+        return self.random_matrix(cubes.shape, *cubes.coords)
+
+    def five_points(self, side, drift=0):
+        shape = [self.extent(side, axes=2)] * 2
+        line = sp.diags_array([-1 - drift, 2, drift - 1], offsets=[-1, 0, 1], shape=shape, dtype="f4")
+        return sp.kronsum(line, line, "csr").sorted_indices()
+
+    def laplacian(self):
+        return self.five_points(320)
+
+    def membrane(self):
+        return self.five_points(256)
+
+    def flow(self):
+        return self.five_points(256, drift=0.25)
+
+    def speed_grid(self):
+        return 0.2 + 0.05 * np.tanh(self.normal(*[self.extent(256, axes=2)] * 2))
+
+    def pulse_grid(self):
+        line = np.exp(-(np.linspace(-8, 8, self.extent(256, axes=2), dtype="f4") ** 2)) + 1e-3
+        return np.outer(line, line)
+
+    def speed(self):
+        return self.inputs["speed_grid"].ravel()
+
+    def pulse(self):
+        return self.inputs["pulse_grid"].ravel()
+
     def graph(self):
+        return self.inputs["a"] if self.inputs.matrix else self.power_law(100_000)
+
+    def network(self):
+        return self.power_law(20_000)
+
+    def lower(self):
+        """Each edge of the graph once."""
+        edges = sp.tril(self.inputs["graph"], -1, "csr")
+        return with_values(edges, np.ones_like(edges.data))
+
+    def power_law(self, nodes):
         """Undirected, with a power law of degrees."""
-        if self.inputs.matrix:
-            return self.inputs["a"]
-        order = self.extent(100_000)
+        order = self.extent(nodes)
         weights = (self.random.permutation(order) + 1.0) ** -0.7
-        ends = self.random.choice(order, (2, self.extent(500_000)), p=weights / weights.sum())
+        ends = self.random.choice(order, (2, self.extent(5 * nodes)), p=weights / weights.sum())
         return self.random_matrix((order, order), ends.ravel(), ends[::-1].ravel())
 
     def blocks(self):

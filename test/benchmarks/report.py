@@ -71,6 +71,10 @@ def step_cells(record):
     }
 
 
+def science_cells(record):
+    return step_cells(record) | {"compile ms": number(record["forms"][0]["compile_ms"])}
+
+
 def sweep_cells(record):
     ours, theirs = (form["ms"] for form in record["forms"])
     cells = {"Skerry ms": number(median(ours)), "NumPy ms": number(median(theirs))}
@@ -129,6 +133,7 @@ CELLS = {
     "products": product_cells,
     "sweep": sweep_cells,
     "steps": step_cells,
+    "science": science_cells,
     "forms": row_cells,
     "size": size_cells,
     "threads": thread_cells,

@@ -29,6 +29,9 @@ class Row:
     element: str = "f32"
     cached_maps: bool = True  # whether what was derived from a pattern may outlive a call
     from_python: bool = False
+    new_values: bool = False  # whether the first input's values differ from call to call
+    callees: str = ""
+    tolerance: float | None = None  # if the element type's is too strict
 
     @property
     def parameters(self):
@@ -63,7 +66,7 @@ class Row:
             )
         head = "private @forward" if self.wrt else "@main"
         text = TYPES.format(element=self.element) + (
-            f"\nfunc.func {head}({self.arguments}) -> {self.result} {{\n"
+            f"{self.callees}\nfunc.func {head}({self.arguments}) -> {self.result} {{\n"
             f"  {body}\n  return %y : {self.result}\n}}\n"
         )
         if not self.wrt:
@@ -232,4 +235,83 @@ PRODUCTS = [
     dense_product("batched", (256, 64, 64), (256, 64, 64)),
 ]
 
-ROWS = {row.name: row for row in MAIN + FORMS + PRODUCTS}
+TIME_STEPS, RESIDUAL = 300, 1e-8
+CG = f"%y = skerry.cg(%laplacian, %laplacian_rows, rtol = {RESIDUAL:e}) : (!Csr, !Vector) -> !Vector"
+GALERKIN = """
+  %r = skerry.transpose(%aggregates, perm = [1, 0]) : !Csr
+  %half = skerry.matmul(%stencil, %aggregates) : !Csr
+  %y = skerry.matmul(%r, %half) : !Csr"""
+TRIANGLES = """
+  %paths = skerry.masked_matmul(%lower, %lower, %lower) : !Csr
+  %y = skerry.reduce_sum(%paths) : (!Csr) -> !Scalar"""
+MEMBRANE = "%force = skerry.matmul(%membrane, %u) : (!Csr, !Vector) -> !Vector"
+FIVE_POINTS = """
+  %p = skerry.pad(%u, low = [1, 1], high = [1, 1]) : !Matrix
+  %north = skerry.slice(%p, axes = [0, 1], starts = [0, 1], ends = [-2, -1]) : !Matrix
+  %south = skerry.slice(%p, axes = [0, 1], starts = [2, 1], ends = [1000000, -1]) : !Matrix
+  %west = skerry.slice(%p, axes = [0, 1], starts = [1, 0], ends = [-1, -2]) : !Matrix
+  %east = skerry.slice(%p, axes = [0, 1], starts = [1, 2], ends = [-1, 1000000]) : !Matrix
+  %four = skerry.scale(%u, scale = 4.0) : !Matrix
+  %three = skerry.sub(%four, %north) : !Matrix
+  %two = skerry.sub(%three, %south) : !Matrix
+  %one = skerry.sub(%two, %west) : !Matrix
+  %force = skerry.sub(%one, %east) : !Matrix"""
+
+
+def wave(name, suffix, type, force, *others):
+    """Leapfrog from rest, and the last state's sum of squares. `others` are matrices."""
+    rest = "".join(f", %{x}: !Csr" for x in others)
+    step = f"""
+func.func private @step(%u: {type}, %old: {type}, %c: {type}{rest}) -> ({type}, {type}) {{
+  {force.strip()}
+  %pull = skerry.mul(%c, %force) : {type}
+  %twice = skerry.scale(%u, scale = 2.0) : {type}
+  %drift = skerry.sub(%twice, %old) : {type}
+  %new = skerry.sub(%drift, %pull) : {type}
+  return %new, %u : {type}, {type}
+}}
+"""
+    operands = ", %".join([f"pulse{suffix}"] * 2 + [f"speed{suffix}", *others])
+    body = f"""
+  %n = arith.constant {TIME_STEPS} : index
+  %u, %old = skerry.scan(%n, %{operands}, callee = @step, carried = 2)
+      : (index, {type}, {type}, {type}{", !Csr" * len(others)}) -> ({type}, {type})
+  %square = skerry.square(%u) : {type}
+  %y = skerry.reduce_sum(%square) : ({type}) -> !Scalar"""
+    arguments = f"%speed{suffix}: {type}, %pulse{suffix}: {type}{rest}"
+    return Row(name, "wave", arguments, "!Scalar", body, callees=step, tolerance=1e-2).with_gradient(0)
+
+
+def in_f64(name, work, matrices, result, body, vector=None, **fields):
+    arguments = [f"%{x}: !Csr" for x in matrices] + [f"%{vector}: !Vector"] * bool(vector)
+    return Row(name, work, ", ".join(arguments), result, body, element="f64", **fields)
+
+
+def first_and_again(row):
+    return replace(row, cached_maps=False), replace(row, name=row.name + ", again")
+
+
+def squared(x):
+    body = f"%y = skerry.matmul(%{x}, %{x}) : !Csr"
+    return first_and_again(in_f64(f"{x} A·A", "square", [x], "!Csr", body))
+
+
+def solved(x):
+    body = f"%y = skerry.solve(%{x}, %{x}_rows) : (!Csr, !Vector) -> !Vector"
+    row = in_f64(f"{x} solve", "solve", [x], "!Vector", body, f"{x}_rows")
+    return replace(row, new_values=True, tolerance=1e-8).with_gradient(0, 1, seed=f"{x}_columns")
+
+
+SCIENCE = [
+    in_f64("CG", "cg", ["laplacian"], "!Vector", CG, "laplacian_rows", tolerance=1e-5),
+    wave("sparse wave", "", "!Vector", MEMBRANE, "membrane"),
+    wave("dense wave", "_grid", "!Matrix", FIVE_POINTS),
+    *squared("network"),
+    *squared("stencil"),
+    *first_and_again(in_f64("Rᵀ·A·R", "galerkin", ["stencil", "aggregates"], "!Csr", GALERKIN)),
+    in_f64("triangles", "triangles", ["lower"], "!Scalar", TRIANGLES, cached_maps=False),
+    solved("membrane"),
+    solved("flow"),
+]
+
+ROWS = {row.name: row for row in MAIN + FORMS + PRODUCTS + SCIENCE}

@@ -136,6 +136,7 @@ def run(options, inputs):
             "rows",
             "products",
             "steps",
+            "science",
             "forms",
         ]:
             records[name] = record

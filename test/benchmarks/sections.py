@@ -11,7 +11,7 @@ from expected import WrongResult, compare, expected_files
 from inputs import central, load
 from long_programs import long_program
 from measure import HOST, SKERRY, Process, measure, measure_case, measure_steps
-from rows import FORMS, MAIN, PRODUCTS, ROWS
+from rows import FORMS, MAIN, PRODUCTS, ROWS, SCIENCE
 from steps import STEPS
 from sweep import CASES
 
@@ -104,6 +104,10 @@ class Sections:
                 forms = measure_steps([*processes], name, self.inputs.scale, self.options.rounds)
                 yield name, {"forms": forms}
         self.close()
+
+    def science(self):
+        for row in self.chosen(SCIENCE):
+            yield row.name, self.beside_peers(row)
 
     def forms(self):
         for row in self.chosen(FORMS):

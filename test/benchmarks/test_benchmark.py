@@ -22,7 +22,7 @@ def test_every_row_gives_the_expected_results(tmp_path):
     command = [
         sys.executable,
         Path(__file__).with_name("run.py"),
-        "--sections=rows,products,steps,forms",
+        "--sections=rows,products,steps,science,forms",
     ]
     command += ["--peers=none", "--scale=0.002", "--rounds=1", "--cache", tmp_path]
     command += ["--build", BUILD, "--instructions", HOST]

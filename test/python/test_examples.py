@@ -1,5 +1,6 @@
 import json
 import re
+import xml.etree.ElementTree
 
 import numpy as np
 import pytest
@@ -38,3 +39,16 @@ def test_it_reads_an_archive_and_scores_two_classes(python, repository, tmp_path
 def test_the_recommender_beats_biases_alone(python, repository):
     report = json.loads(python(repository / "examples/recommender/train.py", "--json"))
     assert report["test_rmse"] < 0.7 * report["biases_rmse"]
+
+
+@pytest.mark.parametrize("method", [[], ["--scipy"]])
+def test_the_cantilever_gets_stiffer(python, repository, tmp_path, method):
+    script, picture = repository / "examples/science/cantilever.py", tmp_path / "beam.svg"
+    options = ["--width", 24, "--height", 8, "--steps", 30, "--svg", picture, "--json", *method]
+    report = json.loads(python(script, *options))
+    # By Timoshenko, a solid beam of this shape has a compliance of 4 * 3**3 + 3.12 * 3.
+    assert report["first_compliance"] * 0.4**3 == pytest.approx(117.4, rel=0.02)
+    assert 117 < report["compliance"] < report["first_compliance"] / 3
+    assert report["fraction"] == pytest.approx(0.4, abs=1e-4)
+    assert report["gradient_error"] < 1e-8
+    assert len(xml.etree.ElementTree.parse(picture).getroot()) > 0.4 * 24 * 8

@@ -15,13 +15,13 @@ SEMIRING = lib.GrB_PLUS_TIMES_SEMIRING_FP32
 
 
 def pointer(x):
-    return ffi.from_buffer("float[]" if x.dtype == np.float32 else "GrB_Index[]", x)
+    return ffi.from_buffer({"f": "float[]", "d": "double[]"}.get(x.dtype.char, "GrB_Index[]"), x)
 
 
 class Matrix:
-    def __init__(self, shape, is_dense):
+    def __init__(self, shape, is_dense, type=lib.GrB_FP32):
         self.owner, self.shape, self.is_dense = ffi.new("GrB_Matrix*"), shape, is_dense
-        lib.GrB_Matrix_new(self.owner, lib.GrB_FP32, *shape)
+        lib.GrB_Matrix_new(self.owner, type, *shape)
         self.handle = self.owner[0]
 
     def __del__(self, free=lib.GrB_Matrix_free):
@@ -33,18 +33,23 @@ class Matrix:
 
 
 def matrix(x):
-    result = Matrix((len(x), x.size // len(x)) if x.ndim == 1 else x.shape, not sp.issparse(x))
+    name = f"FP{8 * x.dtype.itemsize}"
+    shape = (len(x), x.size // len(x)) if x.ndim == 1 else x.shape
+    result = Matrix(shape, not sp.issparse(x), getattr(lib, f"GrB_{name}"))
     cells = np.indices(result.shape).reshape(2, -1) if result.is_dense else x.tocoo().coords
     values = x.ravel() if result.is_dense else x.data
     parts = map(pointer, [*(axis.astype(np.uint64) for axis in cells), values])
-    return result.call(lib.GrB_Matrix_build_FP32, result.handle, *parts, len(values), ffi.NULL)
+    build = getattr(lib, f"GrB_Matrix_build_{name}")
+    return result.call(build, result.handle, *parts, len(values), ffi.NULL)
 
 
 def to_numpy(x):
+    if not isinstance(x, Matrix):
+        return x
     count = ffi.new("GrB_Index*")
     x.call(lib.GrB_Matrix_nvals, count, x.handle)
-    *cells, values = (np.empty(count[0], type) for type in [np.uint64, np.uint64, np.float32])
-    x.call(lib.GrB_Matrix_extractTuples_FP32, *map(pointer, [*cells, values]), count, x.handle)
+    *cells, values = (np.empty(count[0], type) for type in [np.uint64, np.uint64, np.float64])
+    x.call(lib.GrB_Matrix_extractTuples_FP64, *map(pointer, [*cells, values]), count, x.handle)
     result = sp.coo_array((values, [axis.astype(np.int32) for axis in cells]), x.shape)
     return result.toarray() if x.is_dense else result
 
@@ -88,3 +93,45 @@ def transpose(row, *inputs):
         return y.call(lib.GrB_transpose, y.handle, ffi.NULL, ffi.NULL, a.handle, ffi.NULL)
 
     return lambda: [*map(flip, operands)]
+
+
+def multiply_matrices(a, b, descriptor=ffi.NULL):
+    """In blocking mode, its result is sorted."""
+    y = Matrix((a.shape[descriptor == lib.GrB_DESC_T0], b.shape[1]), False, lib.GrB_FP64)
+    operands = lib.GrB_PLUS_TIMES_SEMIRING_FP64, a.handle, b.handle, descriptor
+    return y.call(lib.GrB_mxm, y.handle, ffi.NULL, ffi.NULL, *operands)
+
+
+@forms.own("square")
+def square(row, a):
+    a = matrix(a)
+    return lambda: [multiply_matrices(a, a)]
+
+
+@forms.own("galerkin")
+def galerkin(row, a, r):
+    a, r = matrix(a), matrix(r)
+    return lambda: [multiply_matrices(r, multiply_matrices(a, r), lib.GrB_DESC_T0)]
+
+
+def count_triangles(lower, descriptor):
+    edges, total = matrix(lower), ffi.new("double*")
+
+    def call():
+        y = Matrix(lower.shape, False, lib.GrB_FP64)
+        operands = lib.GxB_PLUS_PAIR_FP64, edges.handle, edges.handle, descriptor
+        y.call(lib.GrB_mxm, y.handle, edges.handle, ffi.NULL, *operands)
+        y.call(lib.GrB_Matrix_reduce_FP64, total, ffi.NULL, lib.GrB_PLUS_MONOID_FP64, y.handle, ffi.NULL)
+        return [np.array(total[0])]
+
+    return call
+
+
+@forms.own("triangles")
+def triangles_by_rows(row, lower):
+    return count_triangles(lower, lib.GrB_DESC_S)
+
+
+@forms.own("triangles")
+def triangles_by_dots(row, lower):
+    return count_triangles(lower, lib.GrB_DESC_ST1)

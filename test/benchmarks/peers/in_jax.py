@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from inputs import central, reshaped
 from jax.experimental import sparse
+from rows import RESIDUAL, TIME_STEPS
 
 from peers import Forms, entry_rows, oriented, windowed
 
@@ -190,3 +191,42 @@ def attention(row, *inputs):
         return like(p, e / by_row(jax.ops.segment_sum, e)[rows]) @ v
 
     return autograd(row, function, *map(array, inputs))
+
+
+def compressed(a):
+    return sparse.BCSR((bare(a), bare(a.indices), bare(a.indptr)), shape=a.shape)
+
+
+@forms.own("cg")
+def conjugate_gradients(row, a, b):
+    def solve(a, b):
+        return jax.scipy.sparse.linalg.cg(a.__matmul__, b, tol=RESIDUAL)[:1]
+
+    return jitted(solve, compressed(a), bare(b))
+
+
+def run_wave(c, start, matrix):
+    def pull(u):
+        if matrix is not None:
+            return matrix @ u
+        p = jnp.pad(u, 1)
+        return 4 * u - p[:-2, 1:-1] - p[2:, 1:-1] - p[1:-1, :-2] - p[1:-1, 2:]
+
+    def step(state, _):
+        u, old = state
+        return (2 * u - old - c * pull(u), u), None
+
+    return (jax.lax.scan(step, (start, start), length=TIME_STEPS)[0][0] ** 2).sum()
+
+
+@forms.own("wave")
+def wave(row, c, start, matrix=None):
+    matrix = None if matrix is None else array(matrix)
+    return jitted(jax.value_and_grad(run_wave), bare(c), bare(start), matrix)
+
+
+@forms.own("wave")
+def wave_in_csr(row, c, start, matrix=None):
+    if matrix is None:
+        return None
+    return jitted(jax.value_and_grad(run_wave), bare(c), bare(start), compressed(matrix))

@@ -5,8 +5,9 @@ from ctypes import byref, c_float, c_int, c_void_p
 from importlib import metadata
 
 import numpy as np
+import scipy.sparse as sp
 
-from peers import Forms, aligned
+from peers import Forms, aligned, view
 
 library = ctypes.CDLL(next(f for f in metadata.files("mkl") if "libmkl_rt" in f.name).locate())
 VERSION = f"MKL {metadata.version('mkl')}"
@@ -20,8 +21,22 @@ class Description(ctypes.Structure):
     _fields_ = [(name, c_int) for name in ["type", "mode", "diagonal"]]
 
 
+class Sparse(c_void_p):
+    """A CSR matrix of f64, which MKL holds."""
+
+    def __del__(self, destroy=library.mkl_sparse_destroy):
+        destroy(self)
+
+
 def to_numpy(result):
-    return result
+    if not isinstance(result, Sparse):
+        return result
+    numbers, arrays = [c_int() for _ in range(3)], [c_void_p() for _ in range(4)]
+    library.mkl_sparse_d_export_csr(result, *map(byref, numbers + arrays))
+    _, rows, columns, starts, ends, indices, values = (x.value for x in numbers + arrays)
+    offsets = np.append(view(starts, "i4", rows), view(ends, "i4", rows)[-1])
+    parts = view(values, "f8", int(offsets[-1])), view(indices, "i4", int(offsets[-1])), offsets
+    return sp.csr_array(parts, (rows, columns), copy=True)
 
 
 def address(x):
@@ -104,3 +119,52 @@ def sparse_sum(row, a, g=None):
 def dense_sum(row, x):
     (axes,) = row.options
     return multiply_dense(x, np.ones(len(x), x.dtype), axes == (0,)) if len(axes) == 1 else None
+
+
+WHOLE, COUNT, ARITHMETIC = 90, 91, 92
+
+
+def hand_over(a):
+    handle = Sparse()
+    handle.parts = [*map(address, [a.indptr, a.indptr[1:], a.indices, a.data])]
+    library.mkl_sparse_d_create_csr(byref(handle), 0, *a.shape, *handle.parts)
+    return handle
+
+
+def multiply_matrices(a, b, transposed=False, stage=WHOLE, into=None):
+    result, general = into or Sparse(), Description(GENERAL)
+    left, right = (SPARSE_PLAIN + transposed, general, a), (SPARSE_PLAIN, general, b)
+    if status := library.mkl_sparse_sp2m(*left, *right, stage, byref(result)):
+        raise RuntimeError(f"mkl_sparse_sp2m gave the status {status}")
+    return result
+
+
+def in_order(a):
+    library.mkl_sparse_order(a)
+    return [a]
+
+
+@forms.own("square", "galerkin")
+def whole(row, *operands):
+    a, *r = map(hand_over, operands)
+    if not r:
+        return lambda: in_order(multiply_matrices(a, a))
+    return lambda: in_order(multiply_matrices(*r, multiply_matrices(a, *r), transposed=True))
+
+
+@forms.own("square", "galerkin")
+def counted_before(row, *operands):
+    """Its second stage alone, into results that it has sized."""
+    if not row.cached_maps:
+        return None
+    a, right = hand_over(operands[0]), hand_over(operands[-1])
+    first = multiply_matrices(a, right, stage=COUNT)
+
+    def multiply():
+        return multiply_matrices(a, right, stage=ARITHMETIC, into=first)
+
+    if row.work == "square":
+        return lambda: in_order(multiply())
+    left = hand_over(operands[-1].T.tocsr())
+    second = multiply_matrices(left, multiply(), stage=COUNT)
+    return lambda: in_order(multiply_matrices(left, multiply(), stage=ARITHMETIC, into=second))

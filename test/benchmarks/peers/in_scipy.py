@@ -2,8 +2,10 @@
 
 import numpy as np
 import scipy.sparse as sp
+import scipy.sparse.linalg
 import scipy.special
 from inputs import central, reshaped, with_values
+from rows import RESIDUAL, TIME_STEPS
 
 from peers import Forms, Stored, entry_rows, oriented, reshaped_pattern, windowed
 
@@ -234,3 +236,71 @@ def attention(row, p, q, k, v, g):
 def matmul(row, *operands):
     a, b = oriented(row, *operands)
     return None if a.dtype.name == "bfloat16" else lambda: [a @ b]
+
+
+@forms.own("cg")
+def conjugate_gradients(row, a, b):
+    return lambda: [scipy.sparse.linalg.cg(a, b, rtol=RESIDUAL)[0]]
+
+
+@forms.rewrite("wave")
+def wave(row, c, start, matrix=None):
+    def pull(u):
+        if matrix is not None:
+            return matrix @ u
+        p = np.pad(u, 1)
+        return 4 * u - p[:-2, 1:-1] - p[2:, 1:-1] - p[1:-1, :-2] - p[1:-1, 2:]
+
+    def call():
+        u, old, forces = start, start, []
+        for _ in range(TIME_STEPS):
+            forces.append(pull(u))
+            u, old = 2 * u - old - c * forces[-1], u
+        g, g_old, gradient = 2 * u, 0, np.zeros_like(c)
+        for force in reversed(forces):
+            gradient -= g * force
+            g, g_old = 2 * g + g_old - pull(c * g), -g
+        return (u * u).sum(), gradient
+
+    return call
+
+
+def in_order(a):
+    a.sort_indices()
+    return [a]
+
+
+@forms.own("square")
+def square(row, a):
+    return lambda: in_order(a @ a)
+
+
+@forms.own("galerkin")
+def galerkin(row, a, r):
+    return lambda: in_order(r.T.tocsr() @ (a @ r))
+
+
+@forms.own("triangles")
+def triangles(row, lower):
+    return lambda: [(lower @ lower).multiply(lower).sum()]
+
+
+def solve_by_lu(a, b, g, **options):
+    rows = entry_rows(a)
+
+    def call():
+        factors = scipy.sparse.linalg.splu(a.tocsc(), **options)
+        x, adjoint = factors.solve(b), factors.solve(g, "T")
+        return x, Stored(a, -adjoint[rows] * x[a.indices]), adjoint
+
+    return call
+
+
+@forms.rewrite("solve")
+def splu(row, a, b, g):
+    return solve_by_lu(a, b, g)
+
+
+@forms.rewrite("solve")
+def splu_for_a_symmetric_pattern(row, a, b, g):
+    return solve_by_lu(a, b, g, permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True})

@@ -129,6 +129,7 @@ class Call:
         self.arguments = (P * len(inputs))(*(tensor._as_parameter_ for tensor in self.tensors))
         self.results = (P * (1 + len(row.wrt)))()
         self.uncached = [] if row.cached_maps else [get_pattern(x) for x in self.tensors]
+        self.bits = view(get_data(self.tensors[0]), "u1", 1) if row.new_values else None
         reset_peak(None)
 
     def __del__(self, release=release_function):
@@ -137,6 +138,8 @@ class Call:
     def __call__(self):
         for pattern in self.uncached:
             clear_cache(pattern)
+        if self.bits is not None:
+            self.bits ^= 1
         arguments, results = self.arguments, self.results
         call_function(self.function, None, arguments, len(arguments), results, len(results))
         return [Tensor(result) for result in results]
