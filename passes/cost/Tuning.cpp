@@ -176,15 +176,14 @@ RowsAttr Tuning::getRows(LoopOp rows, const RowTraits &traits) const {
   bool isCheap = !compact && getCost(rows) <= 4 * cheap;
   int64_t lanes = getRegisterLanes(rows);
   int64_t run = isCheap && traits.gathers ? std::min(lanes, fewLanes) : 0;
-  // The other two take the rows out of their order.
-  bool isUnordered = rows.getNumResults() == 0;
-  bool skips = isUnordered && (traits.isCoo || (isCheap && traits.isFlat));
+  // Skipping takes the rows out of their order.
+  bool skips = rows.getNumResults() == 0 && (traits.isCoo || (isCheap && traits.isFlat));
   if (!run && !skips)
     return {};
   // A band's entries or a row's runs are added in order.
   return RowsAttr::get(context, /*gap=*/skips ? 8 : 0,
                        /*vacant=*/skips && traits.isFlat ? lanes : 0,
-                       /*ahead=*/skips ? 16 : 0, /*band=*/isUnordered ? run : 0,
+                       /*ahead=*/skips ? 16 : 0, /*band=*/run ? fewLanes : 0,
                        /*longest=*/run ? 64 : 0, run);
 }
 

@@ -1,6 +1,6 @@
 // The gradients of loops and branches. Each runs its forward ops again, and then
 // sweeps over them. So a branch keeps nothing for its gradient, and a loop only
-// the state that each trip began with, on tapes. Whichever of those the sweep
+// the state that each trip began with and its dearest results, on tapes. Whichever of those the sweep
 // does not read is dead code.
 
 #include "skerry/dialect/rules/Primitives.h"
@@ -146,7 +146,7 @@ private:
 } // namespace
 
 /// Whether keeping a result is much cheaper than computing it again: a solution,
-/// or one block of a tensor that would otherwise be kept whole.
+/// a product, or one block of a tensor that would otherwise be kept whole.
 static bool isWorthKeeping(Operation &op, Region &body) {
   ValueRange indices;
   if (auto index = dyn_cast<IndexOp>(op))
@@ -154,7 +154,8 @@ static bool isWorthKeeping(Operation &op, Region &body) {
   if (auto gather = dyn_cast<skp::GatherOp>(op))
     indices = gather.getIndices();
   if (indices.empty())
-    return isa<CustomVjpOp>(op);
+    return isa<CustomVjpOp>(op) || (isa<MatmulOp, skp::ContractOp>(op) &&
+                                    isDense(op.getResult(0).getType()));
   return op.getOperand(0).getParentRegion() == &body &&
          llvm::all_of(indices,
                       [](Value x) { return getTensorType(x).getRank() == 0; });

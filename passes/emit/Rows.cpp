@@ -2,6 +2,7 @@
 
 #include "skerry/passes/emit/Task.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -49,7 +50,7 @@ Values Emitter::runRows(LoopOp rows) {
   auto run = [&](Lanes row, SkerryFinding form) {
     llvm::SaveAndRestore restoreForm(rowForm, form);
     bind(rows.getIndex(), row);
-    emitBlock(*rows.getBody());
+    return emitBlock(*rows.getBody());
   };
 
   // In place, the first pass would spoil what the second reads.
@@ -68,41 +69,63 @@ Values Emitter::runRows(LoopOp rows) {
     steps = {ends[0], ends[1]};
   }
 
-  // Each gives the first row that it leaves to do.
-  auto runOne = [&](Index row) {
-    run({row}, SKERRY_IRREGULAR);
-    return Values{row + 1};
+  // Each gives the first row that it leaves to do, and then the totals.
+  auto runOne = [&](Index row, ValueRange totals) {
+    Values after = accumulate(rows, totals, run({row}, SKERRY_IRREGULAR));
+    return join(Value(row + 1), after);
   };
-  auto runSome = [&](Index row) {
+  auto runSome = [&](Index row, Value end, ValueRange totals) {
     int64_t band = rowPlan.getBand();
     if (!band)
-      return runOne(row);
+      return runOne(row, totals);
     Values startsBand = choose(
-        wasFound(SKERRY_BANDS) & (row + band <= range.end),
+        wasFound(SKERRY_BANDS) & (row + band <= end),
         [&] { return Values{readIndex(survey, row)}; },
         [&] { return Values{b.index(0)}; });
     auto runBand = [&] {
       llvm::SaveAndRestore restoreWidth(width, band);
-      run(count(row), SKERRY_BANDS);
-      return Values{row + band};
+      Values terms = run(count(row), SKERRY_BANDS);
+      fold(rows, terms, 0);
+      return join(Value(row + band), combine(rows, totals, terms));
     };
     return choose(b.index(startsBand[0]) > 0, runBand,
-                  [&] { return runOne(row); });
+                  [&] { return runOne(row, totals); });
   };
-  forEach(steps, 1, range.begin, [&](Index row, ValueRange next) {
+  // With gaps, a step is an entry, and only a row's first one does anything.
+  auto takeStep = [&](Index step, Value end, ValueRange carried) {
+    if (!hasGaps) {
+      Values after = runSome(step, end, carried.drop_front());
+      return join(after.front(), after);
+    }
     auto findRow = [&] {
-      Index later = (row + rowPlan.getAhead()).min(b.index(steps.end) - 1);
+      Index later = (step + rowPlan.getAhead()).min(b.index(end) - 1);
       prefetch(getUniform(offsets), getElementTypeOrSelf(offsets),
                readIndex(survey, later), 1);
-      return Values{readIndex(survey, row)};
+      return Values{readIndex(survey, step)};
     };
-    if (hasGaps)
-      row = b.index(choose(hasGaps, findRow, [&] { return Values{row}; })[0]);
-    return choose(
-        row >= next[0], [&] { return runSome(row); },
-        [&] { return Values(next); });
-  });
-  return {};
+    Index row = b.index(choose(hasGaps, findRow, [&] { return Values{step}; })[0]);
+    Values next = choose(
+        row >= carried[0], [&] { return runSome(row, end, {}); },
+        [&] { return Values(carried); });
+    return Values{b.index(hasGaps).select(step + 1, next[0]), next[0]};
+  };
+  auto runPart = [&](Interval part, ValueRange totals) {
+    Values start = join(Values{part.begin, range.begin}, totals);
+    auto loop = scf::WhileOp::create(
+        b, ValueRange(start).getTypes(), start,
+        [&](OpBuilder &, Location, ValueRange carried) {
+          scf::ConditionOp::create(b, b.index(carried[0]) < part.end, carried);
+        },
+        [&](OpBuilder &, Location, ValueRange carried) {
+          scf::YieldOp::create(
+              b, takeStep(b.index(carried[0]), part.end, carried.drop_front()));
+        });
+    return Values(loop.getResults().drop_front(2));
+  };
+  if (!rows.getRun())
+    return runPart(steps, getIdentities(rows));
+  // A band counts as one term of a sum.
+  return combineParts(rows, steps, *rows.getRun() * rowPlan.getBand(), runPart);
 }
 
 Values Emitter::runEntries(LoopOp entries) {

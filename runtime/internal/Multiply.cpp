@@ -22,13 +22,11 @@ struct Matrix {
   const Index *offsets, *columns;
 };
 
-/// A set of columns: a bit for each, and above those a bit for each word that
+/// A set of columns: a bit for each, and above those a byte for each word that
 /// has one. Reading them out in order sorts them.
 class ColumnSet {
 public:
-  static int64_t getBytes(int64_t columns) {
-    return (countWords(columns) + countWords(countWords(columns))) * 8;
-  }
+  static int64_t getBytes(int64_t columns) { return countWords(columns) * 9 + 8; }
   /// `memory` is all zeros, and is so again after each `drain`.
   ColumnSet(void *memory, int64_t columns)
       : low(static_cast<uint64_t *>(memory)), high(low + countWords(columns)) {}
@@ -37,26 +35,31 @@ public:
   void insert(std::span<const Index> sorted) {
     if (sorted.empty())
       return;
-    span.begin = std::min<int64_t>(span.begin, sorted.front() >> 12);
-    span.end = std::max<int64_t>(span.end, (sorted.back() >> 12) + 1);
+    span.begin = std::min<int64_t>(span.begin, sorted.front() >> 9);
+    span.end = std::max<int64_t>(span.end, (sorted.back() >> 9) + 1);
+    // With a bit in place of the byte, each column would wait for the last.
+    auto *isUsed = reinterpret_cast<uint8_t *>(high);
     for (uint64_t column : sorted) {
       low[column >> 6] |= uint64_t(1) << (column & 63);
-      high[column >> 12] |= uint64_t(1) << ((column >> 6) & 63);
+      isUsed[column >> 6] = 1;
     }
   }
 
   template <typename Index>
   void drain(Index *out) {
-    for (int64_t top = span.begin; top < span.end; ++top)
+    static_assert(std::endian::native == std::endian::little);
+    for (int64_t top = span.begin; top < span.end; ++top) {
+      if (!high[top])
+        continue;
       for (uint64_t words = std::exchange(high[top], 0); words;
            words &= words - 1) {
-        int64_t word = top * 64 + std::countr_zero(words);
+        int64_t word = top * 8 + std::countr_zero(words) / 8;
         uint64_t bits = std::exchange(low[word], 0);
         do
           *out++ = word * 64 + std::countr_zero(bits);
         while (bits &= bits - 1);
       }
-    span = {INT64_MAX, 0};
+    }
   }
 
 private:
@@ -173,7 +176,7 @@ template <typename Index>
 void Product<Index>::listRow(int64_t row, std::span<Index> out,
                              void *table) const {
   // A few cells that may lie far apart are sorted sooner than found.
-  constexpr int64_t columnsPerCell = 1 << 16;
+  constexpr int64_t columnsPerCell = 1 << 14;
   if (std::ssize(out) >= shape[1] / columnsPerCell) {
     ColumnSet columns(table, shape[1]);
     for (Index inner : left[row])
