@@ -17,21 +17,22 @@ def ConvertSparseEncodings : Skerry_Pass<"convert-sparse-encodings"> {
 }
 
 def Differentiate : Skerry_Pass<"differentiate"> {
-  let summary = "Replace `skerry.grad` by the ops that compute the gradients";
+  let summary = "Replace derivatives, batches and calls by the ops that compute them";
   let description = [{
     Orders each function's ops from its results, so that how independent
     statements were ordered changes nothing. Inlines every call, callees first, so
-    that an inner gradient is ordinary code by the time an outer one meets it.
+    that an inner transformation is ordinary code by the time an outer one meets
+    it. Every loop becomes a `skc.repeat`.
 
     For each `skerry.grad` it walks the callee backward and asks each op on the way
     from `wrt` to a result for its gradients, through `GradMakerOpInterface`. An op
     with no grad maker is decomposed first, and so is a product that is only
     sampled. A zero gradient emits nothing. Behind a `select`, a gradient carries
-    the mask of the cells that were taken.
+    the mask of the cells that were taken. A `skerry.jvp` transposes those same
+    rules, and a `skerry.vmap` gives the callee's primitives one more axis.
 
     The result has no calls and no private functions. It refuses recursion,
-    functions of several blocks, a gradient through a loop or a branch, and to
-    inline more than 1,000,000 ops in all.
+    functions of several blocks, and to inline more than 1,000,000 ops in all.
   }];
   let dependentDialects = ["::skerry::skp::SkpDialect"];
 }
@@ -45,7 +46,8 @@ def Decompose : Skerry_Pass<"decompose"> {
     one shape. Extents become `i64` values, and types no longer state them.
 
     It then verifies that nothing is left but the `skp` dialect, elementwise ops,
-    checks, constants, `arith` on numbers, `scf.for`, `scf.while` and `scf.if`.
+    checks, constants, `arith` on numbers, `skc.repeat`, `scf.if` and
+    `scf.execute_region`.
   }];
   let dependentDialects = ["::skerry::skp::SkpDialect"];
 }
@@ -73,7 +75,8 @@ def SplitSparse : Skerry_Pass<"split-sparse"> {
     SSA value, and only others are aligned at run time.
 
     Functions keep their tensor signatures. Loops and branches carry a tensor as
-    its extents, its pattern and a buffer that they own.
+    its extents, its pattern and a buffer that they own. What no trip changes is
+    computed before the loop, unless fusion would make it for less.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::math::MathDialect",
@@ -91,7 +94,7 @@ def Fuse : Skerry_Pass<"fuse"> {
     each iteration reads only what that same iteration wrote. What is then read
     only there becomes a value, or scratch.
 
-    Each block of a function or of an `scf` op is ordered so that its buffers,
+    Each block of a function, a loop or a branch is ordered so that its buffers,
     patterns and maps live briefly, and no op goes before a check that it came
     after. Each kernel but one of each block says why it stayed `apart`. A
     function that has been scheduled or planned is left as it is.
@@ -106,7 +109,7 @@ def PlanBuffers : Skerry_Pass<"plan-buffers"> {
     there and is read only element by element. That updates a loop's carry in
     place, and spares a scatter the copying of the rows that it does not write.
     All else that the block owns is released after its last use, and a pattern
-    that an `scf` op carries gets a reference of its own.
+    that a loop or a branch passes on gets a reference of its own.
 
     It moves no op, and leaves a function that has been planned as it is.
   }];

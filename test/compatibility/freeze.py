@@ -384,10 +384,78 @@ def make_order(a, b, x, g):
     return s
 
 
+CALLEES = """func.func private @sine(%x: tensor<?x?xf64>) -> tensor<?x?xf64> {
+  %y = skerry.sin(%x) : tensor<?x?xf64>
+  return %y : tensor<?x?xf64>
+}
+func.func private @pass_on(%y: tensor<?x?xf64>, %g: tensor<?x?xf64>, %x: tensor<?x?xf64>) -> tensor<?x?xf64> {
+  return %g : tensor<?x?xf64>
+}
+func.func private @straight(%x: tensor<?x?xf64>) -> tensor<?x?xf64> {
+  %y = skerry.custom_vjp(%x, callee = @sine, backward = @pass_on, wrt = [0]) : tensor<?x?xf64>
+  return %y : tensor<?x?xf64>
+}
+func.func private @add_row(%sum: tensor<?xf64>, %row: tensor<?xf64>) -> (tensor<?xf64>, tensor<?xf64>) {
+  %next = skerry.add(%sum, %row) : tensor<?xf64>
+  return %next, %sum : tensor<?xf64>, tensor<?xf64>
+}
+func.func private @is_large(%x: tensor<?x?xf64>) -> tensor<i1> {
+  %most = skerry.reduce_max(%x) : (tensor<?x?xf64>) -> tensor<f64>
+  %half = skerry.constant(value = 0.5) : tensor<f64>
+  %y = skerry.compare(%most, %half, predicate = "gt") : (tensor<f64>, tensor<f64>) -> tensor<i1>
+  return %y : tensor<i1>
+}
+"""
+
+
+def make_functions(a, b, x, g):
+    s = Sample("functions", CALLEES)
+    v, w = x.array, g.array
+    s.op("jvp", [x, g], [np.sin(v), np.cos(v) * w], "callee = @sine, wrt = [0]")
+    s.op("grad", [x, g], [np.sin(v), w], "callee = @straight, wrt = [0]")
+    s.op("checkpoint", [x], np.sin(v), "callee = @sine")
+    row = s.op("reduce_sum", [g], w.sum(0), "axes = [0]")
+    batched = "callee = @add_row, mapped = [1], shared = [1]"
+    s.op("vmap", [row, x], [row.array + v, row.array], batched)
+    s.lines.append("%three = arith.constant 3 : index")
+    operands = [SimpleNamespace(name="%three", type="index"), row, x]
+    scan, last = "callee = @add_row, carried = 1, scanned = 1", row.array + v.sum(0)
+    s.op("scan", operands, [last, row.array + v.cumsum(0) - v], scan)
+    s.op("scan", operands, [last, last - v.cumsum(0)], scan + ", reverse = true, checkpoints = 2")
+    small = v
+    while small.max() > 0.5:
+        small = np.sin(small)
+    s.op("while_loop", [x], small, "condition = @is_large, callee = @sine, carried = 1")
+    s.op("after", [x, g], v)
+    s.lines.append("%yes = arith.constant dense<true> : tensor<i1>")
+    operands[:2] = [SimpleNamespace(name="%yes", type="tensor<i1>")]
+    s.op("cond", operands, np.sin(v), "on_true = @sine, on_false = @straight")
+    return s
+
+
+def make_algebra(a, b, x, g):
+    s = Sample("algebra")
+    t = s.op("transpose", [a], Value(a.array.T, a.stored.T), "perm = [1, 0]")
+    gram = s.op("matmul", [a, t], Value(a.array @ t.array, a.stored @ t.stored))
+    subscripts = 'subscripts = "ij,kj,kl->il"'
+    s.op("einsum", [b, x, g], b.array @ x.array.T @ g.array, subscripts)
+    keep = given("keep", a.values > 0)
+    s.op("prune", [a, keep], Value(np.maximum(a.array, 0), a.array > 0))
+    s.op("solve", [gram, x], np.linalg.solve(gram.array, x.array))
+    s.op("solve_triangular", [gram, x], np.linalg.solve(np.triu(gram.array), x.array))
+    unit = np.linalg.solve(np.tril(gram.array, -1) + np.eye(3), x.array)
+    s.op("solve_triangular", [gram, x], unit, "lower = true, unit_diagonal = true")
+    column = s.op("reduce_sum", [x], x.array.sum(1), "axes = [1]")
+    solution = np.linalg.solve(gram.array, column.array)
+    s.op("cg", [gram, column], solution, "rtol = 1e-14, maxiter = 20")
+    s.op("gmres", [gram, column, column], solution, "guess = true, rtol = 1e-14, restart = 3")
+    return s
+
+
 #: For each version, the samples of what it added.
 VERSIONS = {
     "v1": [make_unary, make_binary, make_shapes, make_sparse],
-    "v2": [make_arithmetic, make_order],
+    "v2": [make_arithmetic, make_order, make_functions, make_algebra],
 }
 
 if __name__ == "__main__":

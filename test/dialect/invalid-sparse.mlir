@@ -105,7 +105,7 @@ func.func @product_elements(%a: tensor<4x8xf32>, %b: tensor<8xf64>) {
 // -----
 
 func.func @two_sparse_factors(%a: tensor<4x4xf32, #skerry.csr<i32>>) {
-  // expected-error @below {{takes at most one sparse operand}}
+  // expected-error @below {{gives 'tensor<4x4xf32, #skerry.csr<i32>>', but its type says 'tensor<4x4xf32>'}}
   skerry.matmul(%a, %a)
       : (tensor<4x4xf32, #skerry.csr<i32>>, tensor<4x4xf32, #skerry.csr<i32>>) -> tensor<4x4xf32>
   return

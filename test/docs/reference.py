@@ -20,7 +20,8 @@ FAMILIES = {
     "LossOps.td": "Losses",
     "SparseOps.td": "Sparse construction",
     "ProductOps.td": "Products and softmax",
-    "GradOp.td": "Differentiation",
+    "SolverOps.td": "Linear systems",
+    "FunctionOps.td": "Derivatives, batches, loops and branches",
 }
 ATTRIBUTE_KINDS = {
     "::mlir::BoolAttr": "`true` or `false`",

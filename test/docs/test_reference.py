@@ -15,6 +15,28 @@ func.func private @model(%x: tensor<4xf32>, %w: tensor<4xf32>) -> tensor<f32> {
   %sum = skerry.reduce_sum(%product) : (tensor<4xf32>) -> tensor<f32>
   return %sum : tensor<f32>
 }
+func.func private @rule(%y: tensor<f32>, %g: tensor<f32>, %x: tensor<4xf32>, %w: tensor<4xf32>)
+    -> tensor<4xf32> {
+  %dw = skerry.mul(%x, %g) : (tensor<4xf32>, tensor<f32>) -> tensor<4xf32>
+  return %dw : tensor<4xf32>
+}
+func.func private @step(%w: tensor<4xf32>, %x: tensor<4xf32>) -> (tensor<4xf32>, tensor<f32>) {
+  %sum = call @model(%x, %w) : (tensor<4xf32>, tensor<4xf32>) -> tensor<f32>
+  return %x, %sum : tensor<4xf32>, tensor<f32>
+}
+func.func private @is_large(%x: tensor<4xf32>) -> tensor<i1> {
+  %sum = call @model(%x, %x) : (tensor<4xf32>, tensor<4xf32>) -> tensor<f32>
+  %large = skerry.cast(%sum) : (tensor<f32>) -> tensor<i1>
+  return %large : tensor<i1>
+}
+func.func private @halve(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %y = skerry.scale(%x, scale = 0.5) : tensor<4xf32>
+  return %y : tensor<4xf32>
+}
+func.func private @twice(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %y = skerry.add(%x, %x) : tensor<4xf32>
+  return %y : tensor<4xf32>
+}
 """
 
 

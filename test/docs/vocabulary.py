@@ -15,7 +15,7 @@ FAMILIES = {
     "Joining and splitting": ["joining"],
     "Taking elements": ["indexing"],
     "Sorting and counting": ["sorting"],
-    "Products": ["products", "einsum"],
+    "Products and systems": ["products", "einsum", "linalg"],
     "New tensors, triangles and diagonals": ["creation"],
 }
 PAGE = """\
@@ -61,7 +61,7 @@ def describe_vocabulary():
     rows["Further members of a sparse array"] = members - arrays
     rows["`x.at[key]`"] = get_public(skerry._numpy.updates.Cells)
     rows["`skerry`"] = [name for name in dir(skerry) if name.startswith(("segment_", "top_k"))]
-    for module in skerry.sparse, skerry.nn, skerry.random:
+    for module in skerry.sparse, skerry.linalg, skerry.nn, skerry.random:
         rows[f"`{module.__name__}`"] = module.__all__
     lines = (f"| {title} | `{'` `'.join(sorted(names))}` |\n" for title, names in rows.items())
     return PAGE + "".join(lines)

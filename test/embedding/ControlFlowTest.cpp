@@ -81,7 +81,8 @@ std::vector<float> countUp(size_t size) {
 std::string addTripNumber(const std::string &source) {
   return R"(
   %length = arith.addi %n, %c0 : i64
-  %last = scf.for %t = %c0 to %count step %c1 iter_args(%carry = %first) -> !B : i64 {
+  %last = skc.repeat %count (%first : !B) -> !B {
+  ^bb0(%t: i64, %carry: !B):
     %old = skc.view %carry : !B as [%n] : !B
     %new = skc.alloc [%n] : !B
     skc.kernel {
@@ -95,7 +96,7 @@ std::string addTripNumber(const std::string &source) {
         skc.store %sum : f32 into %new[%i] : !B
       }
     }
-    scf.yield %new : !B
+    skc.next %new : !B
   })";
 }
 
@@ -126,8 +127,8 @@ TEST(ControlFlow, SwapsCarriesAndDropsAnUnusedOne) {
       skc.store %zero : f32 into %second[%i] : !B
     }
   }
-  %last, %other = scf.for %t = %c0 to %count step %c1
-      iter_args(%a = %first, %b = %second) -> (!B, !B) : i64 {
+  %last, %other = skc.repeat %count (%first, %second : !B, !B) -> !B, !B {
+  ^bb0(%t: i64, %a: !B, %b: !B):
     %fresh = skc.alloc [%n] : !B
     skc.kernel {
       skc.loop %i < %n {
@@ -135,7 +136,7 @@ TEST(ControlFlow, SwapsCarriesAndDropsAnUnusedOne) {
         skc.store %number : f32 into %fresh[%i] : !B
       }
     }
-    scf.yield %b, %fresh : !B, !B
+    skc.next %b, %fresh : !B, !B
   })");
   EXPECT_THAT(call(function, {7, 7}, 1).values, ElementsAre(0, 0));
   Outcome outcome = call(function, {7, 7}, 50);
@@ -146,12 +147,14 @@ TEST(ControlFlow, SwapsCarriesAndDropsAnUnusedOne) {
 /// While the sum is below `%count`, appends it: negated, if the length is odd.
 TEST(ControlFlow, NestsABranchInALoopWhoseCarryGrows) {
   Function function = compileOnVector(R"(
-  %last, %length, %unused = scf.while (%carry = %first, %m = %n) : (!B, i64) -> (!B, i64, f32) {
-    %all = skc.view %carry : !B as [%m] : !B
+  %starts = arith.cmpi sgt, %count, %c1 : i64
+  %ended, %last, %length = skc.repeat conditional %count (%starts, %first, %n : i1, !B, i64) -> i1, !B, i64 {
+  ^bb0(%t: i64, %goes: i1, %carry: !B, %m: i64):
+    %old = skc.view %carry : !B as [%m] : !B
     %total = skc.alloc [] : memref<f32>
     skc.kernel {
       %sum = skc.loop %i < %m -> (sum f32) {
-        %v = skc.load %all[%i] : !B
+        %v = skc.load %old[%i] : !B
         %size = math.absf %v : f32
         skc.yield %size : f32
       }
@@ -159,11 +162,8 @@ TEST(ControlFlow, NestsABranchInALoopWhoseCarryGrows) {
     }
     %sum = skc.load %total[] : memref<f32>
     %limit = arith.sitofp %count : i64 to f32
-    %below = arith.cmpf olt, %sum, %limit : f32
-    scf.condition(%below) %all, %m, %sum : !B, i64, f32
-  } do {
-  ^bb0(%carry: !B, %m: i64, %sum: f32):
-    %old = skc.view %carry : !B as [%m] : !B
+    %next = arith.addf %sum, %sum : f32
+    %below = arith.cmpf olt, %next, %limit : f32
     %isOdd = arith.trunci %m : i64 to i1
     %picked = scf.if %isOdd -> memref<f32> {
       %box = skc.alloc [] : memref<f32>
@@ -191,7 +191,7 @@ TEST(ControlFlow, NestsABranchInALoopWhoseCarryGrows) {
         skc.store %either : f32 into %new[%i] : !B
       }
     }
-    scf.yield %new, %longer : !B, i64
+    skc.next %below, %new, %longer : i1, !B, i64
   })");
   EXPECT_THAT(call(function, {1}, 0).values, ElementsAre(1));
   EXPECT_THAT(call(function, {1}, 10).values, ElementsAre(1, -1, 2, -4, 8));
@@ -206,7 +206,8 @@ Function compileChecking(const std::string &trips) {
   %length = arith.addi %n, %c0 : i64
   %trips = arith.constant )" +
                          trips + R"( : i64
-  %last = scf.for %t = %c0 to %trips step %c1 iter_args(%carry = %first) -> !B : i64 {
+  %last = skc.repeat %trips (%first : !B) -> !B {
+  ^bb0(%t: i64, %carry: !B):
     %old = skc.view %carry : !B as [%n] : !B
     %total = skc.alloc [] : memref<f32>
     skc.kernel {
@@ -216,7 +217,8 @@ Function compileChecking(const std::string &trips) {
       }
       skc.store %sum : f32 into %total[] : memref<f32>
     }
-    scf.for %inner = %c0 to %c2 step %c1 : i64 {
+    skc.repeat %c2 {
+    ^bb0(%inner: i64):
       %isSecond = arith.cmpi eq, %inner, %c1 : i64
       scf.if %isSecond {
         %sum = skc.load %total[] : memref<f32>
@@ -224,8 +226,9 @@ Function compileChecking(const std::string &trips) {
         %fine = arith.cmpi ne, %t, %count : i64
         skc.require %fine, "trip {} has the sum {}" (%t, %whole)
       }
+      skc.next
     }
-    scf.yield %old : !B
+    skc.next %old : !B
   })");
 }
 
@@ -245,31 +248,14 @@ TEST(ControlFlow, CanBeCancelledInATripThatRunsNoKernel) {
   Function function = compileOnVector(R"(
   %length = arith.addi %n, %c0 : i64
   %always = arith.cmpi eq, %count, %c0 : i64
-  %last = scf.while (%carry = %first) : (!B) -> !B {
-    scf.condition(%always) %carry : !B
-  } do {
-  ^bb0(%carry: !B):
-    scf.yield %carry : !B
+  %most = arith.constant 9223372036854775807 : i64
+  %ended, %last = skc.repeat conditional %most (%always, %first : i1, !B) -> i1, !B {
+  ^bb0(%t: i64, %goes: i1, %carry: !B):
+    skc.next %goes, %carry : i1, !B
   })");
   SkerryCancellation cancellation = {0, [](void *) { return 1; }, nullptr};
   CancellationScope scope(cancellation);
   EXPECT_THAT(call(function, {1, 2}, 0).error, HasSubstr("cancelled"));
-}
-
-TEST(ControlFlow, StepsUpToTheLargestIndex) {
-  Function function = compileOnVector(R"(
-  %from = arith.constant 9223372036854775800 : i64
-  %to = arith.constant 9223372036854775807 : i64
-  %length = scf.for %t = %from to %to step %count iter_args(%m = %c0) -> i64 : i64 {
-    %more = arith.addi %m, %c1 : i64
-    scf.yield %more : i64
-  }
-  %last = skc.view %first : !B as [%n] : !B)");
-  EXPECT_EQ(call(function, countUp(7), 1).values.size(), 7u);
-  EXPECT_EQ(call(function, countUp(3), 3).values.size(), 3u);
-  EXPECT_EQ(call(function, countUp(1), 100).values.size(), 1u);
-  EXPECT_THAT(call(function, countUp(1), 0).error,
-              HasSubstr("needs a positive step"));
 }
 
 /// Trip `t` writes 10 twice to element `t`, and twice to the next.
@@ -277,7 +263,8 @@ Function compileScattering(const std::string &how) {
   return compileOnVector(R"(
   %c4 = arith.constant 4 : i64
   %length = arith.addi %n, %c0 : i64
-  %last = scf.for %t = %c0 to %count step %c1 iter_args(%carry = %first) -> !B : i64 {
+  %last = skc.repeat %count (%first : !B) -> !B {
+  ^bb0(%t: i64, %carry: !B):
     %old = skc.view %carry : !B as [%n, %c1] : memref<?x?xf32>
     %new = skc.alloc [%n, %c1] : memref<?x?xf32>
     skc.kernel {
@@ -298,7 +285,7 @@ Function compileScattering(const std::string &how) {
       }
     }
     %flat = skc.view %new : memref<?x?xf32> as [%n] : !B
-    scf.yield %flat : !B
+    skc.next %flat : !B
   })");
 }
 
@@ -333,8 +320,8 @@ func.func @main(%x: !A, %k: tensor<i64>) -> !A {
   %given = skc.pattern_of %x : !A -> !P
   %cell = skc.values_of %k : tensor<i64> as [] : memref<i64>
   %count = skc.load %cell[] : memref<i64>
-  %last:2 = scf.for %t = %c0 to %count step %c1
-      iter_args(%older = %given, %newer = %given) -> (!P, !P) : i64 {
+  %last:2 = skc.repeat %count (%given, %given : !P, !P) -> !P, !P {
+  ^bb0(%t: i64, %older: !P, %newer: !P):
     %period = arith.addi %t, %c2 : i64
     %mask = skc.alloc [%n] : memref<?xi1>
     skc.kernel {
@@ -347,7 +334,7 @@ func.func @main(%x: !A, %k: tensor<i64>) -> !A {
     %made = skc.nonzeros %mask, %n : (memref<?xi1>, i64) -> !P
     %map = skc.window %made, %c0, %n : (!P, i64, i64) -> !skc.map<#skerry.coo<i64>>
     %derived = skc.map_pattern %map : (!skc.map<#skerry.coo<i64>>) -> !P
-    scf.yield %newer, %derived : !P, !P
+    skc.next %newer, %derived : !P, !P
   }
   %nnz = skc.nnz %last#0 : (!P) -> i64
   %cells = skc.coordinates %last#0 {axis = 0} : (!P) -> memref<?xi64>

@@ -255,3 +255,40 @@ def test_a_value_cannot_leave_its_loop():
 
     with pytest.raises(TypeError, match="used outside the loop"):
         skerry.jit(f)(dense(3))
+
+
+def test_ctrl_c_ends_an_endless_loop(python):
+    script = """
+import signal, numpy, skerry
+f = skerry.jit(lambda x: skerry.while_loop(lambda x: x < 0, lambda x: x - 1, x))
+f(numpy.ones(()))
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.setitimer(signal.ITIMER_REAL, 0.2)
+try:
+    f(-numpy.ones(()))
+except KeyboardInterrupt:
+    print(f(numpy.ones(())))
+"""
+    assert python("-c", script) == "1.0\n"
+
+
+@pytest.mark.parametrize(
+    "call, states",
+    [("jit(f)(x, 10_000, None)", 10), ("grad(f)(x, 2500, 50)", 150)],
+)
+def test_memory_does_not_follow_the_trips(python, call, states):
+    script = f"""
+import resource, numpy
+from skerry import grad, jit, scan
+def f(x, n, checkpoints):
+    checkpoints = checkpoints and int(checkpoints)
+    step = lambda x, _: (numpy.sin(x) + x[::-1] / 4, None)
+    return scan(step, x, length=n, checkpoints=checkpoints)[0].sum()
+x = numpy.ones(2, "f4")
+{call}
+x = numpy.ones(1 << 17, "f4")
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+{call}
+print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 / x.nbytes)
+"""
+    assert float(python("-c", script)) < states

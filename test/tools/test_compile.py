@@ -48,9 +48,27 @@ def test_shared_library_exports_its_functions_and_needs_no_llvm():
     assert defined.split() == ["model_first", "model_second"]
     needed = succeed("ldd", "./model.so")
     assert "libSkerryRuntime.so.1 => /" in needed
-    assert "LLVM" not in needed and "MLIR" not in needed
+    assert "LLVM" not in needed and "MLIR" not in needed and "Solvers" not in needed
     client = build_client(["model.h"], ["model_first", "model_second"], ["model.so"])
     assert succeed(client) == "4.000\n-0.964\n"
+
+
+def test_a_library_that_solves_links_the_solvers():
+    program = """!Vector = tensor<2xf32>
+func.func private @step(%x: !Vector, %a: tensor<2x2xf32>) -> !Vector {
+  %y = skerry.solve(%a, %x) : (tensor<2x2xf32>, !Vector) -> !Vector
+  return %y : !Vector
+}
+func.func @main(%x: !Vector) -> !Vector {
+  %a = arith.constant dense<[[0.0, 2.0], [4.0, 0.0]]> : tensor<2x2xf32>
+  %n = arith.constant 2 : index
+  %y = skerry.scan(%n, %x, %a, callee = @step, carried = 1)
+      : (index, !Vector, tensor<2x2xf32>) -> !Vector
+  return %y : !Vector
+}"""
+    skerry("compile", write("p.mlir", program), "-o", "model.so")
+    assert "libSkerrySolvers.so.1 => /" in succeed("ldd", "./model.so")
+    assert succeed(build_client(["model.h"], ["model_main"], ["model.so"])) == "-0.250\n"
 
 
 @pytest.mark.parametrize("suffix", [".so", ".o"])

@@ -57,7 +57,20 @@ func.func private @loss(%v: {VECTOR}) -> {VECTOR} {{
 }}""")
     skerry("run", program, *inputs(3), "-o", "out")
     assert_array_equal(np.load("out/result0.npy"), [1 / 8, 2 / 8, 3 / 8])
-    assert "loops and branches have no gradients" in refusal("compile", program, "--grad=0")
+    skerry("run", program, *inputs(3), "-o", "out", "--grad=0")
+    assert_array_equal(np.load("out/result1.npy"), [1 / 8] * 3)
+
+
+@pytest.mark.parametrize("step, trips", [(1, 7), (3, 3), (100, 1)])
+def test_a_loop_steps_up_to_the_largest_index(step, trips):
+    program = function(f"""%from = arith.constant {2**63 - 8} : i64
+  %to = arith.constant {2**63 - 1} : i64
+  %y = scf.for %i = %from to %to step %number iter_args(%v = %x) -> {VECTOR} : i64 {{
+    %next = skerry.add(%v, %v) : {VECTOR}
+    scf.yield %next : {VECTOR}
+  }}""")
+    skerry("run", program, *inputs(step), "-o", "out")
+    assert np.load("out/result0.npy")[0] == 2**trips
 
 
 def test_an_unsigned_step_may_have_its_top_bit_set():

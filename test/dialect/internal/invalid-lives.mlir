@@ -166,8 +166,6 @@ func.func @after_reuse(%x: tensor<?xf32>) {
 
 func.func @yields_an_outer_buffer(%x: tensor<?xf32>) {
   %n = skc.extent_of %x, 0 : tensor<?xf32>
-  %c0 = arith.constant 0 : i64
-  %c1 = arith.constant 1 : i64
   %one = arith.constant 1.0 : f32
   %a = skc.alloc [%n] : memref<?xf32>
   skc.kernel {
@@ -181,9 +179,10 @@ func.func @yields_an_outer_buffer(%x: tensor<?xf32>) {
       skc.store %one : f32 into %b[%i] : memref<?xf32>
     }
   }
-  %r = scf.for %t = %c0 to %n step %c1 iter_args(%carry = %a) -> memref<?xf32> : i64 {
+  %r = skc.repeat %n (%a : memref<?xf32>) -> memref<?xf32> {
+  ^bb0(%t: i64, %carry: memref<?xf32>):
     // expected-error @below {{takes a value that its block does not own}}
-    scf.yield %b : memref<?xf32>
+    skc.next %b : memref<?xf32>
   }
   return
 }
@@ -193,7 +192,6 @@ func.func @yields_an_outer_buffer(%x: tensor<?xf32>) {
 func.func @initial_value_is_read(%x: tensor<?xf32>) {
   %n = skc.extent_of %x, 0 : tensor<?xf32>
   %c0 = arith.constant 0 : i64
-  %c1 = arith.constant 1 : i64
   %one = arith.constant 1.0 : f32
   %a = skc.alloc [%n] : memref<?xf32>
   skc.kernel {
@@ -204,8 +202,9 @@ func.func @initial_value_is_read(%x: tensor<?xf32>) {
   // expected-note @below {{it is used here}}
   %first = skc.load %a[%c0] : memref<?xf32>
   // expected-error @below {{takes a buffer that has another use}}
-  %r = scf.for %t = %c0 to %n step %c1 iter_args(%carry = %a) -> memref<?xf32> : i64 {
-    scf.yield %carry : memref<?xf32>
+  %r = skc.repeat %n (%a : memref<?xf32>) -> memref<?xf32> {
+  ^bb0(%t: i64, %carry: memref<?xf32>):
+    skc.next %carry : memref<?xf32>
   }
   return
 }
@@ -215,7 +214,6 @@ func.func @initial_value_is_read(%x: tensor<?xf32>) {
 func.func @carry_without_a_view(%x: tensor<?xf32>) {
   %n = skc.extent_of %x, 0 : tensor<?xf32>
   %c0 = arith.constant 0 : i64
-  %c1 = arith.constant 1 : i64
   %one = arith.constant 1.0 : f32
   %a = skc.alloc [%n] : memref<?xf32>
   skc.kernel {
@@ -223,10 +221,11 @@ func.func @carry_without_a_view(%x: tensor<?xf32>) {
       skc.store %one : f32 into %a[%i] : memref<?xf32>
     }
   }
-  %r = scf.for %t = %c0 to %n step %c1 iter_args(%carry = %a) -> memref<?xf32> : i64 {
+  %r = skc.repeat %n (%a : memref<?xf32>) -> memref<?xf32> {
+  ^bb0(%t: i64, %carry: memref<?xf32>):
     // expected-error @below {{needs a view of a carried buffer}}
     %first = skc.load %carry[%c0] : memref<?xf32>
-    scf.yield %carry : memref<?xf32>
+    skc.next %carry : memref<?xf32>
   }
   return
 }

@@ -29,9 +29,11 @@ func.func @half_number(%x: tensor<f16>) -> tensor<f16> {
 
 // -----
 
-func.func @other_loop(%x: tensor<4xf32>) -> tensor<4xf32> {
-  // expected-error @below {{'scf.execute_region' op is not an op that Skerry can compile}}
-  %y = scf.execute_region -> tensor<4xf32> {
+func.func @other_branch(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %zero = arith.constant 0 : index
+  // expected-error @below {{'scf.index_switch' op is not an op that Skerry can compile}}
+  %y = scf.index_switch %zero -> tensor<4xf32>
+  default {
     %sin = skerry.sin(%x) : tensor<4xf32>
     scf.yield %sin : tensor<4xf32>
   }

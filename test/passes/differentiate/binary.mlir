@@ -347,8 +347,8 @@ func.func private @dense_by_sparse_forward(%a: tensor<2x4xf32>, %b: !Csr) -> ten
 // CHECK-DAG: %[[G:.+]] = skc.full_like(%[[Y]], value = 1)
 // CHECK-DAG: %[[S:.+]] = skerry.reduce_sum_grad(%arg0, %[[G]], axes = [-1]
 // CHECK-DAG: %[[DX:.+]] = skerry.mul(%[[S]], {{.*}}) : (tensor<4x8xf32, #skerry.csr<i32>>, tensor<8xf32>)
-// CHECK-DAG: %[[P:.+]] = skerry.mul(%[[S]], %arg0)
-// CHECK-DAG: %[[R:.+]] = skerry.reduce_sum(%[[P]], axes = [0]
+// CHECK-DAG: %[[T:.+]] = skerry.transpose(%arg0, perm = [1, 0])
+// CHECK-DAG: %[[R:.+]] = skerry.matmul(%[[T]], %[[G]])
 // CHECK-DAG: %[[DY:.+]] = skc.sample(%[[R]], %arg1)
 // CHECK: return %[[Y]], %[[DX]], %[[DY]] :
 func.func @sparse_by_vector(%a: !Csr, %b: tensor<8xf32>) -> (!Vector, !Csr, tensor<8xf32>) {
@@ -366,9 +366,8 @@ func.func private @sparse_by_vector_forward(%a: !Csr, %b: tensor<8xf32>) -> !Vec
 // CHECK-DAG: %[[G:.+]] = skc.full_like(%[[Y]], value = 1)
 // CHECK-DAG: %[[BT:.+]] = skerry.transpose(%arg1, perm = [1, 0])
 // CHECK-DAG: %[[DX:.+]] = skerry.matmul(%[[G]], %[[BT]])
-// CHECK-DAG: %[[GT:.+]] = skerry.transpose(%[[G]], perm = [1, 0])
-// CHECK-DAG: %[[P:.+]] = skerry.matmul(%[[GT]], %arg0)
-// CHECK-DAG: %[[DY:.+]] = skerry.transpose(%[[P]], perm = [1, 0])
+// CHECK-DAG: %[[AT:.+]] = skerry.transpose(%arg0, perm = [1, 0])
+// CHECK-DAG: %[[DY:.+]] = skerry.matmul(%[[AT]], %[[G]])
 // CHECK: return %[[Y]], %[[DX]], %[[DY]] :
 func.func @masked_matmul(%a: tensor<4x2xf32>, %b: tensor<2x8xf32>, %m: !Csr)
     -> (!Csr, tensor<4x2xf32>, tensor<2x8xf32>) {

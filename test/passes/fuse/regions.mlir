@@ -14,21 +14,20 @@
 // CHECK-LABEL: func.func @trips(
 // CHECK: skc.kernel
 // CHECK: math.sin
-// CHECK: scf.for
+// CHECK: skc.repeat
 // CHECK: skc.kernel
 // CHECK-NOT: math.sin
 // CHECK: %[[E:.+]] = math.exp
 // CHECK: arith.addf %[[E]], %cst
 
 // PLAN-LABEL: func.func @trips(
-// PLAN: scf.for {{.*}} iter_args(%[[CARRY:.+]] = %
+// PLAN: skc.repeat
+// PLAN-NEXT: ^bb0(%{{.+}}: i64, %[[CARRY:.+]]: memref
 // PLAN-NEXT: %[[OLD:.+]] = skc.view %[[CARRY]]
 // PLAN-NEXT: %[[NEW:.+]] = skc.reuse %[[OLD]]
 // PLAN-NOT: skc.{{alloc|release}}
-// PLAN: scf.yield %[[NEW]]
+// PLAN: skc.next %[[NEW]]
 func.func @trips(%x: tensor<?xf32>) -> tensor<?xf32> {
-  %c0 = arith.constant 0 : i64
-  %c1 = arith.constant 1 : i64
   %half = arith.constant 0.5 : f32
   %n = skc.extent_of %x, 0 : tensor<?xf32>
   %in = skc.values_of %x : tensor<?xf32> as [%n] : !B
@@ -53,7 +52,8 @@ func.func @trips(%x: tensor<?xf32>) -> tensor<?xf32> {
       skc.store %v : f32 into %first[%i] : !B
     }
   }
-  %last = scf.for %t = %c0 to %n step %c1 iter_args(%carry = %first) -> !B : i64 {
+  %last = skc.repeat %n (%first : !B) -> !B {
+  ^bb0(%t: i64, %carry: !B):
     %old = skc.view %carry : !B as [%n] : !B
     %powers = skc.alloc [%n] : !B
     skc.kernel {
@@ -74,7 +74,7 @@ func.func @trips(%x: tensor<?xf32>) -> tensor<?xf32> {
         skc.store %v : f32 into %new[%i] : !B
       }
     }
-    scf.yield %new : !B
+    skc.next %new : !B
   }
   %y = skc.pack %last : !B as [%n] : tensor<?xf32>
   return %y : tensor<?xf32>
@@ -85,23 +85,23 @@ func.func @trips(%x: tensor<?xf32>) -> tensor<?xf32> {
 // CHECK-LABEL: func.func @patterns(
 // PLAN-LABEL: func.func @patterns(
 // PLAN: %[[FIRST:.+]] = skc.retain
-// PLAN-NEXT: scf.for {{.*}} iter_args(%[[CARRY:.+]] = %[[FIRST]])
+// PLAN-NEXT: skc.repeat %{{.+}} (%[[FIRST]] :
+// PLAN-NEXT: ^bb0(%{{.+}}: i64, %[[CARRY:.+]]: !skc
 // PLAN-NEXT: %[[MAP:.+]] = skc.permute %[[CARRY]]
 // PLAN-NEXT: skc.release %[[CARRY]]
 // PLAN-NEXT: %[[DERIVED:.+]] = skc.map_pattern %[[MAP]]
 // PLAN-NEXT: skc.release %[[MAP]]
 // PLAN-NEXT: %[[NEXT:.+]] = skc.retain %[[DERIVED]]
 // PLAN-NEXT: skc.release %[[DERIVED]]
-// PLAN-NEXT: scf.yield %[[NEXT]]
+// PLAN-NEXT: skc.next %[[NEXT]]
 func.func @patterns(%x: !Csr) {
-  %c0 = arith.constant 0 : i64
-  %c1 = arith.constant 1 : i64
   %n = skc.extent_of %x, 0 : !Csr
   %given = skc.pattern_of %x : !Csr -> !Pattern
-  %last = scf.for %t = %c0 to %n step %c1 iter_args(%carry = %given) -> !Pattern : i64 {
+  %last = skc.repeat %n (%given : !Pattern) -> !Pattern {
+  ^bb0(%t: i64, %carry: !Pattern):
     %map = skc.permute %carry {perm = array<i64: 1, 0>} : (!Pattern) -> !skc.map<#skerry.csr<i32>>
     %derived = skc.map_pattern %map : (!skc.map<#skerry.csr<i32>>) -> !Pattern
-    scf.yield %derived : !Pattern
+    skc.next %derived : !Pattern
   }
   %nnz = skc.nnz %last : (!Pattern) -> i64
   skc.require_equal %nnz, %n, "{} entries, and {} rows"

@@ -4,13 +4,13 @@
 
 // Kernels are found inside control flow, and take no name that a function has.
 // CHECK-LABEL: func.func @kernel0(
-// CHECK: scf.for
+// CHECK: skc.repeat
 // CHECK: scf.if
 // CHECK: skc.kernel "kernel1" attributes {apart = "it is alone"
 // CHECK: skc.loop {{.*}}lanes<main = 32, tail = 8>
 func.func @kernel0(%n: i64, %wanted: i1) {
-  %one = arith.constant 1 : i64
-  scf.for %trip = %one to %n step %one : i64 {
+  skc.repeat %n {
+  ^bb0(%trip: i64):
     scf.if %wanted {
       %out = skc.alloc[%trip] : memref<?xi64>
       skc.kernel attributes {apart = "it is alone"} {
@@ -19,6 +19,7 @@ func.func @kernel0(%n: i64, %wanted: i1) {
         }
       }
     }
+    skc.next
   }
   return
 }
