@@ -35,7 +35,7 @@ def Skerry_SolveTriangularOp : Skerry_DirectSolveOp<"solve_triangular", (ins
 
 class Skerry_IterativeSolveOp<string mnemonic, dag options = (ins)>
     : Skerry_CallerOp<mnemonic> {
-  let example = "%x = skerry." # mnemonic # [{(%a, %b, rtol = 1e-8)
+  let example = "%x = skerry." # mnemonic # [{(%a, %b, rtol = 1.0e-08)
         : (tensor<4x4xf64, #skerry.csr<i32>>, tensor<4xf64>) -> tensor<4xf64>}];
 
   let arguments = !con((ins Variadic<Skerry_Tensor<>>:$inputs,

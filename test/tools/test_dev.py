@@ -92,6 +92,7 @@ def test_a_conda_toolchain_grows(dev):
         "ninja",
         "libzip",
         "zlib",
+        "eigen",
     ]:
         Path(f"build/toolchain/conda-meta/{name}-22.1-0.json").touch()
     assert not any(call.startswith(("apt-get", "micromamba")) for call in dev("demo")[1])
