@@ -29,6 +29,7 @@ skerry_component(SkerryDialect
     rules/Expr.cpp
     rules/FunctionRules.cpp
     rules/Functions.cpp
+    rules/GridRules.cpp
     rules/IndexRules.cpp
     rules/Krylov.cpp
     rules/LossRules.cpp

@@ -3,6 +3,7 @@
 
 include "skerry/dialect/BinaryOps.td"
 include "skerry/dialect/FunctionOps.td"
+include "skerry/dialect/GridOps.td"
 include "skerry/dialect/IndexOps.td"
 include "skerry/dialect/LossOps.td"
 include "skerry/dialect/OrderOps.td"

@@ -59,23 +59,24 @@ def Skerry_EinsumOp : Skerry_InferredOp<"einsum"> {
 
 class Skerry_SoftmaxLikeOp<string mnemonic> : Skerry_InferredOp<mnemonic> {
   let details = [{
-    It never overflows. In a sparse tensor, only each row's stored entries take
-    part, and the pattern stays.
+    It never overflows. In a sparse tensor, only the stored entries take part,
+    and the pattern stays.
   }];
   let example = "%y = skerry." # mnemonic #
                 "(%x) : tensor<4x8xf32, #skerry.csr<i32>>";
 
-  let arguments = (ins Skerry_Tensor<Skerry_Float>:$x);
+  let arguments = (ins Skerry_Tensor<Skerry_Float>:$x,
+                       DefaultValuedOptionalAttr<I64Attr, "-1">:$axis);
   let results = (outs Skerry_Tensor<Skerry_Float>:$result);
-  let inference = "infer.softmax(op.getX())";
+  let inference = "infer.softmax(op.getX(), op.getAxis())";
 }
 
 def Skerry_SoftmaxOp : Skerry_SoftmaxLikeOp<"softmax"> {
-  let summary = "Softmax over the last axis";
+  let summary = "Softmax along `axis`";
 }
 
 def Skerry_LogSoftmaxOp : Skerry_SoftmaxLikeOp<"log_softmax"> {
-  let summary = "Logarithm of the softmax over the last axis";
+  let summary = "Logarithm of the softmax along `axis`";
 }
 
 #endif // SKERRY_DIALECT_PRODUCTOPS_TD

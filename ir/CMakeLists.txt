@@ -14,6 +14,7 @@ skerry_component(SkerryIR
     ComplexMath.cpp
     Element.cpp
     Formats.cpp
+    GridInference.cpp
     Inference.cpp
     Interfaces.cpp
     Real.cpp

@@ -631,7 +631,6 @@ Tensor Inference::solve(Value a, Value b) const {
   return rhs;
 }
 
-Tensor Inference::softmax(Value x) const {
-  Tensor type = getTensorType(x);
-  return type.getRank() > 0 ? type : fail("needs an operand of rank 1 or more");
+Tensor Inference::softmax(Value x, int64_t axis) const {
+  return getTensorType(x).getRank() > 0 ? alongAxes(x, axis) : fail("needs an operand of rank 1 or more");
 }

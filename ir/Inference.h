@@ -17,6 +17,15 @@ struct Subscripts {
   llvm::StringRef result;
 };
 
+/// The attributes that say how a kernel slides over a grid.
+struct Strides {
+  /// Of each number, so that no product of two overflows.
+  static constexpr int64_t limit = INT32_MAX;
+
+  llvm::ArrayRef<int64_t> stride, padding, dilation;
+  bool same = false;
+};
+
 /// Infers one op's result type from its operands. A rule that fails reports
 /// why, if there is a location, and returns null.
 class Inference {
@@ -77,7 +86,12 @@ public:
   Tensor maskedMatmul(Value a, Value b, Value mask) const;
   Tensor einsum(ValueRange factors, llvm::StringRef text) const;
   Tensor solve(Value a, Value b) const;
-  Tensor softmax(Value x) const;
+  Tensor softmax(Value x, int64_t axis) const;
+
+  /// `bias` may be null, and so may `like`, whose cells the result has.
+  Tensor convolution(Value x, Value weight, Value bias, Value like,
+                     const Strides &strides, int64_t groups) const;
+  Tensor pool(Value x, Integers kernel, const Strides &strides) const;
 
 private:
   using Shape = llvm::SmallVector<int64_t>;
@@ -94,6 +108,10 @@ private:
   bool checkElements(Tensor x, Tensor y) const;
   bool checkAxes(Integers axes, Tensor x) const;
   bool checkPerAxis(llvm::StringRef name, Integers amounts, Tensor x) const;
+  bool checkSteps(llvm::StringRef name, Integers steps, int64_t axes,
+                  int64_t least) const;
+  /// A grid like x, with any extents of space.
+  Tensor slide(Tensor x, const Strides &strides) const;
   /// The shape of `x[indices]`, which may have any rank.
   std::optional<Shape> getIndexedShape(Tensor x, ValueRange indices) const;
 

@@ -70,6 +70,7 @@ skerry_component(SkerryPasses
     split/Buffers.cpp
     split/Contractions.cpp
     split/Elements.cpp
+    split/Grids.cpp
     split/Hoisting.cpp
     split/Indexing.cpp
     split/Invariants.cpp

@@ -99,6 +99,8 @@ static Phrases describeSchedule(skc::LoopOp loop) {
     say("cut too");
   if (skc::PartsAttr parts = loop.getPartsAttr())
     say("sums cut into parts of {0} terms or more", parts.getTerms());
+  if (loop.getTiles() && loop.getTilesAttr().getGroups())
+    say("groups its entries by tap");
   if (skc::TilesAttr tiles = loop.getTilesAttr())
     say("tiles of {0} rows in blocks of {1}", tiles.getRows(),
         tiles.getBlock());

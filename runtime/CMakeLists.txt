@@ -21,6 +21,7 @@ add_library(SkerryRuntime SHARED
   internal/Foreign.cpp
   internal/Frame.cpp
   internal/FramePatterns.cpp
+  internal/Groups.cpp
   internal/Keys.cpp
   internal/Lock.cpp
   internal/Mapping.cpp
@@ -30,6 +31,7 @@ add_library(SkerryRuntime SHARED
   internal/Reshape.cpp
   internal/Select.cpp
   internal/Sort.cpp
+  internal/Stencil.cpp
   internal/Survey.cpp
   internal/Tapes.cpp
   internal/Tensor.cpp

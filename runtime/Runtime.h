@@ -452,6 +452,26 @@ SKERRY_API SkerryPattern *
 skerryFrameCompact(SkerryFrame *frame, const char *where, SkerryPattern *left,
                    SkerryPattern *right, SkerryPattern *product, int64_t which,
                    int64_t *extent);
+/* A `stencil` has four numbers for each of up to four axes: the kernel's
+ * extent, the stride, the padding before, and the dilation. Through tap t, the
+ * output o takes the input o * stride - padding + t * dilation. None of these
+ * may overflow. This gives the outputs within `shape` that take an entry. */
+SKERRY_API SkerryPattern *skerryFrameReach(SkerryFrame *frame, const char *where,
+                                           SkerryPattern *inputs,
+                                           const int64_t *stencil,
+                                           const int64_t *shape);
+/* COO with `i64` indices, that has [o, t, i] if entry o of `outputs` takes
+ * entry i of `inputs` through number t of the `taps`. */
+SKERRY_API SkerryPattern *skerryFramePairs(SkerryFrame *frame, const char *where,
+                                           SkerryPattern *inputs,
+                                           SkerryPattern *outputs, int64_t taps,
+                                           const int64_t *stencil);
+/* The entries of each `block` of rows, in groups that share their second
+ * coordinate. For block b, the array has at 2b and 2b + 1 a range of its own
+ * positions. At each of those and the next it has a group's range, in which
+ * stand each member's entry and then its row. */
+SKERRY_API const int64_t *skerryFrameGroups(SkerryFrame *frame, const char *where,
+                                            SkerryPattern *pattern, int64_t block);
 /* The cells of a dense array of bytes that are not 0. */
 SKERRY_API SkerryPattern *
 skerryFrameNonzeros(SkerryFrame *frame, const char *where, const uint8_t *mask,

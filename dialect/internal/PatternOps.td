@@ -33,6 +33,10 @@ def Skc_SurveyOp : Skc_PatternOp<"survey",
     (ins Skc_Pattern:$pattern, Skc_Array:$offsets, Skc_Rows:$rows),
     (outs Skc_Array:$array, I64:$finding)>;
 
+def Skc_GroupsOp : Skc_PatternOp<"groups",
+    "The entries of each `block` of rows, by their second coordinates",
+    (ins Skc_Pattern:$pattern, I64Attr:$block), (outs Skc_Array:$result)>;
+
 def Skc_AlignOp : Skc_PatternOp<"align",
     "Where each entry of `to` is in `from`, unless the two are the same",
     (ins Skc_Pattern:$from, Skc_Pattern:$to),
@@ -68,6 +72,14 @@ def Skc_NonzerosOp : Skc_PatternOp<"nonzeros", "The true cells of a mask",
 def Skc_MultiplyOp : Skc_PatternOp<"multiply",
     "The cells of a matrix product, or those of them that a mask has",
     (ins Skc_Pattern:$lhs, Skc_Pattern:$rhs, Optional<Skc_Pattern>:$mask),
+    (outs Skc_Pattern:$result)>;
+
+def Skc_ReachOp : Skc_PatternOp<"reach", "The cells that a stencil takes entries to",
+    (ins Skc_Pattern:$pattern, Variadic<I64>:$stencilThenShape),
+    (outs Skc_Pattern:$result)>;
+
+def Skc_PairsOp : Skc_PatternOp<"pairs", "The entries that each tap of a stencil joins",
+    (ins Skc_Pattern:$inputs, Skc_Pattern:$outputs, I64:$taps, Variadic<I64>:$stencil),
     (outs Skc_Pattern:$result)>;
 
 def Skc_CompactOp : Skc_PatternOp<"compact",

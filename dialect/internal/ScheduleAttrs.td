@@ -40,7 +40,7 @@ def Skc_Picks : Skc_ScheduleAttr<"Picks", (ins Skc_Flag:$overrun), [{
 def Skc_Tiles : Skc_ScheduleAttr<"Tiles",
     (ins Skc_Number:$rows, Skc_Number:$run, Skc_Number:$block,
          Skc_Number:$columns, Skc_Number:$ahead, Skc_Optional:$square,
-         Skc_Optional:$fewRows, Skc_Optional:$fewTerms,
+         Skc_Optional:$fewRows, Skc_Optional:$fewTerms, Skc_Optional:$groups,
          StringRefParameter<"", [{""}]>:$pairs), [{
   On the loop over the rows of a product. The sums of so many `rows` stay in
   registers for a `run` of terms, and a `block` of rows shares each packed panel
@@ -51,6 +51,10 @@ def Skc_Tiles : Skc_ScheduleAttr<"Tiles",
   `square` of that side at a time. With the intrinsic `pairs`, both operands are
   packed as pairs of bf16. Nothing is packed if there are only `fewRows`, and then
   the terms take the lanes, or only `fewTerms`.
+
+  If each row sums over entries of its own, a tile's rows are entries of the block
+  that share the right operand. Counting from 1, the kernel's survey has their
+  `groups` at that position.
 }]>;
 
 def Skc_Sweep : Skc_ScheduleAttr<"Sweep", (ins Skc_Number:$block), [{

@@ -126,16 +126,16 @@ OpFoldResult SampleOp::fold(FoldAdaptor) {
 
 OpFoldResult ConvertOp::fold(FoldAdaptor) { return ifSameType(*this, getX()); }
 
-OpFoldResult MergeOp::fold(FoldAdaptor) {
-  OpFoldResult first = skipToPatternSource(getAMutable());
-  OpFoldResult second = skipToPatternSource(getBMutable());
-  return first ? first : second;
-}
-
-OpFoldResult MultiplyOp::fold(FoldAdaptor) {
+/// For an op that reads no values.
+static OpFoldResult skipToPatternSources(Operation *op) {
   OpFoldResult changed;
-  for (OpOperand &operand : (*this)->getOpOperands())
-    if (skipToPatternSource(operand))
-      changed = getResult();
+  for (OpOperand &operand : op->getOpOperands())
+    if (isSparse(operand.get().getType()) && skipToPatternSource(operand))
+      changed = op->getResult(0);
   return changed;
 }
+
+OpFoldResult MergeOp::fold(FoldAdaptor) { return skipToPatternSources(*this); }
+OpFoldResult MultiplyOp::fold(FoldAdaptor) { return skipToPatternSources(*this); }
+OpFoldResult PairsOp::fold(FoldAdaptor) { return skipToPatternSources(*this); }
+OpFoldResult ReachOp::fold(FoldAdaptor) { return skipToPatternSources(*this); }

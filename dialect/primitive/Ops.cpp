@@ -36,6 +36,14 @@ static ExtentSource getContractedExtent(OpT op, int64_t axis) {
           llvm::find(labels, axis) - labels.begin()};
 }
 
+static ExtentSource getRowsExtent(ContractRowsOp op, int64_t axis) {
+  if (axis == 0)
+    return {op.getPairs(), 0};
+  bool inA = llvm::is_contained(op.getALabels(), axis);
+  ArrayRef<int64_t> labels = inA ? op.getALabels() : op.getBLabels();
+  return {inA ? op.getA() : op.getB(), llvm::find(labels, axis) - labels.begin() + 1};
+}
+
 static ExtentSource getGatheredExtent(GatherOp op, int64_t axis) {
   Value index = op.getIndices().front();
   AxisMap map = getBlockMap(op.getX().getType().getRank(), op.getAxes(),

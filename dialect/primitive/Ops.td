@@ -218,6 +218,23 @@ def Skp_ContractOp
   let hasFolder = 1;
 }
 
+def Skp_ContractRowsOp
+    : Skp_TensorOp<"contract_rows", [AllElementTypesMatch<["a", "b", "result"]>]> {
+  let summary = "For each entry [r, j, i] of `pairs`, adds `contract(a[i], b[j])` to row r";
+  let description = [{
+    The labels are those of the operands' other axes, and the result's rows have the
+    label 0. `pairs` has no blocks, and its values are not read.
+  }];
+  let arguments = (ins Skerry_Dense<Skerry_Inexact>:$a, DenseI64ArrayAttr:$a_labels,
+                       Skerry_Dense<>:$b, DenseI64ArrayAttr:$b_labels, Skp_Sparse:$pairs);
+  let results = (outs Skerry_Dense<>:$result);
+  let assemblyFormat = [{
+    $a $a_labels `,` $b $b_labels attr-dict
+    `:` type($a) `,` type($b) `->` type($result) `over` $pairs `:` type($pairs)
+  }];
+  let extent = "getRowsExtent(*this, axis)";
+}
+
 def Skp_SolveOp : Skp_TensorOp<"solve", [AllElementTypesMatch<["a", "b", "result"]>]> {
   let summary = "The x for which a · x = b, or with `adjoint` aᴴ · x = b";
   let description = [{
@@ -377,6 +394,36 @@ def Skp_MultiplyOp : Skp_TensorOp<"multiply"> {
   let results = (outs Skerry_Sparse<I1>:$result);
   let assemblyFormat = Skp_ContractOp.assemblyFormat;
   let extent = "getContractedExtent(*this, axis)";
+  let hasFolder = 1;
+}
+
+def Skp_ReachOp : Skp_TensorOp<"reach", [AttrSizedOperandSegments]> {
+  let summary = "True on the cells within `shape` that take an entry of `like`";
+  let description = [{
+    The `stencil` has four numbers for each sparse axis: the kernel's extent, the stride,
+    the padding before, and the dilation.
+  }];
+  let arguments = (ins Skp_Sparse:$like, Variadic<I64>:$stencil, Variadic<I64>:$shape);
+  let results = (outs Skerry_Sparse<I1>:$result);
+  let assemblyFormat = [{
+    $like `by` `[` $stencil `]` `as` `[` $shape `]` attr-dict
+    `:` type($like) `->` type($result)
+  }];
+  let extent = "{getShape()[axis]}";
+  let hasFolder = 1;
+}
+
+def Skp_PairsOp : Skp_TensorOp<"pairs"> {
+  let summary = "True at [o, t, i] if entry o of `outputs` takes entry i through tap t";
+  let description = "The stencil is as for `reach`, and has so many `taps` in all.";
+  let arguments = (ins Skp_Sparse:$inputs, Skp_Sparse:$outputs, I64:$taps,
+                       Variadic<I64>:$stencil);
+  let results = (outs Skerry_Sparse<I1>:$result);
+  let assemblyFormat = [{
+    $inputs `,` $outputs `,` $taps `by` `[` $stencil `]` attr-dict
+    `:` type($inputs) `,` type($outputs) `->` type($result)
+  }];
+  let extent = "{std::array<::mlir::Value, 3>{getOutputs(), getTaps(), getInputs()}[axis]}";
   let hasFolder = 1;
 }
 

@@ -92,6 +92,15 @@ static Values contractGrad(skp::ContractOp op, Expr g, Expr a, Expr b) {
           toward(b, op.getBLabels(), a, op.getALabels())};
 }
 
+static Values contractRowsGrad(skp::ContractRowsOp op, Expr g, Expr a, Expr b,
+                               Expr pairs) {
+  Labelled seed = {g, llvm::to_vector(llvm::seq<int64_t>(1, g.getRank()))};
+  Labelled left = {conj(a), AxisMap(op.getALabels())},
+           right = {conj(b), AxisMap(op.getBLabels())};
+  return {contractRows(seed, right, left.labels, transpose(pairs, {2, 1, 0})),
+          contractRows(left, seed, right.labels, transpose(pairs, {1, 0, 2}))};
+}
+
 static Values scatterGrad(skp::ScatterOp op, Expr g, Expr x, Expr updates) {
   Cells cells = getCells(op);
   if (op.getCombiner() == Combiner::Sum)
@@ -137,6 +146,9 @@ void skerry::addPrimitiveRules(Rules &rules) {
                [](skp::ScanOp op) { return !op.getFactors(); });
   rules.grad([](skp::ContractOp op, Expr g, Expr a, Expr b) {
     return contractGrad(op, g, a, b);
+  });
+  rules.grad([](skp::ContractRowsOp op, Expr g, Expr a, Expr b, Expr pairs) {
+    return contractRowsGrad(op, g, a, b, pairs);
   });
   rules.linear([](skp::GatherOp op, Expr g, Expr x) {
     return scatter(full(g.getBuilder(), x.getShape(), g.getElementType(), 0), g,

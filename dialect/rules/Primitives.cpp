@@ -167,8 +167,12 @@ static std::pair<AxisMap, AxisMap> renumber(const Labelled &a,
 
 Expr skerry::contract(const Labelled &a, const Labelled &b, Axes labels,
                       Value like) {
-  if (!like && a.tensor.isSparse() && b.tensor.isSparse())
+  if (!like && a.tensor.isSparse() && b.tensor.isSparse()) {
+    // A sparse tensor needs an axis.
+    if (labels.empty())
+      return reduce(contract(a, b, a.labels), {});
     like = multiply(a, b, labels);
+  }
   auto [first, second] = renumber(a, b, labels);
   return make<skp::ContractOp>(a.tensor, labels.size(),
                                like ? Format::of(like.getType()) : Format(),
@@ -190,6 +194,18 @@ Expr skerry::multiply(const Labelled &a, const Labelled &b, Axes labels,
       skp::getDynamicType(std::ssize(labels), builder.getI1Type(),
                           format.getEncoding()),
       Value(a.tensor), first, Value(b.tensor), second, like));
+}
+
+Expr skerry::contractRows(const Labelled &a, const Labelled &b, Axes labels,
+                          Expr pairs) {
+  // The one that has the result's columns goes on the right.
+  if (!labels.empty() && !llvm::is_contained(b.labels, labels.back()))
+    return contractRows(b, a, labels, transpose(pairs, {0, 2, 1}));
+  AxisMap all(labels);
+  all.insert(all.begin(), INT64_MIN);
+  auto [first, second] = renumber(a, b, all);
+  return make<skp::ContractRowsOp>(a.tensor, all.size(), {}, first,
+                                   Value(b.tensor), second, Value(pairs));
 }
 
 Expr skerry::solve(Expr a, Expr b, skc::Structure structure, bool adjoint) {

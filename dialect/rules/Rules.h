@@ -88,6 +88,7 @@ void registerRules(mlir::DialectRegistry &registry);
 void addEinsumRules(Rules &rules);
 void addElementwiseRules(Rules &rules);
 void addFunctionRules(Rules &rules);
+void addGridRules(Rules &rules);
 void addIndexRules(Rules &rules);
 void addLossRules(Rules &rules);
 void addOrderRules(Rules &rules);

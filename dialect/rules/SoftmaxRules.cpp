@@ -43,12 +43,27 @@ static Expr unless(Expr condition, Expr x) {
   });
 }
 
-/// Applies a formula to x and y in a type that is no half one. The rows of a
-/// hybrid tensor lie in its blocks, so there it applies to the dense values.
-static Expr onRows(Expr x, Expr y, function_ref<Expr(Expr, Expr)> formula) {
-  if (x.getFormat().denseDims > 0)
-    return onValues(x.promote(), y.promote(), formula);
-  return formula(x.promote(), y.promote());
+/// Applies a formula for rows along `axis` of x and y, in a type that is no half
+/// one. For rows in a hybrid tensor's blocks, it applies to the dense values.
+static Expr along(int64_t axis, Expr x, Expr y,
+                  function_ref<Expr(Expr, Expr)> formula) {
+  Format format = x.getFormat();
+  int64_t fromEnd = axis < 0 ? axis : axis - x.getRank();
+  if (fromEnd >= -format.denseDims)
+    return onValues(x, y, [&](Expr own, Expr other) {
+      return along(fromEnd, own, other, formula);
+    });
+  if (fromEnd == -1)
+    return formula(x.promote(), y.promote());
+  AxisMap perm = getIdentityMap(x.getRank());
+  std::swap(perm.end()[fromEnd], perm.back());
+  // As COO, a transpose pays nothing for its empty rows.
+  auto turn = [&](Expr z) {
+    if (z.isSparse())
+      z = convert(z, {SKERRY_COO, format.denseDims ? z.getBuilder().getI64Type() : format.index});
+    return transpose(z, perm).promote();
+  };
+  return transpose(formula(turn(x), turn(y)), perm).sampleAt(x);
 }
 
 static Expr softmax(Expr x, Expr) {
@@ -77,16 +92,16 @@ static Expr logSoftmaxGrad(Expr out, Expr g) {
 }
 
 void skerry::addSoftmaxRules(Rules &rules) {
-  rules.composite([](SoftmaxOp, Expr x) { return onRows(x, x, softmax); });
+  rules.composite([](SoftmaxOp op, Expr x) { return along(op.getAxis(), x, x, softmax); });
   rules.grad([](SoftmaxOp op, Expr dout) {
-    return onRows(dout.wrap(op), dout, [](Expr out, Expr g) {
+    return along(op.getAxis(), dout.wrap(op), dout, [](Expr out, Expr g) {
       return out * (g - spreadRows(sumRows(g * out), out));
     });
   });
 
   rules.composite(
-      [](LogSoftmaxOp, Expr x) { return onRows(x, x, logSoftmax); });
+      [](LogSoftmaxOp op, Expr x) { return along(op.getAxis(), x, x, logSoftmax); });
   rules.grad([](LogSoftmaxOp op, Expr g) {
-    return onRows(g.wrap(op), g, logSoftmaxGrad);
+    return along(op.getAxis(), g.wrap(op), g, logSoftmaxGrad);
   });
 }

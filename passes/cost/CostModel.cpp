@@ -132,23 +132,46 @@ LoopOp skerry::findPanelLoop(LoopOp kept, bool keptHasLanes) {
   return found;
 }
 
+/// Whether `sum` runs over pairs of a convolution. Its taps are few, so each has
+/// enough pairs to fill tiles, where a row of a graph has not.
+static bool isOverPairs(LoopOp sum) {
+  auto offsets =
+      sum.isRagged() ? sum.getOffsets().getDefiningOp<skc::OffsetsOp>() : nullptr;
+  Operation *source = offsets && offsets.getAxes() == 1 ? offsets : nullptr;
+  while (isa_and_present<skc::OffsetsOp, skc::MapPatternOp, skc::PermuteOp>(source))
+    source = source->getOperand(0).getDefiningOp();
+  return isa_and_present<skc::PairsOp>(source);
+}
+
+LoopOp skerry::findTermLoop(LoopOp rows) {
+  LoopOp columns = rows.getOnlyLoop(), sum = columns.getOnlyLoop();
+  if (!sum || !isOverPairs(sum))
+    return findPanelLoop(columns, /*keptHasLanes=*/true);
+  if (sum.getNumResults() == 0 || !columns.getOps<skc::ScratchOp>().empty())
+    return nullptr;
+  LoopOp inner = findNextLevel(sum, rows);
+  if (sum.getRow() == rows.getIndex())
+    return inner;
+  return !rows.isOutside(sum.getRow()) ? nullptr : inner ? inner : sum;
+}
+
 /// Whether each load of the sum in `rows` serves a whole row or column.
 static bool isProduct(LoopOp rows) {
   // A tile holds many copies of the terms' code, and of their sums.
   constexpr int64_t maxCost = 32, maxSums = 2;
   LoopOp columns = rows.getNumResults() ? nullptr : findNextLevel(rows, rows);
-  LoopOp terms = columns ? findPanelLoop(columns, true) : nullptr;
+  LoopOp terms = columns ? findTermLoop(rows) : nullptr;
   if (!terms || rows.isRagged() || !terms.isLeaf() || holdsWrites(terms) ||
       terms.getNumResults() > maxSums || getCost(terms) > maxCost ||
       readsOwnWrites(rows))
     return false;
   for (LoopOp loop = terms; loop != columns; loop = loop.getOuterLoop())
-    if (!isRectangular(loop, rows))
+    if (!loop.isRagged() && !isRectangular(loop, rows))
       return false;
-  LaneAnalysis down(rows), across(columns);
+  ProductRoles roles(rows);
   return llvm::none_of(terms.getOps<skc::LoadOp>(), [&](skc::LoadOp load) {
-    return down.getStride(load) != Stride::None &&
-           across.getStride(load) != Stride::None;
+    return roles.get(load.getIndices()) ==
+           (ProductRoles::OnRow | ProductRoles::OnColumn);
   });
 }
 

@@ -177,7 +177,7 @@ static llvm::SetVector<Value> collectLinear(skc::LoadOp load) {
 
 namespace {
 /// How often a load reads each element.
-enum class Reading { Once, OnceAsScalar, Repeatedly, InProduct };
+enum class Reading { Once, OnceAsScalar, Repeatedly, InProduct, InPairs };
 } // namespace
 
 /// Whether `load` is in a loop that the block `home` is not.
@@ -197,11 +197,12 @@ static Reading classify(skc::LoadOp load, Block *home) {
   if (load->getParentOfType<skc::ScanOp>())
     return inEachTrip ? Reading::Repeatedly : Reading::OnceAsScalar;
   llvm::SetVector<Value> linear = collectLinear(load);
-  bool repeats = inEachTrip;
+  bool repeats = inEachTrip, isRagged = false;
   for (auto loop = load->getParentOfType<LoopOp>(); loop;
        loop = loop.getOuterLoop()) {
     if (chooseTraversal(loop) == Traversal::Tiled)
-      return Reading::InProduct;
+      return isRagged ? Reading::InPairs : Reading::InProduct;
+    isRagged = isRagged || loop.isRagged();
     repeats = repeats || !linear.contains(loop.getIndex());
   }
   return repeats ? Reading::Repeatedly : Reading::Once;
@@ -231,6 +232,8 @@ bool Recomputation::isCheapAt(skc::LoadOp load) const {
     return cost <= 8 && keepsRows;
   case Reading::InProduct:
     return cost <= 5;
+  case Reading::InPairs:
+    return cost <= 4 && keepsRows;
   }
   llvm_unreachable("unknown use");
 }

@@ -132,7 +132,7 @@ bool Tuning::isMostlyShort(LoopOp loop) const {
 /// The side of a square that is transposed in registers.
 constexpr int64_t squareSide = 8;
 
-TilesAttr Tuning::getTiles(LoopOp rows, LoopOp terms) const {
+TilesAttr Tuning::getTiles(LoopOp rows, LoopOp terms, int64_t groups) const {
   LoopOp columns = rows.getOnlyLoop();
   auto turns = [&](LoopOp across, LoopOp down) {
     return llvm::any_of(terms.getOps<LoadOp>(), [&](LoadOp load) {
@@ -141,7 +141,8 @@ TilesAttr Tuning::getTiles(LoopOp rows, LoopOp terms) const {
   };
   bool liesAlongTerms = turns(terms, columns);
   // Turning an element costs about as much as this many products with it.
-  bool hasPlainForm = terms.getOuterLoop() == columns && !compact;
+  bool isDense = !columns.getOnlyLoop().isRagged();
+  bool hasPlainForm = isDense && terms.getOuterLoop() == columns && !compact;
   int64_t fewRows =
       hasPlainForm && liesAlongTerms && !hasGathers(terms) ? 4 : 0;
   int64_t fewTerms = hasPlainForm && !liesAlongTerms ? 8 : 0;
@@ -149,10 +150,13 @@ TilesAttr Tuning::getTiles(LoopOp rows, LoopOp terms) const {
   return TilesAttr::get(
       context, /*rows=*/6, /*run=*/64, /*block=*/240,
       /*columns=*/256, /*ahead=*/16, liesAlongTerms ? squareSide : 0, fewRows,
-      fewTerms, isProductOfBF16(terms) && !compact ? target.pairProducts : "");
+      fewTerms, groups, isDense && isProductOfBF16(terms) && !compact ? target.pairProducts : "");
 }
 
-PanelsAttr Tuning::getTilePanels() const {
+PanelsAttr Tuning::getTilePanels(TilesAttr tiles) const {
+  // A group adds to only some of a block's sums, but all would be compensated.
+  if (tiles.getGroups())
+    return PanelsAttr::get(context, /*depth=*/tiles.getRun(), /*run=*/56);
   return PanelsAttr::get(context, /*depth=*/256, /*run=*/4);
 }
 
@@ -228,7 +232,7 @@ ChunksAttr Tuning::getChunks(LoopOp top, bool byEntries) const {
 CutAttr Tuning::getCut(LoopOp loop) const {
   // Each chunk packs the right operand anew, which enough rows must pay for.
   if (TilesAttr tiles = loop.getTilesAttr())
-    return CutAttr::get(context, tiles.getRows(), /*least=*/4 * tiles.getRows(),
+    return CutAttr::get(context, tiles.getGroups() ? tiles.getBlock() : tiles.getRows(), /*least=*/4 * tiles.getRows(),
                         /*enough=*/tiles.getBlock(), /*pieces=*/2);
   // Only the last chunk has a tail.
   int64_t multiple = loop.getLanes() ? 64 : 1;

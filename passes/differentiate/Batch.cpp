@@ -13,7 +13,7 @@ static bool readsNoValues(OpOperand &use) {
   if (!isa<RankedTensorType>(use.get().getType()))
     return false;
   if (isa<skp::ExtentOp, skp::CoordinatesOp, skp::OffsetsOp, skp::MergeOp,
-          skp::MultiplyOp>(op))
+          skp::MultiplyOp, skp::ReachOp, skp::PairsOp>(op))
     return true;
   // A `like` is the last operand.
   return use.getOperandNumber() + 1 == op->getNumOperands() &&

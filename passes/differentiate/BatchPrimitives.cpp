@@ -79,6 +79,27 @@ static Expr batchContract(Batch &batch, skp::ContractOp op) {
                   like ? batch.getMappedPattern(like) : Value());
 }
 
+static Expr batchContractRows(Batch &batch, skp::ContractRowsOp op) {
+  auto swapFront = [](Expr x) {
+    AxisMap perm = getIdentityMap(x.getRank());
+    std::swap(perm[0], perm[1]);
+    return transpose(x, perm);
+  };
+  // The members take the label of the result's rows, which no operand has.
+  auto get = [&](Value x, Axes labels) {
+    Labelled all = {batch.get(x), AxisMap(labels)};
+    if (batch.isMapped(x)) {
+      all.tensor = swapFront(all.tensor);
+      all.labels.insert(all.labels.begin(), 0);
+    }
+    return all;
+  };
+  return swapFront(contractRows(get(op.getA(), op.getALabels()),
+                                get(op.getB(), op.getBLabels()),
+                                getIdentityMap(op.getType().getRank()),
+                                batch.get(op.getPairs())));
+}
+
 static Expr batchSolve(Batch &batch, skp::SolveOp op) {
   Expr a = batch.get(op.getA());
   if (batch.isMapped(op.getA()) && !a.isSparse())
@@ -245,6 +266,7 @@ FailureOr<Value> skerry::batchPrimitive(Batch &batch, Operation *op) {
                     int64_t(op.getAxis()) + 1);
       })
       .Case([&](skp::ContractOp op) { return batchContract(batch, op); })
+      .Case([&](skp::ContractRowsOp op) { return batchContractRows(batch, op); })
       .Case([&](skp::SolveOp op) { return batchSolve(batch, op); })
       .Case([&](skp::GatherOp op) { return batchGather(batch, op); })
       .Case([&](skp::ScatterOp op) { return batchScatter(batch, op); })

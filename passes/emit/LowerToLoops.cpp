@@ -172,6 +172,19 @@ LogicalResult EntryBuilder::lowerPatternOp(Operation *op) {
         return call(SKERRY_RUNTIME(skerryFrameCompact),
                     {get(op.getRhs()), get(op.getProduct()), number(op.getWhich())});
       })
+      .Case([&](skc::ReachOp op) {
+        ValueRange both = op.getStencilThenShape();
+        Value stencil = array(both);
+        return call(SKERRY_RUNTIME(skerryFrameReach),
+                    {stencil, getWord(b, stencil, std::ssize(both) / 5 * 4)});
+      })
+      .Case([&](skc::PairsOp op) {
+        return call(SKERRY_RUNTIME(skerryFramePairs),
+                    {get(op.getOutputs()), get(op.getTaps()), array(op.getStencil())});
+      })
+      .Case([&](skc::GroupsOp op) {
+        return call(SKERRY_RUNTIME(skerryFrameGroups), number(op.getBlock()));
+      })
       .Case([&](skc::FactorOp op) {
         return call(SKERRY_RUNTIME(skerrySolverFactor),
                     {number(*getRuntimeElement(getElementTypeOrSelf(op.getValues()))),

@@ -73,32 +73,37 @@ Interval PanelSums::getFinished(Interval block) {
   return block;
 }
 
+Index PanelSums::countSteps(LoopOp loop) {
+  Interval range = e.getRange(loop);
+  Index length = b.index(range.end) - range.begin;
+  return loop == terms ? length.ceilDiv(terms.getPanelsAttr().getDepth()) : length;
+}
+
 void PanelSums::addPanelAt(Index number,
                            function_ref<void(Interval)> addPanel) {
   int64_t depth = terms.getPanelsAttr().getDepth();
   // The panels are numbered through all the summed loops.
   Value panel;
   for (LoopOp loop : llvm::reverse(loops)) {
-    Index steps = e.getUniform(loop.getExtent());
-    if (loop == terms)
-      steps = steps.ceilDiv(depth);
+    Index steps = countSteps(loop);
     Index step = loop == loops.front() ? number : number % steps;
     if (loop != loops.front())
       number = number / steps;
     if (loop == terms)
       panel = step;
     else
-      e.bind(loop.getIndex(), {step});
+      e.bind(loop.getIndex(), {step + e.getRange(loop).begin});
   }
-  Index first = b.index(panel) * depth;
-  addPanel({first, (first + depth).min(e.getUniform(terms.getExtent()))});
+  Interval range = e.getRange(terms);
+  Index first = b.index(panel) * depth + range.begin;
+  addPanel({first, (first + depth).min(range.end)});
 }
 
 void PanelSums::compute(Slots slots, function_ref<void(Interval)> addPanel) {
   skc::PanelsAttr plan = terms.getPanelsAttr();
-  Index panels = e.getUniform(terms.getExtent()).ceilDiv(plan.getDepth());
-  for (LoopOp loop : ArrayRef(loops).drop_back())
-    panels = panels * e.getUniform(loop.getExtent());
+  Index panels = b.index(1);
+  for (LoopOp loop : loops)
+    panels = panels * countSteps(loop);
 
   // In a second round, the parts of the first take the place of the panels.
   Interval steps = {b.index(0), panels};

@@ -32,6 +32,8 @@ private:
   void store(mlir::ValueRange tables, Index slot, mlir::ValueRange values);
   /// Of the partial sum that belongs to the bound indices.
   Lanes locate(size_t result, Index part);
+  /// The iterations of a summed loop, or the panels of the last.
+  Index countSteps(skc::LoopOp loop);
   void addPanelAt(Index number, llvm::function_ref<void(Interval)> addPanel);
   void compensate(Index slot, Index isFirst, Index isLast);
   Index isPartial();

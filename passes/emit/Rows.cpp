@@ -20,7 +20,7 @@ Index Emitter::readIndex(Value array, Value position) {
 }
 
 Index Emitter::wasFound(SkerryFinding finding) {
-  return getUniform(task->getKernel().getSurvey().back()).equals(+finding);
+  return getUniform(task->getKernel().getSurvey()[1]).equals(+finding);
 }
 
 void Emitter::runVacant(LoopOp rows, Interval range) {

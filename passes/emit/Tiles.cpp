@@ -10,25 +10,15 @@ using namespace skerry::emit;
 
 /// The values that the terms are made of and that depend on the column, but not
 /// on the row.
-static Values findRightFactors(skc::LoopOp rows, skc::LoopOp columns,
-                               skc::LoopOp terms) {
-  enum : unsigned { OnRow = 1, OnColumn = 2 };
-  DenseMap<Value, unsigned> depends = {{rows.getIndex(), OnRow},
-                                       {columns.getIndex(), OnColumn}};
+static Values findRightFactors(skc::LoopOp rows, skc::LoopOp terms) {
+  ProductRoles roles(rows);
   llvm::SetVector<Value> factors;
-  rows.walk([&](Operation *op) {
-    unsigned all = 0;
-    for (Value operand : op->getOperands())
-      all |= depends.lookup(operand);
-    for (Value result : op->getResults())
-      depends[result] = all;
-    if (terms->isProperAncestor(op) &&
-        (all != OnColumn || isa<skc::YieldOp>(op)))
-      for (Value operand : op->getOperands())
-        if (depends.lookup(operand) == OnColumn &&
+  for (Operation &op : *terms.getBody())
+    if (roles.get(op.getOperands()) != ProductRoles::OnColumn || isa<skc::YieldOp>(op))
+      for (Value operand : op.getOperands())
+        if (roles.get(operand) == ProductRoles::OnColumn &&
             isa<FloatType>(operand.getType()))
           factors.insert(operand);
-  });
   return Values(factors.getArrayRef());
 }
 
@@ -47,6 +37,16 @@ private:
     Value pitch;
   };
 
+  /// The rows whose sums are in registers, and where those go.
+  struct Tile {
+    Values rows, entries, slots;
+  };
+
+  /// Reads the two positions in `groups` from `first` on.
+  Interval readRange(Index first) {
+    return {e.readIndex(groups, first), e.readIndex(groups, first + 1)};
+  }
+  void forTiles(function_ref<void(const Tile &)> body);
   /// The address of factor `n` of a term in the packed panel.
   Value getPacked(Index term, size_t n, int64_t lanes);
   int64_t getLeftPitch() {
@@ -56,8 +56,8 @@ private:
   void packLeft(Interval panel);
   void packRight(Index firstColumn, Interval panel);
   /// Adds a term to the tile of these rows.
-  Values addTerm(ValueRange tileRows, Index k, Interval panel, ValueRange tile);
-  using Addition = function_ref<Values(ValueRange, Index, ValueRange)>;
+  Values addTerm(const Tile &tile, Index k, Interval panel, ValueRange totals);
+  using Addition = function_ref<Values(const Tile &, Index, ValueRange)>;
   /// Goes through a strip, `step` terms at a time.
   void multiply(Interval panel, int64_t step, Addition add);
   void addPanel(Interval panel);
@@ -86,15 +86,20 @@ private:
   /// one panel. In place, those lines would evict each other.
   SmallVector<std::pair<Value, Value>> transposed;
   std::optional<Pairs> pairs;
+  /// If rows have entries of their own: their loop, the array of skc.groups,
+  /// and the current group's place in it.
+  skc::LoopOp entries;
+  Value groups;
+  Interval members;
 };
 } // namespace
 
 Tiler::Tiler(Emitter &e, skc::LoopOp rows)
     : e(e), b(e.getBuilder()), plan(rows.getTilesAttr()), rows(rows),
       columns(rows.getOnlyLoop()),
-      sums(e, columns, plan.getBlock() * plan.getColumns()),
+      sums(e, columns, (plan.getBlock() + 1) * plan.getColumns()),
       terms(sums.getLoops().back()),
-      factors(findRightFactors(rows, columns, terms)) {
+      factors(findRightFactors(rows, terms)) {
   assert(plan.getBlock() % plan.getRows() == 0 && "a block is whole tiles");
   Task &task = e.getTask();
   int64_t depth = terms.getPanelsAttr().getDepth();
@@ -110,6 +115,10 @@ Tiler::Tiler(Emitter &e, skc::LoopOp rows)
                                              getElementBytes(part.getType())));
   if (!plan.getPairs().empty() && factors.size() == 1)
     pairs.emplace(e, rows, terms, factors.front());
+  if (plan.getGroups()) {
+    entries = columns.getOnlyLoop();
+    groups = task.getKernel().getSurvey()[plan.getGroups() - 1];
+  }
 }
 
 Value Tiler::getPacked(Index term, size_t n, int64_t lanes) {
@@ -166,8 +175,8 @@ void Tiler::packRight(Index firstColumn, Interval panel) {
   });
 }
 
-Values Tiler::addTerm(ValueRange tileRows, Index k, Interval panel,
-                      ValueRange tile) {
+Values Tiler::addTerm(const Tile &tile, Index k, Interval panel,
+                      ValueRange totals) {
   Emitter::Bindings bindings = {{terms.getIndex(), {k}}};
   for (auto [n, factor] : llvm::enumerate(factors))
     bindings.push_back(
@@ -177,11 +186,13 @@ Values Tiler::addTerm(ValueRange tileRows, Index k, Interval panel,
                                laneBytes)}});
   size_t results = terms.getNumResults();
   Index first = (k - panel.begin) * getLeftPitch() +
-                (b.index(tileRows.front()) - block.rows.begin);
+                (b.index(tile.rows.front()) - block.rows.begin);
   Values after;
-  for (auto [r, row] : llvm::enumerate(tileRows)) {
+  for (auto [r, row] : llvm::enumerate(tile.rows)) {
     Emitter::Bindings inRow = bindings;
     inRow.push_back({rows.getIndex(), {row}});
+    if (entries)
+      inRow.push_back({entries.getIndex(), {tile.entries[r]}});
     for (auto [source, copy] : transposed)
       inRow.push_back(
           {source, {e.read(copy, source.getType(), {first + r}).front()}});
@@ -189,34 +200,56 @@ Values Tiler::addTerm(ValueRange tileRows, Index k, Interval panel,
         e.evaluate(terms.getYield().getValues(), inRow, rows),
         [&](Lanes term) { return e.widen(term); });
     llvm::append_range(
-        after, e.accumulate(terms, tile.slice(r * results, results), yielded));
+        after, e.accumulate(terms, totals.slice(r * results, results), yielded));
   }
   return after;
 }
 
+// A tile that hangs over the end repeats the last row, into unused slots.
+void Tiler::forTiles(function_ref<void(const Tile &)> body) {
+  Interval range = entries ? members : block.rows;
+  int64_t step = entries ? 2 : 1;
+  e.forEach(range, step * plan.getRows(), [&](Index first) {
+    Tile tile;
+    for (int64_t r = 0; r < plan.getRows(); ++r) {
+      Index place = first + step * r, last = place.min(b.index(range.end) - step);
+      if (!entries) {
+        tile.rows.push_back(last);
+        tile.slots.push_back(getSlot(place));
+        continue;
+      }
+      auto [entry, row] = readRange(last);
+      tile.entries.push_back(entry);
+      tile.rows.push_back(row);
+      tile.slots.push_back(getSlot((place < range.end).select(row, block.rows.end)));
+    }
+    body(tile);
+  });
+}
+
 void Tiler::multiply(Interval panel, int64_t step, Addition add) {
   size_t results = terms.getNumResults();
-  e.forEach(block.rows, plan.getRows(), [&](Index first) {
-    // A tile that hangs over the end repeats the last row, into unused slots.
-    Values tileRows;
-    for (int64_t r = 0; r < plan.getRows(); ++r)
-      tileRows.push_back((first + r).min(b.index(block.rows.end) - 1));
+  forTiles([&](const Tile &tile) {
     e.forEach(panel, plan.getRun(), [&](Index start) {
-      Values tile;
+      Values totals;
       for (int64_t r = 0; r < plan.getRows(); ++r)
-        llvm::append_range(tile, e.getIdentities(terms));
-      tile = e.forEach(
-          {start, (start + plan.getRun()).min(panel.end)}, step, tile,
-          [&](Index k, ValueRange before) { return add(tileRows, k, before); });
-      for (int64_t r = 0; r < plan.getRows(); ++r)
-        sums.add(getSlot(first + r),
-                 ArrayRef(tile).slice(r * results, results));
+        llvm::append_range(totals, e.getIdentities(terms));
+      totals = e.forEach(
+          {start, (start + plan.getRun()).min(panel.end)}, step, totals,
+          [&](Index k, ValueRange before) { return add(tile, k, before); });
+      for (auto [r, slot] : llvm::enumerate(tile.slots))
+        sums.add(b.index(slot), ArrayRef(totals).slice(r * results, results));
     });
   });
 }
 
 void Tiler::addPanel(Interval panel) {
   skc::LanesAttr lanes = columns.getLanesAttr();
+  if (entries) {
+    // Any member's entry leads to the group's right operand.
+    members = readRange(e.getUniform(entries.getIndex()));
+    e.bind(entries.getIndex(), {e.readIndex(groups, members.begin)});
+  }
   packLeft(panel);
   if (pairs)
     pairs->packLeft(block.rows, panel);
@@ -224,15 +257,15 @@ void Tiler::addPanel(Interval panel) {
     e.bind(columns.getIndex(), column);
     packRight(b.index(column.value), panel);
     auto addSingly = [&] {
-      multiply(panel, 1, [&](ValueRange tileRows, Index k, ValueRange tile) {
-        return addTerm(tileRows, k, panel, tile);
+      multiply(panel, 1, [&](const Tile &tile, Index k, ValueRange totals) {
+        return addTerm(tile, k, panel, totals);
       });
     };
     if (!pairs)
       return addSingly();
     auto addInPairs = [&] {
-      multiply(panel, 2, [&](ValueRange tileRows, Index k, ValueRange tile) {
-        return pairs->add(tileRows, k, tile);
+      multiply(panel, 2, [&](const Tile &tile, Index k, ValueRange totals) {
+        return pairs->add(tile.rows, k, totals);
       });
     };
     e.emitIf(pairs->packRight(packed), addInPairs, addSingly);
@@ -266,6 +299,9 @@ void Tiler::emitBlock() {
 void Tiler::emit() {
   Interval allRows = e.getRange(rows), allColumns = e.getRange(columns);
   e.forEach(allRows, plan.getBlock(), [&](Index row) {
+    // The sum goes through the block's groups in place of one row's entries.
+    if (entries)
+      e.setRange(entries, readRange(row / plan.getBlock() * 2));
     e.forEach(allColumns, plan.getColumns(), [&](Index column) {
       Index end = (column + plan.getColumns()).min(allColumns.end);
       block = {{row, (row + plan.getBlock()).min(allRows.end)},

@@ -19,16 +19,30 @@ using skc::LoopOp;
 
 static void markTransposed(LoopOp across, LoopOp down) {
   for (skc::LoadOp load : down.getOps<skc::LoadOp>())
-    load.setTransposed(isTransposed(load, across, down));
+    load.setTransposed(isTransposed(load, across, down) ||
+                       (down.isRagged() && load.getIndices().size() > 1 &&
+                        load.getIndices().back() == across.getIndex()));
 }
 
 static void scheduleTiles(LoopOp rows, const Tuning &tuning) {
   LoopOp columns = rows.getOnlyLoop();
-  LoopOp terms = findPanelLoop(columns, /*keptHasLanes=*/true);
-  rows.setTilesAttr(tuning.getTiles(rows, terms));
+  LoopOp sum = columns.getOnlyLoop(), terms = findTermLoop(rows);
+  auto kernel = rows->getParentOfType<skc::KernelOp>();
+  skc::TilesAttr tiles = tuning.getTiles(
+      rows, terms,
+      sum.getRow() == rows.getIndex() ? std::ssize(kernel.getSurvey()) + 1 : 0);
+  rows.setTilesAttr(tiles);
   columns.setLanesAttr(tuning.getTileLanes(terms));
-  terms.setPanelsAttr(tuning.getTilePanels());
-  if (rows.getTilesAttr().getFewRows()) {
+  terms.setPanelsAttr(tuning.getTilePanels(tiles));
+  if (tiles.getGroups()) {
+    OpBuilder b(kernel);
+    auto offsets = sum.getOffsets().getDefiningOp<skc::OffsetsOp>();
+    kernel.getSurveyMutable().append(
+        {skc::GroupsOp::create(b, kernel.getLoc(),
+                               MemRefType::get(ShapedType::kDynamic, b.getI64Type()),
+                               offsets.getPattern(), tiles.getBlock())});
+  }
+  if (tiles.getFewRows()) {
     terms.setLanesAttr(tuning.getLanes(terms));
     terms.setRun(Tuning::getRun(terms));
   }
@@ -71,6 +85,11 @@ static void scheduleLoop(LoopOp loop, const Tuning &tuning, bool inLanes) {
 // Threads
 //===----------------------------------------------------------------------===//
 
+static bool holdsTiles(LoopOp top) {
+  return top.walk([](LoopOp loop) { return WalkResult(failure(bool(loop.getTiles()))); })
+      .wasInterrupted();
+}
+
 /// The cuts decide how sums round, so they follow the sizes alone.
 static void scheduleChunks(LoopOp top, const Tuning &tuning) {
   bool byEntries = false;
@@ -78,7 +97,7 @@ static void scheduleChunks(LoopOp top, const Tuning &tuning) {
     loop.setWorkAttr(tuning.getWork(loop, top));
     byEntries = byEntries || loop.getRow() == top.getIndex();
   });
-  byEntries = byEntries && !top.isRagged();
+  byEntries = byEntries && !top.isRagged() && !holdsTiles(top);
   top.setChunksAttr(tuning.getChunks(top, byEntries));
   if (byEntries)
     return;
@@ -118,7 +137,8 @@ static void scheduleKernel(skc::KernelOp kernel, const Tuning &tuning) {
   for (LoopOp top : kernel.getOps<LoopOp>()) {
     scheduleLoop(top, tuning, /*inLanes=*/false);
     scheduleChunks(top, tuning);
-    scheduleRows(kernel, top, tuning);
+    if (!holdsTiles(top))
+      scheduleRows(kernel, top, tuning);
   }
   for (skc::ScatterOp scatter : kernel.getOps<skc::ScatterOp>())
     scheduleScatter(scatter, tuning);

@@ -6,11 +6,6 @@ using namespace mlir;
 using namespace skerry;
 using namespace skerry::split;
 
-/// True at each entry. Mostly only the pattern is used, and the kernel dropped.
-static SplitTensor markEntries(Splitter &b, const SplitTensor &x) {
-  return x.withValues(fillBuffer(b, b.getI1Type(), getValueExtents(b, x), 1));
-}
-
 /// The shape of the result of `op`, and which of its axes are sparse.
 static SplitTensor getEmptyResult(Splitter &b, Operation *op) {
   Values shape = b.getShape(op);

@@ -140,7 +140,7 @@ SplitTensor MatrixProduct::findCells(Format format, Value mask) {
                                                right.pattern, mask),
                        shape.size(),
                        {}};
-  cells.values = fillBuffer(b, b.getI1Type(), getValueExtents(b, cells), 1);
+  cells = markEntries(b, cells);
   if (isDirect)
     return cells;
   cells = transposeSparse(b, reshapeSparse(b, cells, grouped, own),

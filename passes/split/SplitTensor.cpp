@@ -51,6 +51,10 @@ Values split::getValueExtents(KernelBuilder &b, const SplitTensor &x) {
   return x.pattern ? join(getNnz(b, x.pattern), x.getBlockShape()) : x.shape;
 }
 
+SplitTensor split::markEntries(KernelBuilder &b, const SplitTensor &x) {
+  return x.withValues(fillBuffer(b, b.getI1Type(), getValueExtents(b, x), 1));
+}
+
 Value split::getCoordinates(KernelBuilder &b, Value pattern, size_t axis) {
   return b.pure<skc::CoordinatesOp>(getArrayType(pattern), pattern, axis);
 }

@@ -34,6 +34,8 @@ skc::PatternType getPatternType(Format format);
 mlir::Value getNnz(KernelBuilder &b, mlir::Value pattern);
 /// The extents that the values of x have, or would have.
 Values getValueExtents(KernelBuilder &b, const SplitTensor &x);
+/// True at each entry. Mostly only the pattern is used, and the kernel dropped.
+SplitTensor markEntries(KernelBuilder &b, const SplitTensor &x);
 mlir::Value getCoordinates(KernelBuilder &b, mlir::Value pattern, size_t axis);
 mlir::Value getOffsets(KernelBuilder &b, mlir::Value pattern, size_t axes);
 /// Whether two patterns of one shape are known to hold the same entries.

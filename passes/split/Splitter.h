@@ -69,6 +69,11 @@ SplitTensor lower(Splitter &b, skp::ContractOp op);
 SplitTensor lower(Splitter &b, skp::MultiplyOp op);
 SplitTensor multiplySparse(Splitter &b, skp::ContractOp op);
 
+// Grids.cpp
+SplitTensor lower(Splitter &b, skp::ReachOp op);
+SplitTensor lower(Splitter &b, skp::PairsOp op);
+SplitTensor lower(Splitter &b, skp::ContractRowsOp op);
+
 // Solves.cpp
 SplitTensor lower(Splitter &b, skp::SolveOp op);
 

@@ -47,6 +47,18 @@ Survey survey(const Executor &executor, const Entries &entries,
               const void *offsets, int64_t gap, int64_t band, int64_t longest,
               int64_t run);
 
+// Stencil.cpp
+
+Entries reach(const Executor &executor, const Entries &entries, Extents stencil,
+              Extents shape);
+Entries findPairs(const Executor &executor, const Entries &inputs,
+                  const Entries &outputs, Extents stencil, int64_t taps);
+
+// Groups.cpp
+
+Ref<Buffer> group(const Executor &executor, const Entries &entries,
+                  int64_t block);
+
 // Merge.cpp
 
 /// Nothing if the result is `left`.

@@ -9,6 +9,9 @@
 
 namespace skerry::runtime {
 
+/// A batch axis, and three of space.
+constexpr int64_t maxStencilRank = 4;
+
 /// An operation and its parameters.
 class CacheKey {
 public:
@@ -21,6 +24,9 @@ public:
     Align,
     Multiply,
     Compact,
+    Reach,
+    Pairs,
+    Groups,
     Permute,
     Window,
     Prefix,
@@ -48,7 +54,7 @@ private:
   }
 
   int size = 0;
-  int64_t words[1 + 2 * SKERRY_MAX_RANK];
+  int64_t words[1 + std::max<int64_t>(2 * SKERRY_MAX_RANK, 5 * maxStencilRank)];
 };
 
 /// A cached value. It must hold no reference to what it is cached on.

@@ -234,6 +234,50 @@ SkerryPattern *skerryFrameCompact(SkerryFrame *frame, const char *where,
   return result;
 }
 
+static Extents getStencil(const SkerryPattern &grid, const int64_t *numbers) {
+  if (grid.entries.rank > maxStencilRank)
+    refuse("a pattern of rank ", grid.entries.rank, " is no grid");
+  return {numbers, static_cast<size_t>(4 * grid.entries.rank)};
+}
+
+SkerryPattern *skerryFrameReach(SkerryFrame *frame, const char *where,
+                                SkerryPattern *inputs, const int64_t *stencil,
+                                const int64_t *shape) {
+  return frame->run(where, [&] {
+    Extents numbers = getStencil(*inputs, stencil);
+    Extents extents = checkShape(inputs->entries.rank, shape);
+    return derivePattern(frame, inputs, {CacheKey::Reach, numbers, extents},
+                         [&](const Executor &executor) {
+                           return reach(executor, inputs->entries, numbers, extents);
+                         });
+  });
+}
+
+SkerryPattern *skerryFramePairs(SkerryFrame *frame, const char *where,
+                                SkerryPattern *inputs, SkerryPattern *outputs,
+                                int64_t taps, const int64_t *stencil) {
+  return frame->run(where, [&] {
+    Extents numbers = getStencil(*inputs, stencil);
+    return derivePattern(frame, younger(inputs, outputs),
+                         {CacheKey::Pairs, inputs->id, outputs->id, numbers},
+                         [&](const Executor &executor) {
+                           return findPairs(executor, inputs->entries,
+                                            outputs->entries, numbers, taps);
+                         });
+  });
+}
+
+const int64_t *skerryFrameGroups(SkerryFrame *frame, const char *where,
+                                 SkerryPattern *pattern, int64_t block) {
+  return frame->run(where, [&] {
+    checkAxes(pattern->entries, 2);
+    return static_cast<const int64_t *>(deriveArray(
+        frame, pattern, {CacheKey::Groups, block}, [&](const Executor &executor) {
+          return group(executor, pattern->entries, block);
+        }));
+  });
+}
+
 SkerryPattern *skerryFrameNonzeros(SkerryFrame *frame, const char *where,
                                    const uint8_t *mask, int64_t format,
                                    int64_t index, int64_t rank,

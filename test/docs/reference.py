@@ -20,6 +20,7 @@ FAMILIES = {
     "LossOps.td": "Losses",
     "SparseOps.td": "Sparse construction",
     "ProductOps.td": "Products and softmax",
+    "GridOps.td": "Convolution and pooling",
     "SolverOps.td": "Linear systems",
     "FunctionOps.td": "Derivatives, batches, loops and branches",
 }

@@ -15,7 +15,8 @@ LAYERS = [
     ["_ops"],
     ["_numpy"],
     ["_functions", "random"],
-    ["linalg", "nn", "sparse", "paddle", "torch", "_patterns", "_sparse"],
+    ["linalg", "nn", "sparse", "paddle", "_patterns", "_sparse"],
+    ["torch"],
     ["__init__"],
 ]
 HEIGHTS = {name: height for height, names in enumerate(LAYERS) for name in names}

@@ -46,6 +46,7 @@ CHOICES = {
 }
 # The package exports a spelling that takes more in place of each of these.
 RESPELLED = {"einsum", "prune", "solve", "solve_triangular"}
+RESPELLED |= {"avg_pool", "conv", "conv_transpose", "max_pool", "subm_conv"}
 
 
 def write_function(op: Record, records: dict[str, Record]) -> str:
@@ -63,6 +64,9 @@ def write_function(op: Record, records: dict[str, Record]) -> str:
         elif reference["def"] == "Index":
             parameters.append(f"{argument}: Any")
             operands.append(f'("size", {argument})')
+        elif "Optional" in record["!superclasses"]:
+            parameters.append(f"{argument}: TensorLike | None = None")
+            operands.append(f'*([] if {argument} is None else [("{argument}", {argument})])')
         elif "Variadic" not in record["!superclasses"]:
             parameters.append(f"{argument}: TensorLike")
             operands.append(f'("{argument}", {argument})')

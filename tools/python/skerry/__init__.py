@@ -30,6 +30,13 @@ from ._functions.loops import fori_loop as fori_loop
 from ._functions.loops import scan as scan
 from ._functions.loops import while_loop as while_loop
 from ._numpy.einsum import einsum as einsum
+from ._numpy.grids import avg_pool as avg_pool
+from ._numpy.grids import conv as conv
+from ._numpy.grids import conv_transpose as conv_transpose
+from ._numpy.grids import global_avg_pool as global_avg_pool
+from ._numpy.grids import global_max_pool as global_max_pool
+from ._numpy.grids import max_pool as max_pool
+from ._numpy.grids import subm_conv as subm_conv
 from ._numpy.segments import segment_max as segment_max
 from ._numpy.segments import segment_mean as segment_mean
 from ._numpy.segments import segment_min as segment_min

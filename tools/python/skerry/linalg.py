@@ -1,4 +1,4 @@
-"""Linear systems, sparse or dense. The gradient of each is one more solve."""
+"""Linear systems, whose gradient is one more solve, and principal components."""
 
 from __future__ import annotations
 
@@ -8,19 +8,22 @@ from typing import Any
 import numpy as np
 
 from . import _ops as ops
+from . import random
 from ._functions.batching import vmap
 from ._functions.bodies import Body, add_call, compiled_outside, copy_of, trace_body
-from ._numpy.basics import convert, drop_axis, insert_axis
+from ._functions.lowrank import find_components
+from ._numpy.basics import cast, convert, drop_axis, fail_if, insert_axis
 from ._numpy.registry import implements
 from ._numpy.shapes import broadcast_to, joint_shape
 from ._tensors.types import FLOAT, Tensor, TensorLike, kind_of, to_integers
 from ._tracing.promotion import result_type
 from ._tracing.scope import refuse
+from ._tracing.sizes import least
 from ._tracing.trace import get_trace
 from ._tracing.tracer import Tracer, Traits
 from ._transforms.eager import lift, spelling
 
-__all__ = ["cg", "gmres", "solve", "solve_triangular"]
+__all__ = ["cg", "gmres", "pca_lowrank", "solve", "solve_triangular"]
 
 Operator = TensorLike | Callable[[Any], Any]
 
@@ -137,3 +140,28 @@ def gmres(
 ) -> Tensor:
     """As `cg`, for any regular A. `maxiter` counts cycles of `restart` steps."""
     return _iterate("gmres", A, b, x0, M, rtol=rtol, atol=atol, restart=restart, maxiter=maxiter)
+
+
+@spelling
+def pca_lowrank(
+    a: Tracer, q: int | None = None, center: bool = True, niter: int = 2, key: Tracer | None = None
+) -> tuple[Tensor, Tensor, Tensor]:
+    """U, S and V, for which `U * S @ V.T` is about a, less its columns' means if `center`.
+
+    They have q components, by default up to 6, which `niter` more passes over a refine from a
+    start that `key` draws. A sparse a is never made dense. Past a's rank, the components are 0.
+    """
+    (a,) = _to_floats(a)
+    if a.ndim != 2 or kind_of(a.dtype) != FLOAT or niter < 0 or (q or 0) < 0:
+        raise refuse(f"expected a real matrix and counts, but got {a._type}, {q} and {niter}")
+    most = least(*a.shape)
+    if q is not None:
+        fail_if(ops.compare(q, most, "gt"), "q is greater than an extent of the matrix")
+    shape = least(most, 6) if q is None else q, a.shape[1]
+    wide = cast(a, np.float64)
+    start = random.normal(random.key(0) if key is None else key, shape)
+    # In units of the greatest value, no square overflows.
+    unit = ops.stop_gradient(abs(wide if a.format == "dense" else wide.data).max(initial=1e-300))
+    wide = wide / unit
+    u, s, v = find_components(wide, start, wide.mean(0) if center else None, niter)
+    return cast(u, a.dtype), cast(s * unit, a.dtype), cast(v, a.dtype)

@@ -15,6 +15,9 @@ from ._numpy import elementwise, segments
 from ._numpy.basics import (
     cast,
     fail_if,
+    get_coordinates,
+    get_values,
+    in_row_major,
     map_values,
     move_axis,
     require_equal,
@@ -23,14 +26,17 @@ from ._numpy.basics import (
     to_axis,
     widen,
 )
+from ._numpy.grids import to_grid
 from ._numpy.joining import find_owners
 from ._tensors.types import FLOAT, Tensor, kind_of
+from ._tracing.promotion import result_type
 from ._tracing.scope import refuse
 from ._tracing.sizes import greatest
 from ._tracing.tracer import Tracer
 from ._transforms.eager import Extents, spelling
 
 __all__ = [
+    *("attention", "batch_norm"),
     *("binary_cross_entropy_with_logits", "celu", "cross_entropy", "dropout", "elu"),
     *("embedding_bag", "gelu", "glu", "hard_sigmoid", "hard_silu", "hard_tanh", "layer_norm"),
     *("leaky_relu", "log_sigmoid", "log_softmax", "logsumexp", "mish", "one_hot", "relu", "relu6"),
@@ -140,20 +146,15 @@ def glu(x: Tracer, axis: int = -1) -> Tensor:
     return values * ops.sigmoid(gates)
 
 
-def _on_rows(op: Callable[[Tensor], Tensor], x: Tracer, axis: int) -> Tensor:
-    axis, last = to_axis(axis, x.ndim), x.ndim - 1
-    return move_axis(op(move_axis(x, axis, last)), last, axis)
-
-
 @_on_floats
 def softmax(x: Tracer, axis: int = -1) -> Tensor:
     """Of a sparse tensor, only the stored entries take part."""
-    return _on_rows(ops.softmax, x, axis)
+    return ops.softmax(x, to_axis(axis, x.ndim))
 
 
 @_on_floats
 def log_softmax(x: Tracer, axis: int = -1) -> Tensor:
-    return _on_rows(ops.log_softmax, x, axis)
+    return ops.log_softmax(x, to_axis(axis, x.ndim))
 
 
 @_on_floats
@@ -185,6 +186,78 @@ def layer_norm(
     """x with mean 0 and variance 1 along `axis`, times `weight` and plus `bias`."""
     result = rms_norm(x - x.mean(axis, keepdims=True), weight, axis=axis, epsilon=epsilon)
     return result if bias is None else result + bias
+
+
+@spelling
+def batch_norm(
+    x: Tracer,
+    scale: Tracer,
+    bias: Tracer,
+    mean: Tracer,
+    variance: Tracer,
+    training: bool = False,
+    momentum: float = 0.9,
+    epsilon: float = 1e-5,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """x normalized for each channel of its last axis, and the new running `mean` and `variance`.
+
+    In `training` it takes the moments of what x stores, with the biased variance, and the running
+    ones keep the share `momentum`. They carry no gradient, and an empty x leaves them alone.
+    """
+    x = x if x.format == "dense" else to_grid(x)
+    x = cast(x, x.dtype if kind_of(x.dtype) >= FLOAT else np.float64)
+    for vector in scale, bias, mean, variance:
+        _require_shape(vector, (x.shape[to_axis(-1, x.ndim)],), "a scale, a bias and the moments")
+    rows = widen(x if x.format == "dense" else get_values(x))
+    centre, spread = widen(mean), widen(variance)
+    if training:
+        axes = tuple(range(rows.ndim - 1))
+        count = ops.cast(math.prod(rows.shape[:-1]), rows.real.dtype)
+        centre = rows.sum(axes) / ops.maximum(count, 1)
+        spread = ops.square(abs(rows - centre)).sum(axes) / ops.maximum(count, 1)
+        share = ops.cast(count > 0, count.dtype) * (1 - momentum)
+        mean, variance = (
+            cast(ops.stop_gradient(old + share * (new - old)), result_type(old, x))
+            for old, new in [(mean, centre), (variance, spread)]
+        )
+    y = (rows - centre) * (scale * (spread + epsilon) ** -0.5) + bias
+    y = cast(y, x.dtype) if x.dtype.itemsize == 2 else y
+    return (y if x.format == "dense" else ops.with_values(in_row_major(x), y)), mean, variance
+
+
+@spelling
+def attention(
+    query: Tracer,
+    key: Tracer,
+    value: Tracer,
+    sparse_mask: Tracer,
+    key_padding_mask: Tracer | None = None,
+    attn_mask: Tracer | None = None,
+) -> Tensor:
+    """softmax(query · keyᵀ / √d) · value, over the pairs that `sparse_mask` stores.
+
+    The first three are batch × heads × positions × d, and `sparse_mask` has a matrix for each head
+    of each sample. A 0 in `key_padding_mask`, which is batch × keys, or in `attn_mask`, which is
+    queries × keys, drops a pair. A query with no pair gives zeros.
+    """
+    if {query.ndim, key.ndim, value.ndim} != {4} or sparse_mask.format == "dense":
+        raise refuse("attention takes a query, a key and a value of rank 4, and a sparse mask")
+    (batch, heads, queries, depth), keys = query.shape, key.shape[2]
+    _require_shape(key, (batch, heads, keys, depth), "keys")
+    _require_shape(value, (batch, heads, keys, value.shape[3]), "values")
+    _require_shape(sparse_mask, (batch * heads, queries, keys), "the sparse mask's matrices")
+    (matrix, row, column), kept = get_coordinates(sparse_mask), []
+    if key_padding_mask is not None:
+        _require_shape(key_padding_mask, (batch, keys), "the padding mask's cells")
+        kept.append(key_padding_mask[matrix // heads, column] != 0)
+    if attn_mask is not None:
+        _require_shape(attn_mask, (queries, keys), "the attention mask's cells")
+        kept.append(attn_mask[row, column] != 0)
+    if kept:
+        sparse_mask = ops.prune(in_row_major(sparse_mask), kept[0] & kept[-1])
+    q, k, v = (z.reshape(batch * heads, *z.shape[2:]) for z in (query, key, value))
+    scores = ops.masked_matmul(q * ops.cast(depth, q.dtype) ** -0.5, k.mT, sparse_mask)
+    return (ops.softmax(scores) @ v).reshape(batch, heads, queries, value.shape[3])
 
 
 @spelling

@@ -19,7 +19,7 @@ from .tracer import Tracer
 from .traits import MOVES, find_traits, refine_traits
 
 #: Operands whose element type has nothing to do with the others'.
-_APART = ("condition", "indices", "keep", "mask")
+_APART = ("condition", "indices", "keep", "like", "mask")
 #: Ops whose integer result may wrap.
 _OVERFLOWS = ("abs", "add", "add_scalar", "mul", "neg", "scale", "square", "sub")
 

@@ -11,13 +11,11 @@ import numpy as np
 import torch
 from torch.autograd import forward_ad
 
-from . import _core
-from ._tensors.hosts import Differentiable, Host
-from ._tensors.patterns import Parts, restart, run_on
-from ._tensors.types import Array, DType, is_bfloat16, to_dtype
-from ._transforms.compiled import InFramework
-
-__all__ = ["use_sparse_gradient", "wrap"]
+from .. import _core
+from .._tensors.hosts import Differentiable, Host
+from .._tensors.patterns import Parts, restart, run_on
+from .._tensors.types import Array, DType, is_bfloat16, to_dtype
+from .._transforms.compiled import InFramework
 
 _functorch = torch._C._functorch
 #: Whether a transform of torch.func is at work.
