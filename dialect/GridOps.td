@@ -8,13 +8,18 @@ include "skerry/dialect/OpBase.td"
 defvar Skerry_PerAxis = DefaultValuedOptionalAttr<DenseI64ArrayAttr, "{}">;
 defvar Skerry_Strides = (ins Skerry_PerAxis:$stride, Skerry_PerAxis:$padding,
                              Skerry_FlagOr<"false">:$same);
-defvar Skerry_GridExample = "tensor<2x?x?x4xf32, #skerry.coo<i32, dense_dims = 1>>";
+
+// `text` with a grid's type in place of each GRID.
+class Skerry_GridExample<string text> {
+  string result =
+      !subst("GRID", "tensor<2x?x?x4xf32, #skerry.coo<i32, dense_dims = 1>>", text);
+}
 
 class Skerry_ConvolutionOp<string mnemonic, dag others, dag options>
     : Skerry_InferredOp<mnemonic> {
-  let example = "%y = skerry." # mnemonic # "(%x, %w, dilation = [2])\n        : (" #
-                Skerry_GridExample # ", tensor<3x3x4x4xf32>)\n        -> " #
-                Skerry_GridExample;
+  let example = Skerry_GridExample<"%y = skerry." # mnemonic # [{(%x, %w, dilation = [2])
+        : (GRID, tensor<3x3x4x4xf32>)
+        -> GRID}]>.result;
 
   let arguments = !con(
       (ins Skerry_Sparse<Skerry_Inexact>:$x, Skerry_Dense<Skerry_Inexact>:$weight),
@@ -59,9 +64,10 @@ def Skerry_ConvTransposeOp : Skerry_ConvolutionOp<"conv_transpose",
     Each pair of cells and each tap is as in that op, but x now holds the cell o. The
     channels of `like` do not matter.
   }];
-  let example = "%y = skerry.conv_transpose(%x, %w, %like, stride = [2])\n        : (" #
-                Skerry_GridExample # ", tensor<2x2x4x4xf32>,\n        " #
-                Skerry_GridExample # ")\n        -> " # Skerry_GridExample;
+  let example = Skerry_GridExample<[{%y = skerry.conv_transpose(%x, %w, %like, stride = [2])
+        : (GRID, tensor<2x2x4x4xf32>,
+        GRID)
+        -> GRID}]>.result;
   let cells = "op.getLike()";
 }
 
@@ -71,8 +77,8 @@ class Skerry_PoolOp<string mnemonic, string noun> : Skerry_InferredOp<mnemonic> 
     The windows are those of `conv`, but `stride` is by default the `kernel`. With
     `ceil_mode`, a last window may hang over the end, if it starts before the padding.
   }];
-  let example = "%y = skerry." # mnemonic # "(%x, kernel = [2])\n        : " #
-                Skerry_GridExample;
+  let example = Skerry_GridExample<"%y = skerry." # mnemonic # [{(%x, kernel = [2])
+        : GRID}]>.result;
 
   let arguments = !con((ins Skerry_Sparse<Skerry_Float>:$x, DenseI64ArrayAttr:$kernel),
                        Skerry_Strides,

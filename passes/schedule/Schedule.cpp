@@ -111,7 +111,8 @@ static void scheduleChunks(LoopOp top, const Tuning &tuning) {
   }
   // A sum in panels can be cut too, if all the loops around it are.
   LoopOp outer = last.getOuterLoop();
-  if (top.isRagged() || (!last.getSweep() && !(outer && outer.getTiles())))
+  bool isTiled = outer && outer.getTiles() && !outer.getTilesAttr().getGroups();
+  if (top.isRagged() || (!last.getSweep() && !isTiled))
     return;
   SmallVector<LoopOp> summed = skc::getSummedLoops(last);
   if (llvm::all_of(summed,

@@ -8,6 +8,8 @@
 namespace skerry::runtime {
 namespace {
 
+/// An output, a tap and an input.
+using Pair = std::array<int64_t, 3>;
 using Cell = std::array<int64_t, maxStencilRank>;
 
 /// `count` numbers, from `first` on.
@@ -74,7 +76,7 @@ public:
 
   int64_t getScratchBytes() const { return (last + 1) * room * sizeof(Subtree); }
 
-  /// Calls `pair(output, tap, input)` in ascending order.
+  /// Calls `pair` for each, in ascending order.
   template <typename Body>
   void run(Range some, void *scratch, Body pair) const {
     auto *lists = static_cast<Subtree *>(scratch);
@@ -94,7 +96,7 @@ public:
         visit(axis, output, getList(axis), [&](Subtree found) { next[size++] = found; });
       }
       visit(last, output, getList(last),
-            [&](Subtree found) { pair(output, found.tap, found.entries.begin); });
+            [&](Subtree found) { pair(Pair{output, found.tap, found.entries.begin}); });
     }
   }
 
@@ -193,10 +195,22 @@ Entries findPairs(const Executor &executor, const Entries &inputs,
   auto forChunks = [&](auto body) {
     executor.forEachWithScratch(chunks.count, finder.getScratchBytes(), body);
   };
+  // Most chunks' pairs fit in here, and so are not searched for a second time.
+  int64_t usual = std::min<int64_t>(taps, 12);
+  Ref<Buffer> notes = executor.allocate(usual * to.count, sizeof(Pair));
+  auto getNotes = [&](int64_t chunk) {
+    return std::span(notes->data<Pair>() + usual * chunks[chunk].begin,
+                     usual * chunks[chunk].size());
+  };
   std::vector<int64_t> starts(chunks.count + 1);
   forChunks([&](int64_t chunk, void *scratch) {
+    std::span<Pair> own = getNotes(chunk);
     int64_t count = 0;
-    finder.run(chunks[chunk], scratch, [&](int64_t, int64_t, int64_t) { ++count; });
+    finder.run(chunks[chunk], scratch, [&](const Pair &pair) {
+      if (count < std::ssize(own))
+        own[count] = pair;
+      ++count;
+    });
     starts[chunk + 1] = count;
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -206,15 +220,18 @@ Entries findPairs(const Executor &executor, const Entries &inputs,
   for (int64_t axis = 0; axis < pairs.rank; ++axis)
     pairs.setAxis(axis, executor.allocateIndices(pairs.count, SKERRY_I64));
   forChunks([&](int64_t chunk, void *scratch) {
-    auto getStart = [&](int64_t axis) {
-      return pairs.axisBuffer(axis)->data<int64_t>() + starts[chunk];
+    std::array<int64_t *, 3> next = {};
+    for (size_t axis = 0; axis < next.size(); ++axis)
+      next[axis] = pairs.axisBuffer(axis)->data<int64_t>() + starts[chunk];
+    auto put = [&](const Pair &pair) {
+      for (size_t axis = 0; axis < next.size(); ++axis)
+        *next[axis]++ = pair[axis];
     };
-    int64_t *first = getStart(0), *second = getStart(1), *third = getStart(2);
-    finder.run(chunks[chunk], scratch, [&](int64_t output, int64_t tap, int64_t input) {
-      *first++ = output;
-      *second++ = tap;
-      *third++ = input;
-    });
+    std::span<Pair> own = getNotes(chunk);
+    if (int64_t count = starts[chunk + 1] - starts[chunk]; count <= std::ssize(own))
+      std::ranges::for_each(own.first(count), put);
+    else
+      finder.run(chunks[chunk], scratch, put);
   });
   return pairs;
 }

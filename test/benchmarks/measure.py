@@ -182,20 +182,23 @@ def measure_case(processes, case, scale, rounds):
     return forms
 
 
-def measure_steps(processes, name, scale, rounds):
-    """A training step. A peer's losses must be those of the first process, which is Skerry's."""
+def measure_program(rivals, section, problem, rounds):
+    """A whole program. Each rival is a name, a process, the end of its module's name and options.
+
+    The results must be those of the first, which is Skerry.
+    """
     turns = []
-    for process in processes:
-        module = "steps_in_skerry" if process.library == SKERRY else "steps_in_torch"
-        options = {"compiled": True} if process.library == "torch.compile" else {}
+    for name, process, library, options in rivals:
         answer = process.ask(
-            "prepare_steps", name=name, scale=scale, module=module, options=options
+            "prepare_program", section=section, library=library, problem=problem, options=options
         )
-        known = {"library": process.library, "own": True}
+        known = {"library": name, "own": True}
         if "failed" in answer:
             turns.append((process, known | {"form": "any", "ms": []} | answer))
-        for form, losses in answer.get("losses", {}).items():
-            turns.append((process, known | {"form": form, "ms": [], "losses": losses}))
-            if not np.allclose(losses, turns[0][1].get("losses", losses), rtol=1e-4):
-                turns[0][1]["failed"] = f"its losses are not {process.library}'s, {losses}"
+        for form, sums in answer.get("sums", {}).items():
+            turns.append((process, known | {"form": form, "ms": [], "sums": sums}))
+            # On several threads, spconv's results vary a little from call to call.
+            tolerance = 3e-3 if name == "spconv" else 1e-4
+            if not np.allclose(sums, turns[0][1].get("sums", sums), tolerance):
+                turns[0][1]["failed"] = f"its results are not {name}'s, {sums}"
     return take_turns(turns, rounds)

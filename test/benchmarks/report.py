@@ -75,6 +75,11 @@ def science_cells(record):
     return step_cells(record) | {"compile ms": number(record["forms"][0]["compile_ms"])}
 
 
+def grid_cells(record):
+    dense, ms = record["dense_ms"], median(record["forms"][0]["ms"])
+    return step_cells(record) | {"of dense rate": f"{dense / ms:.0%}" if dense else NONE}
+
+
 def sweep_cells(record):
     ours, theirs = (form["ms"] for form in record["forms"])
     cells = {"Skerry ms": number(median(ours)), "NumPy ms": number(median(theirs))}
@@ -134,6 +139,7 @@ CELLS = {
     "sweep": sweep_cells,
     "steps": step_cells,
     "science": science_cells,
+    "grids": grid_cells,
     "forms": row_cells,
     "size": size_cells,
     "threads": thread_cells,

@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import median
 
 import report
+from grids import GRIDS
 from inputs import Inputs
 from measure import HOST, INSTRUCTION_SETS, PEERS, THREADS
 from rows import ROWS
@@ -18,6 +19,7 @@ from steps import STEPS
 from sweep import CASES
 
 ROOT = Path(__file__).resolve().parents[2]
+WITH_PEERS = "rows", "products", "steps", "science", "grids", "forms"
 
 
 def names_from(known):
@@ -62,6 +64,7 @@ def parse_options():
     add("--rounds", type=positive(int), default=5)
     add("--scale", type=positive(float), default=1, help="multiplies the sizes")
     add("--matrices", type=Path, metavar="DIR", help="run the sparse rows on its .mtx files")
+    add("--scan", metavar="FILE", help="run the grids on the points of this .npy file")
     add("--verbose", action="store_true", help="show every form of every peer, and the whole sweep")
     add("--commands", action="store_true", help="only print each row's `skerry bench` command")
     add("--write-docs", action="store_true", help="put the saved results in docs/performance.md")
@@ -78,7 +81,7 @@ def parse_options():
             parser.error("--matrices goes only with the sections rows and products")
     if options.write_docs and (options.matrices or options.scale != 1):
         parser.error("--write-docs goes only with the standard inputs")
-    if options.only and not any(map(options.only.search, [*ROWS, *CASES, *STEPS])):
+    if options.only and not any(map(options.only.search, [*ROWS, *CASES, *STEPS, *GRIDS])):
         parser.error(f"no row matches {options.only.pattern!r}. They are: {', '.join(ROWS)}")
     return options
 
@@ -132,13 +135,7 @@ def run(options, inputs):
         if report.failure(record):
             records.pop(name, None)
         # A comparison with some of the peers must not replace one with all.
-        elif set(options.peers) == set(PEERS) or section not in [
-            "rows",
-            "products",
-            "steps",
-            "science",
-            "forms",
-        ]:
+        elif set(options.peers) == set(PEERS) or section not in WITH_PEERS:
             records[name] = record
         file.parent.mkdir(exist_ok=True)
         file.with_suffix(".new").write_text(json.dumps(saved))

@@ -8,9 +8,10 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 from expected import WrongResult, compare, expected_files
+from grids import GRIDS, make_problem
 from inputs import central, load
 from long_programs import long_program
-from measure import HOST, SKERRY, Process, measure, measure_case, measure_steps
+from measure import HOST, SKERRY, THREADS, Process, measure, measure_case, measure_program
 from rows import FORMS, MAIN, PRODUCTS, ROWS, SCIENCE
 from steps import STEPS
 from sweep import CASES
@@ -95,14 +96,35 @@ class Sections:
             forms = measure_case(processes, case, self.inputs.scale, self.options.rounds)
             yield case.name, {"forms": forms}
 
+    def names(self, known):
+        return [name for name in known if not self.options.only or self.options.only.search(name)]
+
+    def rival(self, name, library, **options):
+        return name, self.process(name), library, options
+
     def steps(self):
-        peers = [name for name in ["PyTorch", "torch.compile"] if name in self.options.peers]
-        for name in STEPS:
-            if not self.options.only or self.options.only.search(name):
-                # The larger table is there to be compared with the smaller one.
-                processes = map(self.process, [SKERRY, *peers * ("20M" not in name)])
-                forms = measure_steps([*processes], name, self.inputs.scale, self.options.rounds)
-                yield name, {"forms": forms}
+        for name in self.names(STEPS):
+            rivals = [self.rival(SKERRY, "skerry")]
+            # The larger table is there to be compared with the smaller one.
+            for peer in {"PyTorch", "torch.compile"} & set(self.options.peers * ("20M" not in name)):
+                rivals.append(self.rival(peer, "torch", compiled=peer != "PyTorch"))
+            problem = name, self.inputs.scale
+            yield name, {"forms": measure_program(rivals, "steps", problem, self.options.rounds)}
+        self.close()
+
+    def grids(self):
+        rivals = [self.rival(SKERRY, "skerry")]
+        if "PyTorch" in self.options.peers:
+            apart = self.process("PyTorch", threads=THREADS)
+            rivals += [self.rival("PyTorch", "torch"), ("spconv", apart, "spconv", {})]
+        square = ROWS["square"]
+        (dense,) = measure([(self.process(SKERRY), square, self.inputs)], self.options.rounds)
+        rate = 2 * len(square.load(self.inputs)[0]) ** 3 / np.median(dense["ms"])
+        for name in self.names(GRIDS):
+            problem = name, self.inputs.scale, self.options.scan
+            forms = measure_program(rivals, "grids", problem, self.options.rounds)
+            operations = make_problem(*problem).operations
+            yield name, {"forms": forms, "dense_ms": operations and operations / rate}
         self.close()
 
     def science(self):

@@ -10,6 +10,7 @@ import pytest
 import report
 import scipy.sparse as sp
 from expected import WrongResult, compare
+from grids import GRIDS
 from measure import HOST
 from rows import ROWS
 from steps import STEPS
@@ -22,13 +23,13 @@ def test_every_row_gives_the_expected_results(tmp_path):
     command = [
         sys.executable,
         Path(__file__).with_name("run.py"),
-        "--sections=rows,products,steps,science,forms",
+        "--sections=rows,products,steps,science,grids,forms",
     ]
     command += ["--peers=none", "--scale=0.002", "--rounds=1", "--cache", tmp_path]
     command += ["--build", BUILD, "--instructions", HOST]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert {*ROWS, *STEPS} <= {line.split("  ")[0] for line in done.stdout.splitlines()}
+    assert {*ROWS, *STEPS, *GRIDS} <= {line.split("  ")[0] for line in done.stdout.splitlines()}
 
 
 @pytest.mark.parametrize("got", [[[1, 0], [0, 2.01]], [[1, 0], [0, np.nan]], [[0, 1], [0, 2]]])

@@ -15,9 +15,9 @@ import warnings
 from pathlib import Path
 
 import expected
+import numpy as np
 from inputs import Inputs
 from rows import ROWS
-from steps import make_problem
 from sweep import CASES
 
 MEMORY_CAP = 10 << 30
@@ -41,6 +41,12 @@ def median_ms(call, turn):
     while len(times) < 3 or time.perf_counter() < end:
         times.append(seconds(call))
     return 1000 * statistics.median(times)
+
+
+def digest(tensor):
+    """A number that every value counts in, each by its place."""
+    values = np.abs(np.asarray(tensor, float).ravel())
+    return float(np.mean(values * (1 + np.arange(values.size) % 7)))
 
 
 def resident_bytes(field):
@@ -92,13 +98,15 @@ class Worker:
             expected.check_case(CASES[case], operands, self.library.to_numpy(result))
         return {}
 
-    def prepare_steps(self, name, scale, module, options):
-        """Takes the first training steps in each form, and gives their losses."""
+    def prepare_program(self, section, library, problem, options):
+        """Makes the first calls of each form of a whole program, and sums up their results."""
         self.calls = {}
         self.release()
-        library = importlib.import_module(f"peers.{module}")
-        self.calls = library.make_forms(make_problem(name, scale), **options)
-        return {"losses": {form: [call() for _ in range(4)] for form, call in self.calls.items()}}
+        problem = importlib.import_module(section).make_problem(*problem)
+        forms = importlib.import_module(f"peers.{section}_in_{library}").make_forms
+        self.calls = forms(problem, **options)
+        calls = self.calls.items()
+        return {"sums": {form: [[*map(digest, call())] for _ in range(4)] for form, call in calls}}
 
     def time(self, form, turn=TURN_SECONDS):
         gc.disable()

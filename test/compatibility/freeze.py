@@ -452,10 +452,44 @@ def make_algebra(a, b, x, g):
     return s
 
 
+def make_grids(a, b, x, g):
+    s, stored = Sample("grids"), np.array([[1, 1, 0, 0, 0, 1, 0]], bool)
+    line = given("line", draw(1, 7, 2), stored, "coo")
+    w, bias = given("taps", draw(3, 2, 2)), given("bias", draw(2))
+
+    def slide(cells, before, after):
+        padding = [(0, 0), (before, after), (0, 0)][: cells.ndim]
+        return np.lib.stride_tricks.sliding_window_view(np.pad(cells, padding), 3, 1)
+
+    def at(cells, array):
+        return Value(array * cells[..., None], cells, "coo")
+
+    windows, counts = slide(line.array, 1, 1), slide(stored, 1, 1).sum(-1)
+    y = np.einsum("nict,tck->nik", windows, w.array)
+    s.op("subm_conv", [line, w, bias], at(stored, y + bias.array))
+    reached = counts[:, ::2] > 0
+    coarse = s.op("conv", [line, w], at(reached, y[:, ::2]), "stride = [2], padding = [1]")
+    grouped = np.einsum("nict,tc->nic", windows, w.array[:, 0])
+    thin = s.op("slice", [w], w.array[:, :1], "axes = [1], starts = [0], ends = [1]")
+    s.op("conv", [line, thin], at(counts > 0, grouped), "same = true, groups = 2")
+    spaced = np.zeros_like(y)
+    spaced[:, ::2] = coarse.array
+    back = np.einsum("nict,tck->nik", slide(spaced, 1, 1), w.array[::-1])
+    s.op("conv_transpose", [coarse, w, line], at(stored, back), "stride = [2], same = true")
+    most = windows.max(-1, where=slide(stored, 1, 1)[:, :, None], initial=-1)
+    s.op("max_pool", [line], at(counts > 0, most), "kernel = [3], stride = [1], padding = [1, 1]")
+    counts = slide(stored, 0, 2).sum(-1)[:, ::3]
+    mean = slide(line.array, 0, 2).sum(-1)[:, ::3] / np.maximum(counts, 1)[..., None]
+    s.op("avg_pool", [line], at(counts > 0, mean), "kernel = [3], ceil_mode = true")
+    powers = np.exp(a.array) * a.stored
+    s.op("softmax", [a], a.like(powers / powers.sum(0)), "axis = 0")
+    return s
+
+
 #: For each version, the samples of what it added.
 VERSIONS = {
     "v1": [make_unary, make_binary, make_shapes, make_sparse],
-    "v2": [make_arithmetic, make_order, make_functions, make_algebra],
+    "v2": [make_arithmetic, make_order, make_functions, make_algebra, make_grids],
 }
 
 if __name__ == "__main__":

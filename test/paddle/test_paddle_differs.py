@@ -1,4 +1,4 @@
-"""One test for each row of "Differences from Paddle" in docs/semantics.md, in the same order.
+"""One test for each row of "Differences" in docs/paddle.md, in the same order.
 
 Each shows both sides, so it also fails when a release of Paddle makes the row untrue.
 """
@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import skerry as package
 from numpy.testing import assert_allclose, assert_array_equal
 from side_by_side import Call, Tensor, from_paddle, paddle, run_paddle, run_skerry, to_paddle
 
@@ -213,3 +214,31 @@ def test_batched_csr_has_one_run_of_offsets():
     assert theirs.crows().tolist() == [0, 2, 4, 0, 2, 5]
     [ours] = skerry("to_sparse", [dense(BATCH)], from_paddle(theirs))
     assert ours.file["indptr"].tolist() == [0, 2, 4, 6, 9]
+
+
+GRID = Tensor(np.ones((1, 5, 5, 5, 2)), "coo", np.ones((1, 5, 5, 5), bool))
+
+
+def find_sides(name, paddles_name, kernel, **options):
+    """The extent of the result's grid, in Paddle and in Skerry."""
+    ours = getattr(package, name)(package.to_sparse(GRID.array, "coo", dense_dims=1), kernel, **options)
+    kernel = kernel if isinstance(kernel, int) else paddle.to_tensor(kernel)
+    theirs = getattr(paddle.sparse.nn.functional, paddles_name)(to_paddle(GRID), kernel, **options)
+    return theirs.shape[1], ours.shape[1]
+
+
+def test_subm_conv_keeps_its_grid():
+    assert find_sides("subm_conv", "subm_conv3d", np.ones((3, 3, 3, 2, 2)), dilation=2) == (3, 5)
+    assert find_sides("subm_conv", "subm_conv3d", np.ones((2, 2, 2, 2, 2))) == (6, 5)
+
+
+def test_same_and_ceil_mode_count():
+    assert find_sides("conv", "conv3d", np.ones((3, 3, 3, 2, 2)), padding="SAME") == (3, 5)
+    assert find_sides("max_pool", "max_pool3d", 2, ceil_mode=True) == (2, 3)
+
+
+def test_groups_count():
+    weight = np.ones((5, 5, 5, 1, 2)) * [1, 2]
+    with pytest.raises(AssertionError, match="groups"):
+        paddle.sparse.nn.functional.conv3d(to_paddle(GRID), paddle.to_tensor(weight), groups=2)
+    assert package.conv(package.to_sparse(GRID.array, "coo"), weight, groups=2).values.tolist() == [[125, 250]]

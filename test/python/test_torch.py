@@ -406,3 +406,36 @@ def test_a_tensor_that_is_not_traced_is_not_updated_in_silence():
     with pytest.raises(TypeError, match="not traced cannot be changed"):
         skerry.jit(descend)(torch.ones(2))
     assert skerry.jit(lambda g: weights[0] - g)(torch.ones(2)).tolist() == [0, 0]
+
+
+def test_modules_train_a_sparse_network_as_a_dense_one_would():
+    layers, F = skerry.torch, torch.nn.functional
+    torch.manual_seed(0)
+    stored = torch.rand(2, 6, 6) < 0.4
+    x = (torch.randn(2, 6, 6, 3, dtype=torch.float64) * stored[..., None]).to_sparse(3)
+    same = layers.SubmConv(3, 4, (3, 3), bias=False, dtype=torch.float64)
+    norm = layers.BatchNorm(4, dtype=torch.float64)
+    down = layers.Conv(4, 4, (1, 1), groups=2, dtype=torch.float64)
+    up = layers.ConvTranspose(4, 2, (2, 2), stride=2, dtype=torch.float64)
+    model = torch.nn.Sequential(same, norm, down, layers.MaxPool(2), layers.AvgPool(1))
+    parameters = [*model.parameters(), *up.parameters()]
+    got = up(model(x), like=x).values()
+
+    def spread(rows, absent):
+        return torch.full((2, 6, 6, 4), absent).double().index_put((stored,), rows).movedim(3, 1)
+
+    y = F.conv2d(x.to_dense().movedim(3, 1), same.weight.permute(3, 2, 0, 1), padding=1)
+    rows = y.movedim(1, 3)[stored]
+    y = spread(F.batch_norm(rows, None, None, norm.weight, norm.bias, True), 0.0)
+    y = F.conv2d(y, down.weight.permute(3, 2, 0, 1), down.bias, groups=2)
+    y = F.max_pool2d(spread(y.movedim(1, 3)[stored], -1e3), 2)
+    want = F.conv_transpose2d(y, up.weight.permute(2, 3, 0, 1), up.bias, 2).movedim(1, 3)[stored]
+    torch.testing.assert_close(got, want)
+    torch.testing.assert_close(*(torch.autograd.grad(z.sin().sum(), parameters) for z in (got, want)))
+    torch.testing.assert_close(norm.running_mean, 0.1 * rows.mean(0))
+
+    with pytest.raises(skerry.Error, match="running moments"):
+        skerry.jit(model)(x)
+    model.eval()
+    torch.testing.assert_close(skerry.jit(model)(x), copy.deepcopy(model)(x))
+    torch.testing.assert_close(norm.running_mean, 0.1 * rows.mean(0))

@@ -59,6 +59,6 @@ def make_forms(problem):
 
     def call():
         loss, weights[:] = step(weights, *next(batches))
-        return float(loss)
+        return [loss]
 
     return {"program": call}

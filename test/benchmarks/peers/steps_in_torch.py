@@ -96,7 +96,7 @@ def make_forms(problem, compiled=False):
             optimizer.zero_grad()
             (loss := model(weights, *next(turns))).backward()
             optimizer.step()
-            return loss.item()
+            return [loss.detach()]
 
         return call
 
