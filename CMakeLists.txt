@@ -14,6 +14,7 @@ add_subdirectory(passes)
 add_subdirectory(codegen)
 if(SKBUILD)
   # pip builds the Python package and nothing else.
+  add_subdirectory(tools/output)
   add_subdirectory(tools/python)
   return()
 endif()

@@ -20,7 +20,9 @@ skerry_component(SkerryCodegen
     Nesting.cpp
     Objects.cpp
     Passes.cpp
+    PerfMap.cpp
     Pipeline.cpp
+    Profile.cpp
     Source.cpp
     Standalone.cpp
     x86/Targets.cpp

@@ -69,7 +69,8 @@ Result<DriverOptions> convertOptions(const SkerryCompileOptions *given) {
     return invalid("set the options' size to sizeof(SkerryCompileOptions)");
   StringRef newer(reinterpret_cast<const char *>(given + 1),
                   given->size - sizeof *given);
-  if (!newer.ltrim('\0').empty() || (given->flags & ~SKERRY_NO_FUSE))
+  if (!newer.ltrim('\0').empty() ||
+      (given->flags & ~(SKERRY_NO_FUSE | SKERRY_DEBUG_NANS | SKERRY_PROFILE)))
     return Status(SKERRY_UNSUPPORTED,
                   "the options are for a newer Skerry than " SKERRY_VERSION);
   if (given->gradientCount < 0 || (given->gradientCount && !given->gradient))
@@ -84,6 +85,8 @@ Result<DriverOptions> convertOptions(const SkerryCompileOptions *given) {
   options.gradient.assign(given->gradient,
                           given->gradient + given->gradientCount);
   options.fuse = !(given->flags & SKERRY_NO_FUSE);
+  options.debugNans = given->flags & SKERRY_DEBUG_NANS;
+  options.profile = given->flags & SKERRY_PROFILE;
   if (given->diagnose)
     options.diagnose = [given](const SkerryDiagnostic &diagnostic) {
       given->diagnose(given->diagnoseState, &diagnostic);

@@ -32,7 +32,9 @@ typedef struct SkerryDiagnostic {
 } SkerryDiagnostic;
 
 typedef enum SkerryCompileFlags {
-  SKERRY_NO_FUSE = 1 /* gives each op its own kernel */
+  SKERRY_NO_FUSE = 1,    /* gives each op its own kernel */
+  SKERRY_DEBUG_NANS = 2, /* a NaN in a result fails, at the op that made it */
+  SKERRY_PROFILE = 4     /* times the steps, for skerryWatchSteps */
 } SkerryCompileFlags;
 
 /* Start from zeros, which select the defaults. */

@@ -10,6 +10,7 @@
 #include "skerry/codegen/Standalone.h"
 #include "skerry/codegen/Targets.h"
 #include "skerry/passes/Explain.h"
+#include "skerry/passes/Passes.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
@@ -42,11 +43,12 @@ public:
   /// Parses the program and runs the pipeline up to and with `last`.
   LogicalResult lowerTo(Stage last) {
     module = timed("Parse", [&] { return source.parse(); });
-    // The conversion comes first, as it explains best why an encoding is
-    // refused.
-    if (!module || failed(runTo(Stage::ConvertSparseEncodings)) ||
-        failed(verify(*module)))
+    if (!module || failed(checkEncodings()) || failed(verify(*module)) ||
+        failed(chooseEntries(*module, options)) ||
+        failed(runTo(Stage::ConvertSparseEncodings)))
       return failure();
+    if (options.profile)
+      (*module)->setAttr(profileAttrName, UnitAttr::get(&context));
     FailureOr<std::vector<Signature>> found = prepareEntries(*module, options);
     if (failed(found))
       return failure();
@@ -87,6 +89,23 @@ private:
     return step();
   }
 
+  /// An op on an encoding that Skerry lacks is invalid, but the conversion
+  /// explains better why.
+  LogicalResult checkEncodings() {
+    if (!context.getLoadedDialect("sparse_tensor"))
+      return success();
+    {
+      ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
+      if (succeeded(verify(*module)))
+        return success();
+    }
+    OwningOpRef<ModuleOp> copy = module->clone();
+    PassManager manager(&context);
+    manager.enableVerifier(false);
+    manager.addPass(createConvertSparseEncodings());
+    return manager.run(*copy);
+  }
+
   LogicalResult runTo(Stage last) {
     PassManager manager(&context);
     manager.enableVerifier(options.verifyEach);
@@ -95,8 +114,8 @@ private:
         return failure();
       manager.enableTiming(timing);
     }
-    llvm::cantFail(
-        buildPipeline(manager, {next, last, options.fuse, options.cpu}));
+    llvm::cantFail(buildPipeline(
+        manager, {next, last, options.fuse, options.cpu, options.debugNans}));
     next = Stage{llvm::to_underlying(last) + 1};
     return success(succeeded(manager.run(*module)) && passCheckpoint());
   }

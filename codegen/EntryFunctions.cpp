@@ -3,6 +3,7 @@
 #include "skerry/dialect/Gradient.h"
 #include "skerry/dialect/Ops.h"
 #include "skerry/ir/TensorTypes.h"
+#include "skerry/passes/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/AttrTypeSubElements.h"
@@ -100,10 +101,25 @@ static LogicalResult convertTypes(FuncOp function, StringRef role,
   return success();
 }
 
-FailureOr<std::vector<Signature>>
-skerry::prepareEntries(ModuleOp module, const DriverOptions &options) {
-  if (options.widen)
-    widenFloats(module);
+/// Erases what no public function reaches.
+static void eraseUnreached(ModuleOp module) {
+  SymbolTable symbols(module);
+  llvm::SetVector<Operation *> reached(llvm::from_range,
+                                       getPublicFunctions(module));
+  for (size_t i = 0; i < reached.size(); ++i)
+    if (auto uses = SymbolTable::getSymbolUses(reached[i]))
+      for (const SymbolTable::SymbolUse &use : *uses)
+        if (Operation *callee =
+                symbols.lookup(use.getSymbolRef().getRootReference()))
+          reached.insert(callee);
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::reverse(*module.getBody())))
+    if (!reached.contains(&op) && op.use_empty())
+      op.erase();
+}
+
+LogicalResult skerry::chooseEntries(ModuleOp module,
+                                    const DriverOptions &options) {
   if (!options.allFunctions || !options.entry.empty() ||
       !options.gradient.empty() || getPublicFunctions(module).empty()) {
     FailureOr<FuncOp> entry = findEntry(module, options.entry);
@@ -112,13 +128,26 @@ skerry::prepareEntries(ModuleOp module, const DriverOptions &options) {
     for (FuncOp function : getPublicFunctions(module))
       function.setPrivate();
     entry->setPublic();
-    if (!options.gradient.empty()) {
-      FailureOr<FuncOp> wrapper = wrapInGradient(*entry, options.gradient);
-      if (failed(wrapper))
-        return failure();
-      if (options.takeSeeds)
-        addSeeds(*wrapper, entry->getResultTypes());
-    }
+  }
+  eraseUnreached(module);
+  for (FuncOp function : module.getOps<FuncOp>()) {
+    function->removeAttr(foreignAttrName);
+    function->setAttr(entryAttrName, UnitAttr::get(module.getContext()));
+  }
+  return success();
+}
+
+FailureOr<std::vector<Signature>>
+skerry::prepareEntries(ModuleOp module, const DriverOptions &options) {
+  if (options.widen)
+    widenFloats(module);
+  if (!options.gradient.empty()) {
+    FuncOp entry = getPublicFunctions(module).front();
+    FailureOr<FuncOp> wrapper = wrapInGradient(entry, options.gradient);
+    if (failed(wrapper))
+      return failure();
+    if (options.takeSeeds)
+      addSeeds(*wrapper, entry.getResultTypes());
   }
 
   std::vector<Signature> entries;

@@ -7,8 +7,13 @@
 
 namespace skerry {
 
-/// Leaves just the functions that `options` ask for public, widened and
-/// differentiated as they say. Returns their signatures, in the module's order.
+/// Leaves public only the functions that the options ask for, and drops what
+/// those do not reach.
+mlir::LogicalResult chooseEntries(mlir::ModuleOp module,
+                                  const DriverOptions &options);
+
+/// Widens and differentiates the public functions as `options` say. Returns
+/// their signatures, in the module's order.
 mlir::FailureOr<std::vector<Signature>>
 prepareEntries(mlir::ModuleOp module, const DriverOptions &options);
 

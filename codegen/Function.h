@@ -18,6 +18,8 @@ struct CompileOptions {
   bool fuse = true;
   /// Must not throw.
   std::function<void(const SkerryDiagnostic &)> diagnose = {};
+  bool debugNans = false;
+  bool profile = false;
 };
 
 class Function : public Handle<SkerryFunction, skerryFunctionRelease,
@@ -37,7 +39,9 @@ public:
                                options.cpu.c_str(),
                                options.gradient.data(),
                                std::ssize(options.gradient),
-                               options.fuse ? 0 : SKERRY_NO_FUSE,
+                               (options.fuse ? 0 : SKERRY_NO_FUSE) |
+                                   (options.debugNans ? SKERRY_DEBUG_NANS : 0) |
+                                   (options.profile ? SKERRY_PROFILE : 0),
                                diagnose,
                                &options};
     return detail::createHandle<Function>(skerryCompile, program.data(),

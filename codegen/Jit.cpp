@@ -1,6 +1,7 @@
 #include "skerry/codegen/Jit.h"
 
 #include "skerry/codegen/Libraries.h"
+#include "skerry/codegen/PerfMap.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
@@ -28,7 +29,8 @@ class LinkedLibraries : public orc::DefinitionGenerator {
     orc::SymbolMap found;
     for (const orc::SymbolStringPtr &name : make_first_range(names))
       for (void *library :
-           {(*name).starts_with(skerry::solverPrefix) ? getSolvers() : vectorMath,
+           {(*name).starts_with(skerry::solverPrefix) ? getSolvers()
+                                                      : vectorMath,
             RTLD_DEFAULT})
         if (void *address = dlsym(library, (*name).str().c_str()))
           found.try_emplace(name, orc::ExecutorAddr::fromPtr(address),
@@ -42,6 +44,7 @@ class Session {
 public:
   explicit Session(std::unique_ptr<orc::ExecutorProcessControl> process)
       : session(std::move(process)), linker(session) {
+    skerry::addPerfMap(linker);
     session.setErrorReporter(
         [this](Error error) { cause += toString(std::move(error)); });
   }

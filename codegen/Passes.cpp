@@ -2,6 +2,7 @@
 
 #include "skerry/codegen/Targets.h"
 #include "skerry/codegen/math/ExpandMath.h"
+#include "skerry/passes/Passes.h"
 #include "skerry/passes/schedule/Schedule.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -44,6 +45,26 @@ FailureOr<Target> getTargetOrReport(ModuleOp module, StringRef cpu) {
   return *target;
 }
 
+/// While it lives, the module's foreign ops are out of it. Declarations stay,
+/// as generated code may call the same functions.
+class ForeignOpsAside {
+public:
+  explicit ForeignOpsAside(ModuleOp module) : module(module) {
+    for (Operation &op : llvm::make_early_inc_range(module))
+      if (op.hasAttr(foreignAttrName) &&
+          !(isa<LLVM::LLVMFuncOp>(op) && op.getRegion(0).empty()))
+        op.moveBefore(&aside, aside.end());
+  }
+  ~ForeignOpsAside() {
+    module.getBody()->getOperations().splice(module.begin(),
+                                             aside.getOperations());
+  }
+
+private:
+  ModuleOp module;
+  Block aside;
+};
+
 struct Schedule : skerry::impl::ScheduleBase<Schedule> {
   using Base::Base;
 
@@ -60,6 +81,7 @@ struct ExpandMath : skerry::impl::ExpandMathPassBase<ExpandMath> {
 
   void runOnOperation() override {
     FailureOr<Target> target = getTargetOrReport(getOperation(), cpu);
+    ForeignOpsAside aside(getOperation());
     if (failed(target) || failed(expandMath(getOperation(), *target)))
       signalPassFailure();
   }
@@ -102,7 +124,13 @@ struct ConvertToLLVM : skerry::impl::ConvertToLLVMBase<ConvertToLLVM> {
   using Base::Base;
 
   void runOnOperation() override {
-    ModuleOp module = getOperation();
+    convert(getOperation());
+    for (Operation &op : getOperation())
+      op.removeAttr(foreignAttrName);
+  }
+
+  void convert(ModuleOp module) {
+    ForeignOpsAside aside(module);
     FailureOr<Target> target = getTargetOrReport(module, cpu);
     if (failed(target) || failed(convertOps(module)))
       return signalPassFailure();
@@ -110,6 +138,8 @@ struct ConvertToLLVM : skerry::impl::ConvertToLLVMBase<ConvertToLLVM> {
     auto features =
         LLVM::TargetFeaturesAttr::get(&getContext(), target->features);
     for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
+      if (function->hasAttr(foreignAttrName))
+        continue;
       function.setNoUnwind(true);
       if (function.isExternal())
         continue;

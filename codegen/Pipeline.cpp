@@ -14,15 +14,21 @@ using namespace mlir;
 using namespace skerry;
 
 static void addStage(OpPassManager &manager, Stage stage,
-                     const std::string &cpu) {
+                     const PipelineOptions &options) {
+  const std::string &cpu = options.cpu;
   switch (stage) {
   case Stage::ConvertSparseEncodings:
-    return manager.addPass(createConvertSparseEncodings());
+    manager.addPass(createClaim());
+    manager.addPass(createConvertSparseEncodings());
+    return manager.addPass(createImport());
   case Stage::Differentiate:
     return manager.addPass(createDifferentiate());
   case Stage::Decompose:
     manager.addPass(createDecompose());
-    return manager.addPass(createSimplify());
+    manager.addPass(createSimplify());
+    if (options.debugNans)
+      manager.addPass(createFindNans());
+    return;
   case Stage::SplitSparse:
     return manager.addPass(createSplitSparse());
   case Stage::Fuse:
@@ -51,7 +57,7 @@ llvm::Error skerry::buildPipeline(OpPassManager &manager,
        llvm::enum_seq_inclusive(options.first, options.last,
                                 llvm::force_iteration_on_noniterable_enum))
     if (stage != Stage::Fuse || options.fuse)
-      addStage(manager, stage, options.cpu);
+      addStage(manager, stage, options);
   return llvm::Error::success();
 }
 
@@ -88,6 +94,9 @@ struct TextualOptions : PassPipelineOptions<TextualOptions> {
   Option<std::string> cpu{*this, "cpu",
                           llvm::cl::desc("The CPU to compile for"),
                           llvm::cl::init(defaults.cpu)};
+  Option<bool> debugNans{*this, "debug-nans",
+                         llvm::cl::desc("Fail at the op that makes a NaN"),
+                         llvm::cl::init(defaults.debugNans)};
 };
 
 } // namespace
@@ -103,9 +112,9 @@ void skerry::registerPipeline() {
         TextualOptions options;
         if (failed(options.parseFromString(text)))
           return failure();
-        if (llvm::Error error =
-                buildPipeline(manager, {options.first, options.last,
-                                        options.fuse, options.cpu}))
+        if (llvm::Error error = buildPipeline(
+                manager, {options.first, options.last, options.fuse,
+                          options.cpu, options.debugNans}))
           return report(llvm::toString(std::move(error)));
         return success();
       },

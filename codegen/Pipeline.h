@@ -15,6 +15,7 @@ namespace skerry {
 /// The pipeline's stages, in order. The IR after the first two and after the
 /// last is stable; between the others it may change in any release.
 enum class Stage {
+  /// It also turns upstream's ops into Skerry's.
   ConvertSparseEncodings,
   Differentiate,
   Decompose,
@@ -33,6 +34,8 @@ struct PipelineOptions {
   bool fuse = true;
   /// LLVM's name of a CPU, or "native".
   std::string cpu = "native";
+  /// A call fails if a result holds a NaN, and names the op that made it.
+  bool debugNans = false;
 };
 
 /// Adds the stages to a pass manager on modules. After the last, each public

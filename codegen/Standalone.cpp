@@ -165,7 +165,7 @@ skerry::Result<std::string> skerry::exportFunctions(Module &module,
     if (!global.isDeclaration() && !global.hasLocalLinkage())
       global.setLinkage(GlobalValue::InternalLinkage);
     else if (global.isDeclaration() && global.getName().starts_with("skerry") &&
- !global.getName().starts_with(solverPrefix))
+             !global.getName().starts_with(solverPrefix))
       global.setLinkage(GlobalValue::ExternalWeakLinkage);
 
   GuardBuilder builder(module, target);

@@ -24,6 +24,7 @@ skerry_component(SkerryDialect
     primitive/Folders.cpp
     primitive/Ops.cpp
     primitive/Verifiers.cpp
+    rules/Arithmetic.cpp
     rules/EinsumRules.cpp
     rules/ElementwiseRules.cpp
     rules/Expr.cpp

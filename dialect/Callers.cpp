@@ -254,7 +254,8 @@ FailureOr<Types> WhileLoopOp::inferResults(ValueRange operands,
   FailureOr<Types> condition = callees.call(getConditionAttr(), operands), next;
   if (failed(condition) ||
       failed(callees.check("condition", *condition, flag)) ||
-      failed(next = callStep(callees, getCalleeAttr(), operands, getCarried())) ||
+      failed(next =
+                 callStep(callees, getCalleeAttr(), operands, getCarried())) ||
       failed(callees.check("carried result", *next,
                            ArrayRef(*next).take_front(getCarried()))))
     return failure();
@@ -291,8 +292,9 @@ static FailureOr<Types> inferSolution(OpT op, ValueRange operands,
   RankedTensorType b = getTensorType(operands[first]);
   Type element = b.getElementType();
   if (isSparse(b) || !isInexact(element) || isHalf(element))
-    return op.emitOpError("needs a dense right-hand side of f32, f64 or complex "
-                          "numbers, but got ")
+    return op.emitOpError(
+               "needs a dense right-hand side of f32, f64 or complex "
+               "numbers, but got ")
            << b;
   for (Scalar tolerance : {op.getRtol(), op.getAtol()})
     if (!(tolerance.toDouble() >= 0))

@@ -75,6 +75,7 @@ Tensor Inference::pool(Value x, Integers kernel, const Strides &strides) const {
   Tensor result = slide(getTensorType(x), strides);
   if (kernel.empty())
     return fail("needs the extents of a 'kernel'");
-  return result && checkSteps("kernel", kernel, result.getRank() - 2, 1) ? result
-                                                                         : Tensor();
+  return result && checkSteps("kernel", kernel, result.getRank() - 2, 1)
+             ? result
+             : Tensor();
 }

@@ -623,14 +623,17 @@ Tensor Inference::solve(Value a, Value b) const {
       !mayEqual(shape.back(), shape.drop_back().back()))
     return fail("needs a square matrix or a dense batch of them, but got ",
                 matrix);
-  if (!mayEqual(shape.drop_back(), rhs.getRank() == 1
-                                       ? rhs.getShape()
-                                       : rhs.getShape().take_front(
-                                             std::max<int64_t>(rhs.getRank(), 1) - 1)))
+  if (!mayEqual(shape.drop_back(),
+                rhs.getRank() == 1
+                    ? rhs.getShape()
+                    : rhs.getShape().take_front(
+                          std::max<int64_t>(rhs.getRank(), 1) - 1)))
     return fail("cannot solve ", matrix, " for ", rhs);
   return rhs;
 }
 
 Tensor Inference::softmax(Value x, int64_t axis) const {
-  return getTensorType(x).getRank() > 0 ? alongAxes(x, axis) : fail("needs an operand of rank 1 or more");
+  return getTensorType(x).getRank() > 0
+             ? alongAxes(x, axis)
+             : fail("needs an operand of rank 1 or more");
 }

@@ -8,32 +8,30 @@ using namespace mlir;
 using namespace mlir::sparse_tensor;
 using namespace skerry;
 
-static bool isCsr(ArrayRef<LevelType> levels) {
-  return (levels.size() == 2 || levels.size() == 3) &&
-         isCompressedLT(levels.back()) && isUniqueLT(levels.back()) &&
-         llvm::all_of(levels.drop_back(), [](LevelType level) {
-           return isDenseLT(level) || isBatchLT(level);
-         });
-}
-
-static bool isCoo(ArrayRef<LevelType> levels) {
-  return isCompressedLT(levels.front()) &&
-         llvm::all_of(levels.drop_front(), isSingletonLT);
-}
-
-/// The format that stores what an encoding of upstream does, or else dense.
+/// The format that stores the cells that an encoding of upstream does, or else
+/// dense. The order in which they lie in memory is Skerry's own.
 static Format getFormat(SparseTensorEncodingAttr encoding) {
   ArrayRef<LevelType> levels = encoding.getLvlTypes();
-  auto getWidth = [](unsigned written) { return written ? written : 64; };
-  unsigned width = getWidth(encoding.getCrdWidth());
-  bool csr = isCsr(levels);
-  if ((!csr && !isCoo(levels)) || !encoding.isIdentity() ||
-      encoding.isSlice() || encoding.getExplicitVal() ||
-      (width != 32 && width != 64) ||
-      (csr && getWidth(encoding.getPosWidth()) != width))
+  auto isFull = [](LevelType level) {
+    return isDenseLT(level) || isBatchLT(level);
+  };
+  int64_t blocks =
+      llvm::find_if_not(llvm::reverse(levels), isFull) - levels.rbegin();
+  if (!encoding.isPermutation() || encoding.isSlice() ||
+      encoding.getExplicitVal() || blocks == std::ssize(levels) ||
+      (blocks > 0 && !encoding.isIdentity()) ||
+      llvm::any_of(levels, isNOutOfMLT))
     return {};
-  return Format{csr ? SKERRY_CSR : SKERRY_COO,
-                IntegerType::get(encoding.getContext(), width)};
+  auto getWidth = [](unsigned written) {
+    return written && written <= 32 ? 32U : 64U;
+  };
+  bool isCsr = (levels.size() == 2 || levels.size() == 3) &&
+               isCompressedLT(levels.back()) && isUniqueLT(levels.back()) &&
+               llvm::all_of(levels.drop_back(), isFull);
+  unsigned width = std::max(getWidth(encoding.getCrdWidth()),
+                            isCsr ? getWidth(encoding.getPosWidth()) : 0);
+  return Format{isCsr ? SKERRY_CSR : SKERRY_COO,
+                IntegerType::get(encoding.getContext(), width), blocks};
 }
 
 Format Format::of(Type tensor) {

@@ -41,8 +41,8 @@ mlir::Type getRealType(mlir::Type element);
 /// The type that arithmetic on `element` is done in: f32 for the half types.
 mlir::Type getComputeType(mlir::Type element);
 
-/// That of a sparse product of `factors` that has `rank` axes: as far as it can,
-/// the first sparse one's, with the widest of their index types.
+/// That of a sparse product of `factors` that has `rank` axes: as far as it
+/// can, the first sparse one's, with the widest of their index types.
 Format getProductFormat(mlir::ValueRange factors, int64_t rank);
 
 /// Whether two types can differ only in how static their extents are.

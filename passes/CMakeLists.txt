@@ -13,13 +13,13 @@ skerry_component(SkerryPasses
     cost/Fusion.cpp
     cost/Tuning.cpp
     decompose/Decompose.cpp
+    decompose/FindNans.cpp
     decompose/LineUp.cpp
     decompose/Loops.cpp
     differentiate/Activity.cpp
     differentiate/Backward.cpp
     differentiate/BackwardRegions.cpp
     differentiate/Batch.cpp
-    differentiate/BatchNumbers.cpp
     differentiate/BatchPrimitives.cpp
     differentiate/BatchRegions.cpp
     differentiate/Differentiate.cpp
@@ -47,7 +47,6 @@ skerry_component(SkerryPasses
     emit/Task.cpp
     emit/Tiles.cpp
     emit/Transposes.cpp
-    encodings/ConvertSparseEncodings.cpp
     fuse/DemoteToScratch.cpp
     fuse/Dependences.cpp
     fuse/Fuse.cpp
@@ -55,6 +54,13 @@ skerry_component(SkerryPasses
     fuse/MergeKernels.cpp
     fuse/MergeLoops.cpp
     fuse/ReshapeLoops.cpp
+    import/Cells.cpp
+    import/Claim.cpp
+    import/Constants.cpp
+    import/ConvertSparseEncodings.cpp
+    import/Import.cpp
+    import/Tensors.cpp
+    import/Types.cpp
     plan/PlanBuffers.cpp
     schedule/Accesses.cpp
     schedule/Nests.cpp

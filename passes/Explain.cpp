@@ -52,10 +52,9 @@ static std::string describeType(Value buffer) {
   return text + ']';
 }
 
-/// The source lines of a kernel, as in "model.mlir:3-5,9".
-static std::string describeLines(skc::KernelOp kernel) {
+std::string skerry::describeLines(Operation *op) {
   std::map<StringRef, std::set<unsigned>> files;
-  kernel.getLoc()->walk([&](Location loc) {
+  op->getLoc()->walk([&](Location loc) {
     if (auto place = dyn_cast<FileLineColLoc>(loc))
       files[place.getFilename()].insert(place.getLine());
     return WalkResult::advance();

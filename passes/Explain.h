@@ -10,6 +10,9 @@ namespace skerry {
 /// the kernels of their block.
 constexpr llvm::StringLiteral neighbourAttrName = "skc.neighbour";
 
+/// The source lines of `op`, as in "model.mlir:3-5,9".
+std::string describeLines(mlir::Operation *op);
+
 /// Lists the buffers and the kernels, each with its source lines, its schedule,
 /// and why it stayed apart.
 void explainAsText(mlir::ModuleOp module, llvm::raw_ostream &os);

@@ -113,7 +113,8 @@ ProductRoles::ProductRoles(skc::LoopOp rows) {
   }
   rows.walk([&](Operation *op) {
     auto load = dyn_cast<skc::LoadOp>(op);
-    auto keys = load ? load.getBuffer().getDefiningOp<skc::CoordinatesOp>() : nullptr;
+    auto keys =
+        load ? load.getBuffer().getDefiningOp<skc::CoordinatesOp>() : nullptr;
     if (keys && offsets && keys.getPattern() == offsets.getPattern() &&
         keys.getAxis() == 1 && load.getIndices().front() == sum.getIndex())
       return;

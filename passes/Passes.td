@@ -5,15 +5,39 @@ include "mlir/Pass/PassBase.td"
 
 class Skerry_Pass<string name> : Pass<"skerry-" # name, "::mlir::ModuleOp">;
 
+def Claim : Skerry_Pass<"claim"> {
+  let summary = "Tell Skerry's functions from the module's others";
+  let description = [{
+    A `func.func` is Skerry's if it holds one of its ops, if it takes or gives tensors
+    and no memrefs, or if it has the attribute `skerry.entry`. It gets its own copy
+    of any other that it calls, and its TOSA goes through upstream's conversions.
+
+    All else gets the attribute `skerry.foreign`, which it may also have been given.
+    No pass touches such an op, and `skerry-convert-to-llvm` removes the attribute.
+  }];
+  let dependentDialects = ["::skerry::SkerryDialect"];
+}
+
 def ConvertSparseEncodings : Skerry_Pass<"convert-sparse-encodings"> {
   let summary = "Turn upstream's sparse tensor encodings into Skerry's formats";
   let description = [{
-    Replaces `#sparse_tensor.encoding` in every type. It knows CSR, batched CSR
-    and COO, with their axes in order, and with indices of 32 bits, 64 bits or
-    the default width, which becomes `i64`. Any other encoding is refused by
-    name. The ops of the `sparse_tensor` dialect are not converted.
+    Replaces `#sparse_tensor.encoding` in every type. CSR, CSC and batches of them
+    become CSR. DCSR, CSF, COO and their like become COO, which is hybrid if the last
+    levels are dense. Indices become `i32` if their widths fit that, and otherwise
+    `i64`. Blocks, slices and structured levels are refused by name.
   }];
   let dependentDialects = ["::skerry::SkerryDialect"];
+}
+
+def Import : Skerry_Pass<"import"> {
+  let summary = "Turn the ops of upstream's dialects into Skerry's";
+  let description = [{
+    Every float becomes a tensor of rank 0, as does an integer in a public function's
+    signature. The ops of `arith`, `math`, `tensor`, `linalg` and `sparse_tensor` then
+    become Skerry's ops and primitives, or are refused by name. Only `tensor.dim`,
+    dense constants and plain arithmetic on integers stay.
+  }];
+  let dependentDialects = ["::skerry::skp::SkpDialect"];
 }
 
 def Differentiate : Skerry_Pass<"differentiate"> {
@@ -62,6 +86,15 @@ def Simplify : Skerry_Pass<"simplify"> {
     chain of scatters.
 
     No check is lost. Sums may round differently, within their bound.
+  }];
+  let dependentDialects = ["::skerry::skp::SkpDialect"];
+}
+
+def FindNans : Skerry_Pass<"find-nans"> {
+  let summary = "Make a call fail if a result holds a NaN, at the op that made it";
+  let description = [{
+    Takes and gives what `skerry-decompose` does. It runs only with `debug-nans`, as
+    it reads every tensor once more.
   }];
   let dependentDialects = ["::skerry::skp::SkpDialect"];
 }

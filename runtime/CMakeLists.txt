@@ -32,6 +32,7 @@ add_library(SkerryRuntime SHARED
   internal/Select.cpp
   internal/Sort.cpp
   internal/Stencil.cpp
+  internal/Steps.cpp
   internal/Survey.cpp
   internal/Tapes.cpp
   internal/Tensor.cpp

@@ -123,6 +123,25 @@ SKERRY_API void skerryCancel(SkerryCancellation *cancellation);
  * that is due. */
 SKERRY_API int skerryIsCancelled(void);
 
+/* One run of a kernel or of a pattern op. Its strings last as long as the code.
+ */
+typedef struct SkerryStep {
+  const char *name, *lines;
+  int64_t nanoseconds;
+  /* Of a kernel's arrays, or those that a pattern op took. */
+  int64_t bytes;
+} SkerryStep;
+
+typedef struct SkerryProfiler {
+  void (*record)(void *state, const SkerryStep *step);
+  void *state;
+} SkerryProfiler;
+
+/* From now on `profiler`, or none for null, gets the steps of the calling
+ * thread's calls, if their code was compiled with SKERRY_PROFILE. Returns the
+ * one that it had before. */
+SKERRY_API SkerryProfiler *skerryWatchSteps(SkerryProfiler *profiler);
+
 typedef void (*SkerryTask)(void *argument, int64_t task);
 
 /* A context is where memory and threads come from. Start from zeros, which
@@ -293,6 +312,10 @@ SKERRY_API void skerryFrameFail(SkerryFrame *frame, const char *where,
  * long asks now and then, which costs nanoseconds. So may a chunk's body, on
  * any thread: after a null it may return with its work undone. */
 SKERRY_API const void *skerryFramePoll(SkerryFrame *frame);
+/* These stand around a step. Negative `bytes` mean those that it took. */
+SKERRY_API void skerryFrameBeginStep(SkerryFrame *frame);
+SKERRY_API void skerryFrameEndStep(SkerryFrame *frame, const char *name,
+                                   const char *lines, int64_t bytes);
 /* Takes a further reference to a pattern, and returns it. */
 SKERRY_API SkerryPattern *skerryFrameRetain(SkerryFrame *frame,
                                             const char *where,
@@ -456,22 +479,22 @@ skerryFrameCompact(SkerryFrame *frame, const char *where, SkerryPattern *left,
  * extent, the stride, the padding before, and the dilation. Through tap t, the
  * output o takes the input o * stride - padding + t * dilation. None of these
  * may overflow. This gives the outputs within `shape` that take an entry. */
-SKERRY_API SkerryPattern *skerryFrameReach(SkerryFrame *frame, const char *where,
-                                           SkerryPattern *inputs,
-                                           const int64_t *stencil,
-                                           const int64_t *shape);
+SKERRY_API SkerryPattern *
+skerryFrameReach(SkerryFrame *frame, const char *where, SkerryPattern *inputs,
+                 const int64_t *stencil, const int64_t *shape);
 /* COO with `i64` indices, that has [o, t, i] if entry o of `outputs` takes
  * entry i of `inputs` through number t of the `taps`. */
-SKERRY_API SkerryPattern *skerryFramePairs(SkerryFrame *frame, const char *where,
-                                           SkerryPattern *inputs,
-                                           SkerryPattern *outputs, int64_t taps,
-                                           const int64_t *stencil);
+SKERRY_API SkerryPattern *
+skerryFramePairs(SkerryFrame *frame, const char *where, SkerryPattern *inputs,
+                 SkerryPattern *outputs, int64_t taps, const int64_t *stencil);
 /* The entries of each `block` of rows, in groups that share their second
  * coordinate. For block b, the array has at 2b and 2b + 1 a range of its own
  * positions. At each of those and the next it has a group's range, in which
  * stand each member's entry and then its row. */
-SKERRY_API const int64_t *skerryFrameGroups(SkerryFrame *frame, const char *where,
-                                            SkerryPattern *pattern, int64_t block);
+SKERRY_API const int64_t *skerryFrameGroups(SkerryFrame *frame,
+                                            const char *where,
+                                            SkerryPattern *pattern,
+                                            int64_t block);
 /* The cells of a dense array of bytes that are not 0. */
 SKERRY_API SkerryPattern *
 skerryFrameNonzeros(SkerryFrame *frame, const char *where, const uint8_t *mask,
@@ -520,7 +543,8 @@ SKERRY_API const void *skerryFrameMapOffsets(SkerryFrame *frame,
                                              const char *where, SkerryMap *map,
                                              int64_t *longest);
 
-/* ---- For libraries that generated code calls, such as that of Solvers.h --- */
+/* ---- For libraries that generated code calls, such as that of Solvers.h ---
+ */
 
 typedef void (*SkerryDestructor)(void *object);
 

@@ -2,5 +2,6 @@
 
 add_subdirectory(formats)
 add_subdirectory(mlir)
+add_subdirectory(output)
 add_subdirectory(skerry)
 add_subdirectory(python)

@@ -86,7 +86,8 @@ LogicalResult PackOp::verify() {
 }
 
 LogicalResult RequireOp::verify() {
-  if (getMessage().count("{}") + getMessage().count("{:g}") > getValues().size())
+  if (getMessage().count("{}") + getMessage().count("{:g}") >
+      getValues().size())
     return emitOpError("needs a value for each {} in its message");
   return success();
 }

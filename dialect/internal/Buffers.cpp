@@ -21,7 +21,8 @@ bool skc::isOwned(Value value) {
   if (Operation *op = value.getDefiningOp())
     return !isa<ValuesOfOp, PatternOfOp, LiteralOp, ViewOp, ScratchOp>(op);
   auto loop = dyn_cast<RepeatOp>(value.getParentBlock()->getParentOp());
-  return loop && cast<BlockArgument>(value).getArgNumber() <= loop.getNumCarried();
+  return loop &&
+         cast<BlockArgument>(value).getArgNumber() <= loop.getNumCarried();
 }
 
 bool skc::isExclusive(Value value) {
@@ -219,7 +220,8 @@ bool skc::isTable(Value buffer) {
   auto carried = dyn_cast<BlockArgument>(first);
   if (!carried || !isOwned(carried))
     return first.getDefiningOp<DonationOp>();
-  return llvm::any_of(carried.getOwner()->back().getOperands(), [&](Value next) {
-    return getViewed(next) != carried && getFirstBase(next) == carried;
-  });
+  return llvm::any_of(
+      carried.getOwner()->back().getOperands(), [&](Value next) {
+        return getViewed(next) != carried && getFirstBase(next) == carried;
+      });
 }

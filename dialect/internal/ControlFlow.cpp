@@ -16,8 +16,8 @@ bool skc::isControlFlow(Operation *op) {
 }
 
 bool skc::isControlOrEnd(Operation *op) {
-  return isControlFlow(
-      op->hasTrait<OpTrait::IsTerminator>() ? op->getParentOp() : op);
+  return isControlFlow(op->hasTrait<OpTrait::IsTerminator>() ? op->getParentOp()
+                                                             : op);
 }
 
 Values skc::getReceivers(OpOperand &use) {

@@ -53,8 +53,8 @@ struct Next {
 RepeatOp repeat(CheckBuilder &b, const Repetition &loop,
                 llvm::function_ref<Next(Trip)> body);
 
-/// An `scf.if`, or without a condition an `scf.execute_region`, while its result
-/// types are not known yet.
+/// An `scf.if`, or without a condition an `scf.execute_region`, while its
+/// result types are not known yet.
 class Branch {
 public:
   Branch(CheckBuilder &b, mlir::Value condition);

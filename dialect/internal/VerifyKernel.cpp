@@ -56,7 +56,8 @@ static bool matches(Region &region, size_t indices, TypeRange yielded) {
   Block &block = region.front();
   Type i64 = IntegerType::get(region.getContext(), 64);
   return llvm::equal(block.getArgumentTypes(), SmallVector(indices, i64)) &&
-         isa<YieldOp>(block.back()) && block.back().getOperandTypes() == yielded;
+         isa<YieldOp>(block.back()) &&
+         block.back().getOperandTypes() == yielded;
 }
 
 static LogicalResult verifyRegions(ProductOp product) {

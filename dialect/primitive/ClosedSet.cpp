@@ -10,12 +10,12 @@
 using namespace mlir;
 using namespace skerry;
 
-static bool isNumber(Type type) {
+bool skp::isNumber(Type type) {
   return type.isIndex() || type.isF32() || type.isF64() ||
          (type.isSignlessInteger() && getRuntimeElement(type));
 }
 
-static bool isArithmetic(Operation *op) {
+bool skp::isArithmetic(Operation *op) {
   using namespace arith;
   return isa<arith::ConstantOp, AddIOp, SubIOp, MulIOp, DivSIOp, DivUIOp,
              RemSIOp, RemUIOp, MinSIOp, MaxSIOp, MinUIOp, MaxUIOp, AndIOp,
@@ -28,7 +28,7 @@ static bool isArithmetic(Operation *op) {
 
 static LogicalResult verifyIsLowerable(Operation *op) {
   if (isa_and_present<skp::SkpDialect>(op->getDialect()) ||
-      skp::isElementwisePrimitive(op) || isArithmetic(op) ||
+      skp::isElementwisePrimitive(op) || skp::isArithmetic(op) ||
       isa<skc::RequireOp, skc::RequireEqualOp, skc::NextOp, scf::YieldOp,
           func::ReturnOp>(op))
     return success();

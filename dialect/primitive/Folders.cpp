@@ -136,6 +136,8 @@ static OpFoldResult skipToPatternSources(Operation *op) {
 }
 
 OpFoldResult MergeOp::fold(FoldAdaptor) { return skipToPatternSources(*this); }
-OpFoldResult MultiplyOp::fold(FoldAdaptor) { return skipToPatternSources(*this); }
+OpFoldResult MultiplyOp::fold(FoldAdaptor) {
+  return skipToPatternSources(*this);
+}
 OpFoldResult PairsOp::fold(FoldAdaptor) { return skipToPatternSources(*this); }
 OpFoldResult ReachOp::fold(FoldAdaptor) { return skipToPatternSources(*this); }

@@ -41,7 +41,8 @@ static ExtentSource getRowsExtent(ContractRowsOp op, int64_t axis) {
     return {op.getPairs(), 0};
   bool inA = llvm::is_contained(op.getALabels(), axis);
   ArrayRef<int64_t> labels = inA ? op.getALabels() : op.getBLabels();
-  return {inA ? op.getA() : op.getB(), llvm::find(labels, axis) - labels.begin() + 1};
+  return {inA ? op.getA() : op.getB(),
+          llvm::find(labels, axis) - labels.begin() + 1};
 }
 
 static ExtentSource getGatheredExtent(GatherOp op, int64_t axis) {

@@ -54,6 +54,9 @@ mlir::RankedTensorType getDynamicType(int64_t rank, mlir::Type element,
                                       mlir::Attribute encoding = {});
 mlir::RankedTensorType getDynamicType(mlir::Type tensor);
 
+/// Whether lowering takes it as a number, and whether it takes `op` on numbers.
+bool isNumber(mlir::Type type);
+bool isArithmetic(mlir::Operation *op);
 /// Whether `op` has a scalar formula, and operands that need no lining up.
 bool isElementwisePrimitive(mlir::Operation *op);
 /// Whether the function has been taken apart into kernels, or was written so.

@@ -178,8 +178,8 @@ LogicalResult OrderOp::verify() {
                  "rows, and a result of the rank of x"}});
 }
 
-/// The first `bare` axes of the operands have no labels, and those of the result
-/// are in neither.
+/// The first `bare` axes of the operands have no labels, and those of the
+/// result are in neither.
 template <typename OpT>
 static LogicalResult verifyLabels(OpT op, int64_t bare = 0) {
   ArrayRef<int64_t> a = op.getALabels(), b = op.getBLabels();
@@ -188,11 +188,12 @@ static LogicalResult verifyLabels(OpT op, int64_t bare = 0) {
     count += label >= rank;
   bool complete = llvm::all_of(llvm::seq(count), [&](int64_t label) {
     int64_t uses = llvm::count(a, label) + llvm::count(b, label);
-    return label < bare ? uses == 0 : uses > (label >= rank);
+    return label<bare ? uses == 0 : uses>(label >= rank);
   });
   return check(
       op,
-      {{std::ssize(a) + bare == getRank(op.getA()) && std::ssize(b) + bare == getRank(op.getB()) && rank >= bare &&
+      {{std::ssize(a) + bare == getRank(op.getA()) &&
+            std::ssize(b) + bare == getRank(op.getB()) && rank >= bare &&
             areDistinct(AxisMap(a), count) && areDistinct(AxisMap(b), count),
         "a label of its own for each axis of an operand"},
        {complete,
@@ -221,42 +222,47 @@ LogicalResult MultiplyOp::verify() {
 LogicalResult ContractRowsOp::verify() {
   if (failed(verifyLabels(*this, /*bare=*/1)))
     return failure();
-  return check(*this, {{getRank(getPairs()) == 3 && getSparseRank(getPairs()) == 3,
-                        "pairs of three sparse axes"}});
+  return check(*this,
+               {{getRank(getPairs()) == 3 && getSparseRank(getPairs()) == 3,
+                 "pairs of three sparse axes"}});
 }
 
-static LogicalResult verifyStencil(Operation *op, ValueRange stencil, Value outputs) {
+static LogicalResult verifyStencil(Operation *op, ValueRange stencil,
+                                   Value outputs) {
   int64_t rank = getSparseRank(op->getOperand(0));
   Format format = getFormat(op->getResult(0));
-  return check(op, {{getSparseRank(outputs) == rank && std::ssize(stencil) == 4 * rank,
-                     "grids of one sparse rank, and four numbers for each axis"},
-                    {format.kind == SKERRY_COO && format.denseDims == 0,
-                     "a COO result with no blocks"}});
+  return check(
+      op, {{getSparseRank(outputs) == rank && std::ssize(stencil) == 4 * rank,
+            "grids of one sparse rank, and four numbers for each axis"},
+           {format.kind == SKERRY_COO && format.denseDims == 0,
+            "a COO result with no blocks"}});
 }
 
 LogicalResult ReachOp::verify() {
   if (failed(verifyStencil(*this, getStencil(), *this)))
     return failure();
-  return check(*this, {{std::ssize(getShape()) == getRank(*this) &&
-                            getFormat(*this).index == getFormat(getLike()).index,
-                        "an extent for each axis, and the index type of like"}});
+  return check(*this,
+               {{std::ssize(getShape()) == getRank(*this) &&
+                     getFormat(*this).index == getFormat(getLike()).index,
+                 "an extent for each axis, and the index type of like"}});
 }
 
 LogicalResult PairsOp::verify() {
   if (failed(verifyStencil(*this, getStencil(), getOutputs())))
     return failure();
-  return check(*this, {{getRank(*this) == 3 && getFormat(*this).index.isInteger(64),
-                        "a result of rank 3, with i64 indices"}});
+  return check(*this,
+               {{getRank(*this) == 3 && getFormat(*this).index.isInteger(64),
+                 "a result of rank 3, with i64 indices"}});
 }
 
 LogicalResult SolveOp::verify() {
-  return check(
-      *this,
-      {{getRank(getB()) >= 2 && llvm::all_equal({getRank(getA()), getRank(getB()),
-                                                 getRank(*this)}) &&
-            (isDense(getA().getType()) || getSparseRank(getA()) == 2),
-        "batches of matrices that have one rank"},
-       {!isHalf(getType().getElementType()), "no half type"}});
+  return check(*this,
+               {{getRank(getB()) >= 2 &&
+                     llvm::all_equal(
+                         {getRank(getA()), getRank(getB()), getRank(*this)}) &&
+                     (isDense(getA().getType()) || getSparseRank(getA()) == 2),
+                 "batches of matrices that have one rank"},
+                {!isHalf(getType().getElementType()), "no half type"}});
 }
 
 /// `selected` is what is gathered or scattered.

@@ -19,8 +19,8 @@ static int64_t locate(Axes labels, int64_t label) {
 }
 
 static AxisMap locate(Axes labels, Axes wanted) {
-  return llvm::map_to_vector(wanted,
-                             [&](int64_t label) { return locate(labels, label); });
+  return llvm::map_to_vector(
+      wanted, [&](int64_t label) { return locate(labels, label); });
 }
 
 /// Those of `labels` that `others` has, or with `has` false lacks.
@@ -63,7 +63,8 @@ static Labelled takeDiagonals(Labelled x) {
     if (y.isSparse()) {
       AxisMap others = getIdentityMap(y.getRank());
       others.erase(others.begin() + axis);
-      Expr isOn = compare(getCoordinates(y, first), "eq", getCoordinates(y, axis));
+      Expr isOn =
+          compare(getCoordinates(y, first), "eq", getCoordinates(y, axis));
       y = reduce(y.apply<PruneOp>(Value(isOn)), others, Combiner::Sum,
                  getPlainCoo(y));
     } else {
@@ -102,7 +103,8 @@ private:
 Einsum::Einsum(CheckBuilder &b, EinsumOp op) : b(b) {
   Subscripts subscripts(op.getSubscripts());
   result.assign(subscripts.result.begin(), subscripts.result.end());
-  for (auto [factor, letters] : llvm::zip(op.getFactors(), subscripts.factors)) {
+  for (auto [factor, letters] :
+       llvm::zip(op.getFactors(), subscripts.factors)) {
     Expr x(b, factor);
     for (auto [letter, extent] : llvm::zip(letters, x.getShape()))
       b.requireEqual(extents.try_emplace(letter, extent).first->second, extent,
@@ -141,9 +143,10 @@ Labelled Einsum::multiplyDense(Labelled x, Labelled y, Axes needed) {
   if (summed.empty() || rows.empty() || columns.empty() ||
       !isInexact(x.tensor.getType())) {
     // Fusion never stores the products. The larger factor keeps its layout.
-    AxisMap all = summed.empty()                      ? kept
-                  : x.labels.size() < y.labels.size() ? unite(y.labels, x.labels)
-                                                      : unite(x.labels, y.labels);
+    AxisMap all = summed.empty() ? kept
+                  : x.labels.size() < y.labels.size()
+                      ? unite(y.labels, x.labels)
+                      : unite(x.labels, y.labels);
     auto stretchOut = [&](const Labelled &z) {
       AxisMap own = filter(all, z.labels);
       return broadcast(arrange(z, own), locate(all, own), getShape(all));
@@ -245,7 +248,8 @@ Labelled Einsum::absorb(Labelled sparse) {
   // The entries of each cell of the result should be neighbours.
   AxisMap order = unite(filter(result, sparse.labels), sparse.labels);
   if (order != sparse.labels)
-    sparse = {arrange({convert(x, getPlainCoo(x)), sparse.labels}, order), order};
+    sparse = {arrange({convert(x, getPlainCoo(x)), sparse.labels}, order),
+              order};
   Labelled blocks = {getValues(x), {entryLabel}};
   extents[entryLabel] = blocks.tensor.getExtent(0);
   while (!factors.empty() && getKept().size() > 1) {
@@ -264,7 +268,8 @@ Labelled Einsum::absorb(Labelled sparse) {
 
   AxisMap own = filter(blocks.labels, {entryLabel}, /*has=*/false);
   Expr values = arrange(blocks, unite({entryLabel}, own));
-  Labelled product = {own.empty() ? withValues(x, values) : withBlocks(x, values),
+  Labelled product = {own.empty() ? withValues(x, values)
+                                  : withBlocks(x, values),
                       unite(sparse.labels, own)};
   if (own.empty() && getKept().size() > 1)
     return sumAway(product, result);
@@ -291,7 +296,8 @@ Expr Einsum::run() {
       for (auto [position, factor] : llvm::enumerate(factors))
         if (position != first && position != second)
           needed = unite(needed, factor.labels);
-      return filter(needed, unite(factors[first].labels, factors[second].labels));
+      return filter(needed,
+                    unite(factors[first].labels, factors[second].labels));
     };
     for (size_t second = 1; second < factors.size(); ++second)
       for (size_t first = 0; first < second; ++first) {

@@ -79,9 +79,9 @@ Values Scanner::runInSegments(Index length, ValueRange state, ValueRange rows) {
   Values early, late;
   for (Value value : rows) {
     Expr x(b, value);
-    early.push_back(
-        reshape(cropAlong(x, 0, reverse ? rest : b.index(0), bulk),
-                join({whole, size}, ArrayRef<Value>(x.getShape()).drop_front())));
+    early.push_back(reshape(
+        cropAlong(x, 0, reverse ? rest : b.index(0), bulk),
+        join({whole, size}, ArrayRef<Value>(x.getShape()).drop_front())));
     late.push_back(cropAlong(x, 0, reverse ? b.index(0) : bulk, rest));
   }
   Values first = loop(whole, state, early, [&](Trip trip) {
@@ -141,8 +141,9 @@ static Values decomposeCond(CondOp op, Expr predicate) {
   CheckBuilder &b = predicate.getBuilder();
   Functions functions(op);
   return skc::branch(b, toNumber(predicate), [&](size_t side) {
-    Values results = functions.call(
-        b, side == 0 ? op.getOnTrueAttr() : op.getOnFalseAttr(), op.getInputs());
+    Values results =
+        functions.call(b, side == 0 ? op.getOnTrueAttr() : op.getOnFalseAttr(),
+                       op.getInputs());
     for (auto [result, type] : llvm::zip(results, op.getResultTypes()))
       result = Expr(b, result).fit(type);
     return results;
@@ -163,16 +164,19 @@ struct CustomGradient
         seeds.push_back(g ? g : Expr(b, result).fill(0));
 
     // The call takes its types from the function when it is inlined.
-    SmallVector<Type> types = llvm::map_to_vector(
-        op.getWrt(), [&](int64_t position) { return operands[position].getType(); });
-    auto call = func::CallOp::create(
-        b, op.getBackwardAttr(), types,
-        join(join(op.getResults(), seeds), operands));
+    SmallVector<Type> types =
+        llvm::map_to_vector(op.getWrt(), [&](int64_t position) {
+          return operands[position].getType();
+        });
+    auto call =
+        func::CallOp::create(b, op.getBackwardAttr(), types,
+                             join(join(op.getResults(), seeds), operands));
     for (auto [position, g] : llvm::zip(op.getWrt(), call.getResults()))
       gradients[position] = Expr(b, g).sampleAt(operands[position]);
 
     AxisMap others = findInexact(operands);
-    llvm::erase_if(others, [&](int64_t position) { return gradients[position]; });
+    llvm::erase_if(others,
+                   [&](int64_t position) { return gradients[position]; });
     for (int64_t position : others)
       gradients[position] = pullBack(b, op.getCalleeAttr(), op.getResultTypes(),
                                      operands, position, seeds)

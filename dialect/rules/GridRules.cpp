@@ -49,10 +49,12 @@ Stencil::Stencil(Expr grid, ValueRange kernel, const Strides &strides,
              : list.size() > kernel.size() ? list[2 * axis + side]
                                            : list[axis];
     };
-    int64_t stride = pick(strides.stride, 1), dilation = pick(strides.dilation, 1);
+    int64_t stride = pick(strides.stride, 1),
+            dilation = pick(strides.dilation, 1);
     Index size = b.index(count), extent = grid.getExtent(int64_t(axis) + 1);
     b.require((size - 1).within(Strides::limit),
-              "the kernel's extent must be from 1 to 2^31 - 1, but is {}", {size});
+              "the kernel's extent must be from 1 to 2^31 - 1, but is {}",
+              {size});
     Index span = (size - 1) * dilation + 1;
     b.require(extent <= INT64_MAX / 2 - 2 * Strides::limit,
               "the grid is too large: it has the extent {}", {extent});
@@ -65,7 +67,9 @@ Stencil::Stencil(Expr grid, ValueRange kernel, const Strides &strides,
       before = ((most - 1) * stride + span - extent).max(0) / 2;
     } else {
       fewest = (room < 0).select(0, fewest);
-      most = ((most - 1) * stride >= extent + before).select(most - 1, most).max(fewest);
+      most = ((most - 1) * stride >= extent + before)
+                 .select(most - 1, most)
+                 .max(fewest);
       b.require(ceilMode ? room > -stride : room >= 0,
                 "the kernel spans {} cells along axis " + Twine(axis + 1) +
                     ", but the padded grid has only {}",
@@ -124,9 +128,11 @@ static Expr applyWeight(Expr rows, Expr weight, Expr pairs, int64_t groups) {
   Index in = weight.getExtent(weight.getRank() - 2),
         out = weight.getExtent(weight.getRank() - 1);
   if (groups == 1) {
-    b.requireEqual(rows.getExtent(1), in, "the channels of x and of the weight");
-    return contractRows({rows, {In}}, {reshape(weight, {taps, in, out}), {In, Out}},
-                        {Out}, pairs);
+    b.requireEqual(rows.getExtent(1), in,
+                   "the channels of x and of the weight");
+    return contractRows({rows, {In}},
+                        {reshape(weight, {taps, in, out}), {In, Out}}, {Out},
+                        pairs);
   }
 
   Index parts = b.index(groups), each = out / groups;
@@ -137,19 +143,22 @@ static Expr applyWeight(Expr rows, Expr weight, Expr pairs, int64_t groups) {
             {out, parts});
   // If each channel is a group, the lanes of vectors should run across those.
   if (weight.getType().getShape().end()[-2] == 1) {
-    rows = reshape(broadcast(rows, {0, 1}, {count, rows.getExtent(1), each}), {count, out});
-    return contractRows({rows, {Out}}, {reshape(weight, {taps, out}), {Out}}, {Out},
-                        pairs);
+    rows = reshape(broadcast(rows, {0, 1}, {count, rows.getExtent(1), each}),
+                   {count, out});
+    return contractRows({rows, {Out}}, {reshape(weight, {taps, out}), {Out}},
+                        {Out}, pairs);
   }
-  return reshape(contractRows({reshape(rows, {count, parts, in}), {Group, In}},
-                              {reshape(weight, {taps, in, parts, each}), {In, Group, Out}},
-                              {Group, Out}, pairs),
-                 {pairs.getExtent(0), out});
+  return reshape(
+      contractRows({reshape(rows, {count, parts, in}), {Group, In}},
+                   {reshape(weight, {taps, in, parts, each}), {In, Group, Out}},
+                   {Group, Out}, pairs),
+      {pairs.getExtent(0), out});
 }
 
 template <typename OpT>
 static Expr convolve(OpT op, Expr x, Expr pairs, Expr cells) {
-  Expr rows = applyWeight(getValues(x), x.wrap(op.getWeight()), pairs, op.getGroups());
+  Expr rows =
+      applyWeight(getValues(x), x.wrap(op.getWeight()), pairs, op.getGroups());
   if (Expr bias = x.wrap(op.getBias())) {
     x.getBuilder().requireEqual(bias.getExtent(0), rows.getExtent(1),
                                 "the channels of the bias and of the result");
@@ -170,7 +179,8 @@ static Expr pool(OpT op, Expr x, skc::Combiner combiner) {
     strides.stride = extents;
   Stencil stencil(x, kernel, strides, op.getCeilMode());
   Expr cells = stencil.reach(), pairs = stencil.findPairs(cells);
-  Expr taken = gather(getValues(x).promote(), {{getCoordinates(pairs, 2)}, {0}});
+  Expr taken =
+      gather(getValues(x).promote(), {{getCoordinates(pairs, 2)}, {0}});
   Expr rows = reduce(withBlocks(pairs, taken), {0, 3}, combiner);
   if (combiner == skc::Combiner::Sum) {
     Expr counts = reduce(pairs.castTo(rows.getElementType()), {0});
@@ -188,7 +198,8 @@ void skerry::addGridRules(Rules &rules) {
   });
   rules.composite([](SubmConvOp op, Expr x, Expr weight) {
     x = asGrid(x);
-    Stencil stencil(x, getKernel(weight), {{}, {}, op.getDilation(), /*same=*/true});
+    Stencil stencil(x, getKernel(weight),
+                    {{}, {}, op.getDilation(), /*same=*/true});
     return convolve(op, x, stencil.findPairs(x), x);
   });
   rules.composite([](ConvTransposeOp op, Expr x, Expr weight, Expr like) {
@@ -198,8 +209,10 @@ void skerry::addGridRules(Rules &rules) {
     stencil.requireOutput(x);
     return convolve(op, x, transpose(stencil.findPairs(x), {2, 1, 0}), like);
   });
-  rules.composite(
-      [](MaxPoolOp op, Expr x) { return pool(op, asGrid(x), skc::Combiner::Max); });
-  rules.composite(
-      [](AvgPoolOp op, Expr x) { return pool(op, asGrid(x), skc::Combiner::Sum); });
+  rules.composite([](MaxPoolOp op, Expr x) {
+    return pool(op, asGrid(x), skc::Combiner::Max);
+  });
+  rules.composite([](AvgPoolOp op, Expr x) {
+    return pool(op, asGrid(x), skc::Combiner::Sum);
+  });
 }

@@ -38,8 +38,9 @@ static Cycle runConjugateGradients(const Iteration &how, Expr residual,
     return how.precondition ? how.precondition(r) : r;
   };
   Expr first = precondition(residual);
-  Values initial = {b.index(0) < 1,       b.index(0),     residual.fill(0), residual,
-                    first, dot(residual, first), norm(residual)};
+  Values initial = {b.index(0) < 1, b.index(0), residual.fill(0),
+                    residual,       first,      dot(residual, first),
+                    norm(residual)};
   auto body = [&](Trip trip) -> Next {
     auto get = [&](int position) { return Expr(b, trip.carried[position]); };
     Expr x = get(2), r = get(3), p = get(4), rho = get(5);
@@ -85,13 +86,15 @@ static Cycle runGmres(const Iteration &how, Expr residual, Expr target) {
     return how.precondition ? how.precondition(v) : v;
   };
   auto getUnit = [&](Index position) {
-    return compare(iota(b, rows), "eq", fromNumber(b, position)).castTo(element);
+    return compare(iota(b, rows), "eq", fromNumber(b, position))
+        .castTo(element);
   };
   Expr size = norm(residual), zeros = full(b, {rows, rows}, element, 0);
   Values initial = {b.index(0) < 1,
                     setRow(full(b, {rows, n}, element, 0), b.index(0),
                            flatten(residual / size.castTo(element))),
-                    setRow(zeros, b.index(0), getUnit(b.index(0))), zeros, size};
+                    setRow(zeros, b.index(0), getUnit(b.index(0))), zeros,
+                    size};
 
   auto body = [&](Trip trip) -> Next {
     Index j = trip.index;
@@ -110,9 +113,8 @@ static Cycle runGmres(const Iteration &how, Expr residual, Expr target) {
     column = contract({turns, {0, 1}}, {column, {1}}, {0});
 
     Expr below = norm(w), corner = getRow(column, j);
-    Expr pivot = (dot(corner, corner) + square(below))
-                     .apply<SqrtOp>()
-                     .castTo(element);
+    Expr pivot =
+        (dot(corner, corner) + square(below)).apply<SqrtOp>().castTo(element);
     Expr cosine = corner / pivot, sine = below.castTo(element) / pivot;
     Expr upper = getRow(turns, j), lower = getUnit(j + 1);
     Expr last = cosine * lower - sine * upper;
@@ -131,7 +133,8 @@ static Cycle runGmres(const Iteration &how, Expr residual, Expr target) {
           .getResults();
   Expr first = gather({b, last[2]}, {{fromNumber(b, b.index(0))}, {1}});
   Expr weights = combineRows(times(size, first), {b, last[3]});
-  return {precondition(combineRows(weights, {b, last[1]})), {b, last[4]},
+  return {precondition(combineRows(weights, {b, last[1]})),
+          {b, last[4]},
           b.index(1)};
 }
 
@@ -154,8 +157,8 @@ Expr skerry::solveIteratively(Expr rhs, Value guess, const Iteration &how) {
   Expr whole = norm(rhs), start = rhs.fill(0), residual = rhs;
   if (guess) {
     b.requireShape(rhs.wrap(guess).getShape(), rhs.getShape());
-    start = where(largest > 0, rhs.wrap(guess).fit(rhs.getType()) /
-                                   scale.castTo(element));
+    start = where(largest > 0,
+                  rhs.wrap(guess).fit(rhs.getType()) / scale.castTo(element));
     residual = rhs - how.multiply(start);
   }
   Expr target = (how.rtol * whole)
@@ -165,8 +168,8 @@ Expr skerry::solveIteratively(Expr rhs, Value guess, const Iteration &how) {
                              ? std::numeric_limits<double>::epsilon()
                              : std::numeric_limits<float>::epsilon()) *
                whole;
-  Index most = how.maxiter ? b.index(*how.maxiter)
-                           : b.multiply(rhs.getShape()) * 10;
+  Index most =
+      how.maxiter ? b.index(*how.maxiter) : b.multiply(rhs.getShape()) * 10;
 
   Expr size = norm(residual);
   Values initial = {holds(size, "gt", target) & (most > 0),
@@ -184,7 +187,7 @@ Expr skerry::solveIteratively(Expr rhs, Value guess, const Iteration &how) {
                       : runConjugateGradients(how, r, target, most - steps);
     steps = steps + cycle.steps;
     x = x + cycle.correction;
-    r = rhs - how.multiply(x);
+    r = rhs - (how.multiplyExactly ? how.multiplyExactly : how.multiply)(x);
     Expr after = norm(r), reached = compare(cycle.estimate, "le", target);
     Expr expected = select(reached, 0.5 * before, before);
     Index isAtFloor = b.index(toNumber(reached)) & holds(after, "le", floor);
@@ -196,10 +199,12 @@ Expr skerry::solveIteratively(Expr rhs, Value guess, const Iteration &how) {
   ValueRange last =
       skc::repeat(b, {{}, initial, {}, /*conditional=*/true}, body)
           .getResults();
-  b.require(last[1],
-            Twine("did not converge: after {} ") +
-                (how.restart ? "cycles" : "steps") +
-                " the relative residual is {:g}, and {:g} was asked for",
-            {last[2], getBits(Expr(b, last[5]) / whole), getBits(target / whole)});
+  b.require(
+      last[1],
+      Twine("did not converge") +
+          (how.isForGradient ? " for its gradient" : "") + ": after {} " +
+          (how.restart ? "cycles" : "steps") +
+          " the relative residual is {:g}, and {:g} was asked for",
+      {last[2], getBits(Expr(b, last[5]) / whole), getBits(target / whole)});
   return times(scale, {b, last[3]});
 }

@@ -15,6 +15,9 @@ struct Iteration {
   std::optional<uint64_t> maxiter;
   /// The steps in a cycle of GMRES. None for conjugate gradients.
   std::optional<uint64_t> restart;
+  /// For the residuals that count, if `multiply` is only assumed to equal it.
+  Operator multiplyExactly = {};
+  bool isForGradient = false;
 };
 
 /// The x that `how.multiply` takes to `rhs`, or a failed check. `guess` may be

@@ -182,8 +182,9 @@ Expr skerry::contract(const Labelled &a, const Labelled &b, Axes labels,
 Expr skerry::multiply(const Labelled &a, const Labelled &b, Axes labels,
                       Value like) {
   CheckBuilder &builder = a.tensor.getBuilder();
-  Format format = like ? Format::of(like.getType())
-                       : getProductFormat({a.tensor, b.tensor}, std::ssize(labels));
+  Format format =
+      like ? Format::of(like.getType())
+           : getProductFormat({a.tensor, b.tensor}, std::ssize(labels));
   // Only the rows of the first operand are sure to be paid for.
   if (!like && !llvm::equal(labels.drop_back(), Axes(a.labels).drop_back()) &&
       labels.size() > 2)

@@ -60,7 +60,8 @@ Expr contract(const Labelled &a, const Labelled &b, Axes labels,
 Expr multiply(const Labelled &a, const Labelled &b, Axes labels,
               mlir::Value like = {});
 /// The labels are those of all axes but the first.
-Expr contractRows(const Labelled &a, const Labelled &b, Axes labels, Expr pairs);
+Expr contractRows(const Labelled &a, const Labelled &b, Axes labels,
+                  Expr pairs);
 Expr solve(Expr a, Expr b, skc::Structure structure, bool adjoint);
 
 /// The cells that index tensors of one shape address.

@@ -58,14 +58,16 @@ static Values matvecGrad(Expr g, Expr a, Expr b) {
   // A static extent of 1 would stretch, so the two are given one type.
   Expr vector = b.apply<ToDenseOp>();
   vector = vector.fit(vector.getType().clone(a.getType().getShape().back()));
-  Expr db = a.getRank() == 2 ? matmul(flip(conj(a)), g)
-                             : (spread * conj(a)).apply<ReduceSumOp>(
-                                   Axes{0, 1}, /*keep_dim=*/false);
+  Expr db = a.getRank() == 2
+                ? matmul(flip(conj(a)), g)
+                : (spread * conj(a))
+                      .apply<ReduceSumOp>(Axes{0, 1}, /*keep_dim=*/false);
   return {spread * conj(vector), db.sampleAt(b)};
 }
 
 void skerry::addProductRules(Rules &rules) {
-  rules.composite([](MatmulOp, Expr a, Expr b) { return multiplyChecked(a, b); });
+  rules.composite(
+      [](MatmulOp, Expr a, Expr b) { return multiplyChecked(a, b); });
   rules.grad([](MatmulOp, Expr g, Expr a, Expr b) {
     if (b.getRank() == 1)
       return matvecGrad(g, a, b);

@@ -7,7 +7,10 @@ using namespace mlir;
 void skerry::registerRules(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, skp::SkpDialect *) {
     Rules rules(*context);
-    for (auto add : {addEinsumRules, addElementwiseRules, addFunctionRules, addGridRules, addIndexRules, addLossRules, addOrderRules, addPrimitiveRules, addProductRules, addShapeRules, addSoftmaxRules, addSolverRules, addSparseRules})
+    for (auto add : {addEinsumRules, addElementwiseRules, addFunctionRules,
+                     addGridRules, addIndexRules, addLossRules, addOrderRules,
+                     addPrimitiveRules, addProductRules, addShapeRules,
+                     addSoftmaxRules, addSolverRules, addSparseRules})
       add(rules);
   });
   registry.addExtension(+[](MLIRContext *context, tensor::TensorDialect *) {

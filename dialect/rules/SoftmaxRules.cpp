@@ -43,8 +43,9 @@ static Expr unless(Expr condition, Expr x) {
   });
 }
 
-/// Applies a formula for rows along `axis` of x and y, in a type that is no half
-/// one. For rows in a hybrid tensor's blocks, it applies to the dense values.
+/// Applies a formula for rows along `axis` of x and y, in a type that is no
+/// half one. For rows in a hybrid tensor's blocks, it applies to the dense
+/// values.
 static Expr along(int64_t axis, Expr x, Expr y,
                   function_ref<Expr(Expr, Expr)> formula) {
   Format format = x.getFormat();
@@ -60,7 +61,8 @@ static Expr along(int64_t axis, Expr x, Expr y,
   // As COO, a transpose pays nothing for its empty rows.
   auto turn = [&](Expr z) {
     if (z.isSparse())
-      z = convert(z, {SKERRY_COO, format.denseDims ? z.getBuilder().getI64Type() : format.index});
+      z = convert(z, {SKERRY_COO, format.denseDims ? z.getBuilder().getI64Type()
+                                                   : format.index});
     return transpose(z, perm).promote();
   };
   return transpose(formula(turn(x), turn(y)), perm).sampleAt(x);
@@ -92,15 +94,17 @@ static Expr logSoftmaxGrad(Expr out, Expr g) {
 }
 
 void skerry::addSoftmaxRules(Rules &rules) {
-  rules.composite([](SoftmaxOp op, Expr x) { return along(op.getAxis(), x, x, softmax); });
+  rules.composite(
+      [](SoftmaxOp op, Expr x) { return along(op.getAxis(), x, x, softmax); });
   rules.grad([](SoftmaxOp op, Expr dout) {
     return along(op.getAxis(), dout.wrap(op), dout, [](Expr out, Expr g) {
       return out * (g - spreadRows(sumRows(g * out), out));
     });
   });
 
-  rules.composite(
-      [](LogSoftmaxOp op, Expr x) { return along(op.getAxis(), x, x, logSoftmax); });
+  rules.composite([](LogSoftmaxOp op, Expr x) {
+    return along(op.getAxis(), x, x, logSoftmax);
+  });
   rules.grad([](LogSoftmaxOp op, Expr g) {
     return along(op.getAxis(), g.wrap(op), g, logSoftmaxGrad);
   });

@@ -79,9 +79,12 @@ public:
   template <typename OpT>
   System(CheckBuilder &b, OpT op, std::optional<uint64_t> restart)
       : loc(b.getLoc()), functions(op), product(op.getCalleeAttr()),
-        preconditioner(op.getPreconditionerAttr()),
-        how{{}, {}, op.getRtol().toDouble(), op.getAtol().toDouble(),
-            op.getMaxiter(), restart},
+        preconditioner(op.getPreconditionerAttr()), how{{},
+                                                        {},
+                                                        op.getRtol().toDouble(),
+                                                        op.getAtol().toDouble(),
+                                                        op.getMaxiter(),
+                                                        restart},
         operands(op.getInputs()) {
     if (!product)
       takeMatrix(op.getGuess());
@@ -153,17 +156,19 @@ void System::define(Solver solver, Solver inverse, bool adjoint,
                     Iteration own) {
   bool withGuess = solver.forward.getNumArguments() > 1 + rest.size();
   Functions::define(solver.forward, [&](CheckBuilder &b, ValueRange given) {
-    // The gradient of a linear function is its adjoint. Those of conjugate
-    // gradients are their own.
-    auto run = [&](FlatSymbolRefAttr name, Expr x) {
+    // The gradient of a linear function is its adjoint.
+    auto run = [&](FlatSymbolRefAttr name, Expr x, bool turns) {
       Values arguments = join(Value(x), given.take_back(rest.size()));
-      Values results = adjoint && own.restart
-                           ? pullBack(b, name, vector, arguments, 0, Value(x))
-                           : functions.call(b, name, arguments);
+      Values results = turns ? pullBack(b, name, vector, arguments, 0, Value(x))
+                             : functions.call(b, name, arguments);
       return x.wrap(results.front()).fit(vector);
     };
-    auto multiply = [&](Expr x) { return run(product, x); };
-    auto precondition = [&](Expr x) { return run(preconditioner, x); };
+    // The functions of conjugate gradients should be their own adjoints.
+    bool turns = adjoint && own.restart;
+    auto multiply = [&](Expr x) { return run(product, x, turns); };
+    auto multiplyExactly = [&](Expr x) { return run(product, x, adjoint); };
+    auto precondition = [&](Expr x) { return run(preconditioner, x, turns); };
+    own.multiplyExactly = multiplyExactly;
     own.multiply = multiply;
     if (preconditioner)
       own.precondition = precondition;
@@ -173,7 +178,8 @@ void System::define(Solver solver, Solver inverse, bool adjoint,
 
   Functions::define(solver.backward, [&](CheckBuilder &b, ValueRange given) {
     ValueRange others = given.take_back(rest.size());
-    Expr x(b, given[0]), multiplier(b, apply(b, inverse, join(given[1], others)));
+    Expr x(b, given[0]),
+        multiplier(b, apply(b, inverse, join(given[1], others)));
     Values gradients = {multiplier};
     if (withGuess)
       gradients.push_back(x.fill(0));
@@ -181,8 +187,8 @@ void System::define(Solver solver, Solver inverse, bool adjoint,
       std::swap(x, multiplier);
     Values arguments = join(Value(x), others);
     for (int64_t position : llvm::drop_begin(findInexact(arguments)))
-      gradients.append(
-          pullBack(b, product, vector, arguments, position, Value(-multiplier)));
+      gradients.append(pullBack(b, product, vector, arguments, position,
+                                Value(-multiplier)));
     return gradients;
   });
 }
@@ -190,6 +196,7 @@ void System::define(Solver solver, Solver inverse, bool adjoint,
 Value System::solve(CheckBuilder &b) {
   // A gradient may be of any size, so only a relative tolerance suits it.
   Iteration relative = how;
+  relative.isForGradient = true;
   relative.atol = 0;
   relative.rtol = how.rtol > 0 ? how.rtol : 1e-5;
   Solver first = declare(hasGuess), adjoint = declare(false),
@@ -210,12 +217,14 @@ void skerry::addSolverRules(Rules &rules) {
         {Structure::UnitUpper, Structure::UnitLower}};
     return solveDirectly(a, b, structures[op.getUnitDiagonal()][op.getLower()]);
   });
-  rules.grad([](skp::SolveOp op, Expr g, Expr a) { return solveGrad(op, g, a); });
+  rules.grad(
+      [](skp::SolveOp op, Expr g, Expr a) { return solveGrad(op, g, a); });
 
   rules.composite([](CgOp op, Expr any) {
     return System(any.getBuilder(), op, std::nullopt).solve(any.getBuilder());
   });
   rules.composite([](GmresOp op, Expr any) {
-    return System(any.getBuilder(), op, op.getRestart()).solve(any.getBuilder());
+    return System(any.getBuilder(), op, op.getRestart())
+        .solve(any.getBuilder());
   });
 }

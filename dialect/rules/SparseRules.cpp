@@ -175,7 +175,8 @@ static void addSamplingRules(Rules &rules) {
 
 void skerry::addSparseRules(Rules &rules) {
   addDecompositions(rules);
-  addSamplingRules<ToDenseOp, ToSparseOp, MaskAsOp, PruneOp, skc::SampleOp>(rules);
+  addSamplingRules<ToDenseOp, ToSparseOp, MaskAsOp, PruneOp, skc::SampleOp>(
+      rules);
   rules.linear(
       [](ValuesOp, Expr g, Expr x) { return x.apply<WithValuesOp>(Value(g)); });
   rules.linear([](WithValuesOp, Expr g) {

@@ -1,14 +1,12 @@
-// Defines toy.softplus, has Skerry differentiate a program that uses it, lowers
-// it to Skerry's ops, and checks the gradient that the compiled code gives.
+// Lowers toy.softplus to `linalg`, has Skerry differentiate and compile that,
+// and checks the gradient that the compiled code gives.
 #include "skerry/codegen/Function.h"
-#include "skerry/codegen/Pipeline.h"
-#include "skerry/dialect/Gradient.h"
-#include "skerry/dialect/Ops.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/BuiltinOps.h"
-#include "mlir/Pass/PassManager.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Parser/Parser.h"
 
 #include <array>
 #include <cmath>
@@ -18,61 +16,24 @@ using namespace mlir;
 
 namespace {
 
-/// log(1 + exp(x)). TableGen would do as well.
-struct SoftplusOp
-    : Op<SoftplusOp, OpTrait::OneOperand, OpTrait::OneResult,
-         MemoryEffectOpInterface::Trait, skerry::GradMakerOpInterface::Trait> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(SoftplusOp)
-  using Op::Op;
+constexpr StringLiteral program = R"(
+func.func @main(%x: tensor<?xf64>) -> tensor<?xf64> {
+  %sine = math.sin %x : tensor<?xf64>
+  %y = "toy.softplus"(%sine) : (tensor<?xf64>) -> tensor<?xf64>
+  return %y : tensor<?xf64>
+})";
 
-  static StringRef getOperationName() { return "toy.softplus"; }
-  static ArrayRef<StringRef> getAttributeNames() { return {}; }
-  static Value create(ImplicitLocOpBuilder &b, Value x) {
-    OperationState state(b.getLoc(), getOperationName(), x, x.getType());
-    return b.OpBuilder::create(state)->getResult(0);
-  }
-  void getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &) {}
-
-  /// This is all that joining in differentiation takes.
-  SmallVector<Value> makeGrad(OpBuilder &builder, ArrayRef<Value> resultGrads) {
-    ImplicitLocOpBuilder b(getLoc(), builder);
-    Value slope = skerry::SigmoidOp::create(b, getOperand());
-    return {skerry::MulOp::create(b, resultGrads[0], slope)};
-  }
-};
-
-struct ToyDialect : Dialect {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ToyDialect)
-  static StringRef getDialectNamespace() { return "toy"; }
-
-  explicit ToyDialect(MLIRContext *context)
-      : Dialect(getDialectNamespace(), context, TypeID::get<ToyDialect>()) {
-    addOperations<SoftplusOp>();
-  }
-};
-
-/// The sum of softplus(sin(x)). Skerry's builders infer their result types.
-func::FuncOp buildLoss(ModuleOp module) {
-  auto b = ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
-  Type vector = RankedTensorType::get({ShapedType::kDynamic}, b.getF64Type());
-  Type scalar = RankedTensorType::get({}, b.getF64Type());
-  auto loss =
-      func::FuncOp::create(b, "loss", b.getFunctionType(vector, scalar));
-  b.setInsertionPointToStart(loss.addEntryBlock());
-  Value x = skerry::SinOp::create(b, loss.getArgument(0));
-  x = SoftplusOp::create(b, x);
-  x = skerry::ReduceSumOp::create(b, x);
-  func::ReturnOp::create(b, x);
-  return loss;
-}
-
-void lowerToy(ModuleOp module) {
-  module.walk([](SoftplusOp op) {
-    ImplicitLocOpBuilder b(op.getLoc(), op);
-    Value power = skerry::ExpOp::create(b, op.getOperand());
-    op->replaceAllUsesWith(skerry::Log1pOp::create(b, power));
-    op.erase();
-  });
+/// log(1 + exp(x)). It needs no rule for its gradient.
+void lowerSoftplus(Operation *op) {
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  Value x = op->getOperand(0);
+  op->replaceAllUsesWith(linalg::MapOp::create(
+      b, x, x, [](OpBuilder &cell, Location loc, ValueRange operands) {
+        Value power = math::ExpOp::create(cell, loc, operands[0]);
+        Value y = math::Log1pOp::create(cell, loc, power);
+        linalg::YieldOp::create(cell, loc, y);
+      }));
+  op->erase();
 }
 
 /// Stops the program with the error, if there is one.
@@ -88,28 +49,23 @@ T expect(skerry::Result<T> result) {
 } // namespace
 
 int main() {
-  DialectRegistry registry;
-  registry.insert<ToyDialect>();
-  skerry::registerCompiler(registry);
-  MLIRContext context(registry);
-  context.loadDialect<ToyDialect, func::FuncDialect, skerry::SkerryDialect>();
-  OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(&context));
+  MLIRContext context;
+  context.loadDialect<func::FuncDialect, linalg::LinalgDialect,
+                      math::MathDialect>();
+  context.allowUnregisteredDialects();
+  OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(program, &context);
+  module->walk([](Operation *op) {
+    if (op->getName().getStringRef() == "toy.softplus")
+      lowerSoftplus(op);
+  });
 
-  // Differentiate while the program still holds toy.softplus.
-  PassManager passes(&context);
-  llvm::cantFail(
-      skerry::buildPipeline(passes, {.last = skerry::Stage::Differentiate}));
-  if (failed(skerry::wrapInGradient(buildLoss(*module), {0})) ||
-      failed(passes.run(*module)))
-    return 1;
-  lowerToy(*module);
-
-  // The whole pipeline would give the LLVM dialect. This gives a function.
+  // skerry::buildPipeline would give the LLVM dialect. This gives a function.
   std::string bytecode;
   llvm::raw_string_ostream os(bytecode);
   if (failed(writeBytecodeToFile(*module, os)))
     return 1;
-  skerry::Function function = expect(skerry::Function::compile(bytecode));
+  skerry::Function function =
+      expect(skerry::Function::compile(bytecode, {.gradient = {0}}));
 
   std::array<double, 4> x = {-2, -0.5, 0.25, 3};
   std::array<int64_t, 1> shape = {x.size()};

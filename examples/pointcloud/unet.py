@@ -71,5 +71,7 @@ def predict(layers: dict[str, list[Tensor]], grid: Tensor) -> Tensor:
     return descend(0, grid).data @ weight + bias
 
 
-def find_loss(layers: dict[str, list[Tensor]], grid: Tensor, voxels: Tensor, labels: Tensor) -> Tensor:
+def find_loss(
+    layers: dict[str, list[Tensor]], grid: Tensor, voxels: Tensor, labels: Tensor
+) -> Tensor:
     return nn.binary_cross_entropy_with_logits(predict(layers, grid)[voxels], labels)

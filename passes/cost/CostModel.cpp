@@ -132,13 +132,15 @@ LoopOp skerry::findPanelLoop(LoopOp kept, bool keptHasLanes) {
   return found;
 }
 
-/// Whether `sum` runs over pairs of a convolution. Its taps are few, so each has
-/// enough pairs to fill tiles, where a row of a graph has not.
+/// Whether `sum` runs over pairs of a convolution. Its taps are few, so each
+/// has enough pairs to fill tiles, where a row of a graph has not.
 static bool isOverPairs(LoopOp sum) {
-  auto offsets =
-      sum.isRagged() ? sum.getOffsets().getDefiningOp<skc::OffsetsOp>() : nullptr;
+  auto offsets = sum.isRagged()
+                     ? sum.getOffsets().getDefiningOp<skc::OffsetsOp>()
+                     : nullptr;
   Operation *source = offsets && offsets.getAxes() == 1 ? offsets : nullptr;
-  while (isa_and_present<skc::OffsetsOp, skc::MapPatternOp, skc::PermuteOp>(source))
+  while (isa_and_present<skc::OffsetsOp, skc::MapPatternOp, skc::PermuteOp>(
+      source))
     source = source->getOperand(0).getDefiningOp();
   return isa_and_present<skc::PairsOp>(source);
 }

@@ -49,8 +49,8 @@ skc::LoopOp findNextLevel(skc::LoopOp loop, skc::LoopOp top);
 /// panel at a time, or null. The loops down to it only pass its results on.
 skc::LoopOp findPanelLoop(skc::LoopOp kept, bool keptHasLanes);
 
-/// Likewise for the sum in a product's loops over `rows` and columns. That one may
-/// start with a ragged loop.
+/// Likewise for the sum in a product's loops over `rows` and columns. That one
+/// may start with a ragged loop.
 skc::LoopOp findTermLoop(skc::LoopOp rows);
 
 /// The loop in `outer`, if it reads a matrix down its columns and the two can

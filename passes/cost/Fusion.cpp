@@ -98,7 +98,8 @@ static bool isLookup(skc::LoadOp load) {
 }
 
 static bool readsRow(skc::LoadOp load) {
-  return load.getIndices().size() > 1 && skc::getLoopOf(load.getIndices().back());
+  return load.getIndices().size() > 1 &&
+         skc::getLoopOf(load.getIndices().back());
 }
 
 /// Whether `load` reads a new element for each that `store` writes.
@@ -119,10 +120,9 @@ Recomputation::Recomputation(skc::KernelOp kernel, skc::StoreOp store)
     bool isSingle =
         llvm::none_of(getSlice(load.getIndices(), kernel), skc::getLoopOf);
     readsArrays = readsArrays || !isSingle;
-    picksFromTable =
-        picksFromTable ||
-        (skc::Place(load).indices != skc::Place(store).indices &&
-         skc::isTable(load.getBuffer()));
+    picksFromTable = picksFromTable ||
+                     (skc::Place(load).indices != skc::Place(store).indices &&
+                      skc::isTable(load.getBuffer()));
     // A single number is loaded before the reader's loops start.
     if (isSingle) {
       cost -= getOwnCost(load);
@@ -256,7 +256,8 @@ bool HoistingCost::shouldHoist(skc::KernelOp kernel) {
   bool isStored = false, readsAny = false, expands = false;
   double source = 0;
   kernel.walk([&](Operation *op) {
-    isStored = isStored || isa<skc::ProductOp, skc::ScanOp, skc::ScatterOp>(op) ||
+    isStored = isStored ||
+               isa<skc::ProductOp, skc::ScanOp, skc::ScatterOp>(op) ||
                (isa<LoopOp>(op) && op->getNumResults() > 0);
     if (auto load = dyn_cast<skc::LoadOp>(op)) {
       Value buffer = load.getBuffer();
@@ -267,8 +268,8 @@ bool HoistingCost::shouldHoist(skc::KernelOp kernel) {
       readsAny = true;
     }
   });
-  if (isStored ||
-      (readsAny && !expands && guessElements(skc::getExtents(written)) <= source))
+  if (isStored || (readsAny && !expands &&
+                   guessElements(skc::getExtents(written)) <= source))
     return true;
   sources[written] = expands ? -1 : source;
   return false;

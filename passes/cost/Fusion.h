@@ -75,8 +75,8 @@ public:
   bool shouldHoist(skc::KernelOp kernel);
 
 private:
-  /// For a buffer that is better not stored: how large its sources are, or -1 if
-  /// it is made of rows that were looked up.
+  /// For a buffer that is better not stored: how large its sources are, or -1
+  /// if it is made of rows that were looked up.
   llvm::DenseMap<mlir::Value, double> sources;
 };
 

@@ -150,7 +150,8 @@ TilesAttr Tuning::getTiles(LoopOp rows, LoopOp terms, int64_t groups) const {
   return TilesAttr::get(
       context, /*rows=*/6, /*run=*/64, /*block=*/240,
       /*columns=*/256, /*ahead=*/16, liesAlongTerms ? squareSide : 0, fewRows,
-      fewTerms, groups, isDense && isProductOfBF16(terms) && !compact ? target.pairProducts : "");
+      fewTerms, groups,
+      isDense && isProductOfBF16(terms) && !compact ? target.pairProducts : "");
 }
 
 PanelsAttr Tuning::getTilePanels(TilesAttr tiles) const {
@@ -181,7 +182,8 @@ RowsAttr Tuning::getRows(LoopOp rows, const RowTraits &traits) const {
   int64_t lanes = getRegisterLanes(rows);
   int64_t run = isCheap && traits.gathers ? std::min(lanes, fewLanes) : 0;
   // Skipping takes the rows out of their order.
-  bool skips = rows.getNumResults() == 0 && (traits.isCoo || (isCheap && traits.isFlat));
+  bool skips =
+      rows.getNumResults() == 0 && (traits.isCoo || (isCheap && traits.isFlat));
   if (!run && !skips)
     return {};
   // A band's entries or a row's runs are added in order.
@@ -232,7 +234,9 @@ ChunksAttr Tuning::getChunks(LoopOp top, bool byEntries) const {
 CutAttr Tuning::getCut(LoopOp loop) const {
   // Each chunk packs the right operand anew, which enough rows must pay for.
   if (TilesAttr tiles = loop.getTilesAttr())
-    return CutAttr::get(context, tiles.getGroups() ? tiles.getBlock() : tiles.getRows(), /*least=*/4 * tiles.getRows(),
+    return CutAttr::get(context,
+                        tiles.getGroups() ? tiles.getBlock() : tiles.getRows(),
+                        /*least=*/4 * tiles.getRows(),
                         /*enough=*/tiles.getBlock(), /*pieces=*/2);
   // Only the last chunk has a tail.
   int64_t multiple = loop.getLanes() ? 64 : 1;

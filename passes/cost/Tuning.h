@@ -26,7 +26,8 @@ public:
   static int64_t getRun(skc::LoopOp loop);
   bool isMostlyShort(skc::LoopOp loop) const;
 
-  skc::TilesAttr getTiles(skc::LoopOp rows, skc::LoopOp terms, int64_t groups) const;
+  skc::TilesAttr getTiles(skc::LoopOp rows, skc::LoopOp terms,
+                          int64_t groups) const;
   skc::PanelsAttr getTilePanels(skc::TilesAttr tiles) const;
   skc::SweepAttr getSweep() const;
   skc::PanelsAttr getSweepPanels(skc::LoopOp terms) const;

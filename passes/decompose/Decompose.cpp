@@ -224,7 +224,7 @@ void skerry::decompose(Operation *root,
 namespace {
 struct DecomposePass : skerry::impl::DecomposeBase<DecomposePass> {
   void runOnOperation() override {
-    for (auto function : getOperation().getOps<func::FuncOp>()) {
+    for (auto function : getOwnFunctions(getOperation())) {
       if (skp::isSplit(function))
         continue;
       // An op whose result is unused goes first, before it can leave checks.

@@ -4,8 +4,8 @@
 
 namespace skerry {
 
-/// A detached copy of `function` in which each op that a gradient could pass has
-/// a grad maker. Null on an error.
+/// A detached copy of `function` in which each op that a gradient could pass
+/// has a grad maker. Null on an error.
 mlir::OwningOpRef<mlir::func::FuncOp>
 makeDifferentiable(mlir::func::FuncOp function);
 

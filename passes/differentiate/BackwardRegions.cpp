@@ -1,7 +1,7 @@
-// The gradients of loops and branches. Each runs its forward ops again, and then
-// sweeps over them. So a branch keeps nothing for its gradient, and a loop only
-// the state that each trip began with and its dearest results, on tapes. Whichever of those the sweep
-// does not read is dead code.
+// The gradients of loops and branches. Each runs its forward ops again, and
+// then sweeps over them. So a branch keeps nothing for its gradient, and a loop
+// only the state that each trip began with and its dearest results, on tapes.
+// Whichever of those the sweep does not read is dead code.
 
 #include "skerry/dialect/rules/Primitives.h"
 #include "skerry/passes/differentiate/Sweep.h"
@@ -145,8 +145,9 @@ private:
 };
 } // namespace
 
-/// Whether keeping a result is much cheaper than computing it again: a solution,
-/// a product, or one block of a tensor that would otherwise be kept whole.
+/// Whether keeping a result is much cheaper than computing it again: a
+/// solution, a product, or one block of a tensor that would otherwise be kept
+/// whole.
 static bool isWorthKeeping(Operation &op, Region &body) {
   ValueRange indices;
   if (auto index = dyn_cast<IndexOp>(op))
@@ -184,10 +185,10 @@ bool LoopGradient::needsMasks(const ValueSet &needed) const {
     return !needed.contains(loop.getCarried()[position]);
   };
   WalkResult choice = loop.walk([&](Operation *nested) {
-    return WalkResult(failure(
-        isa<SelectOp, scf::IfOp>(nested) &&
-        llvm::any_of(nested->getResults(),
-                     [&](Value x) { return needed.contains(x); })));
+    return WalkResult(failure(isa<SelectOp, scf::IfOp>(nested) &&
+                              llvm::any_of(nested->getResults(), [&](Value x) {
+                                return needed.contains(x);
+                              })));
   });
   return choice.wasInterrupted() || llvm::any_of(loop.getResults(), isMasked) ||
          llvm::any_of(loop.getInputs(), isMasked) ||
@@ -206,7 +207,8 @@ void LoopGradient::record() {
         b, *op.getBody(),
         join(join(Value(trip.index), trip.carried.drop_back()), trip.elements),
         copies);
-    Next next = {join(ValueRange(given).take_front(count), Value(trip.index + 1))};
+    Next next = {
+        join(ValueRange(given).take_front(count), Value(trip.index + 1))};
     for (auto [element, output] :
          llvm::zip(ArrayRef(given).drop_front(count), op.getOutputs()))
       next.addOutput(element, isa<skc::TapeType>(output.getType()));
@@ -214,14 +216,16 @@ void LoopGradient::record() {
       next.addOutput(copies.lookup(x), /*onTape=*/true);
     return next;
   });
-  backward.count = op.getConditional() ? recorder.getResult(count) : op.getCount();
+  backward.count =
+      op.getConditional() ? recorder.getResult(count) : op.getCount();
   backward.reversed = !op.getReversed();
 }
 
 Next LoopGradient::emitTrip(Trip trip) {
   ValueRange elements = trip.elements, totals = trip.carried;
   auto takeElements = [&](size_t count) {
-    return std::exchange(elements, elements.drop_front(count)).take_front(count);
+    return std::exchange(elements, elements.drop_front(count))
+        .take_front(count);
   };
   ValueRange saved = takeElements(kept.size());
   ValueRange state = saved.take_front(op.getNumCarried());
@@ -254,7 +258,9 @@ Next LoopGradient::emitTrip(Trip trip) {
   hasFailed = failed(sweep.run());
 
   Next next;
-  auto getParts = [&](Value x) { return spellOut(sweep.get(x), {b, x}, masked); };
+  auto getParts = [&](Value x) {
+    return spellOut(sweep.get(x), {b, x}, masked);
+  };
   for (Value x : captured)
     next.carried.append(getStored(b, getParts(x)));
   for (size_t position : carried)
@@ -263,7 +269,8 @@ Next LoopGradient::emitTrip(Trip trip) {
     for (Value part : getParts(rows[position]))
       next.addOutput(part,
                      isa<skc::TapeType>(op.getInputs()[position].getType()));
-  for (auto [x, element] : llvm::drop_begin(llvm::zip(kept, saved), state.size()))
+  for (auto [x, element] :
+       llvm::drop_begin(llvm::zip(kept, saved), state.size()))
     copies.lookup(x).replaceAllUsesWith(element);
   return next;
 }
@@ -288,9 +295,9 @@ LogicalResult LoopGradient::emit() {
     backward.inits.append(spellOut(outer.get(op.getResult(position)),
                                    {b, recorder.getResult(position)}, masked));
 
-  ValueRange parts =
-      skc::repeat(b, backward, [&](Trip trip) { return emitTrip(trip); })
-          .getResults();
+  ValueRange parts = skc::repeat(b, backward, [&](Trip trip) {
+                       return emitTrip(trip);
+                     }).getResults();
   for (Value x : captured)
     outer.accumulate(x, putStored({b, x}, take(parts, masked)));
   for (size_t position : carried)

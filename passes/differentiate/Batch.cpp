@@ -1,5 +1,6 @@
 #include "skerry/passes/differentiate/Batch.h"
 
+#include "skerry/dialect/rules/Arithmetic.h"
 #include "skerry/ir/Callees.h"
 #include "skerry/passes/decompose/Decompose.h"
 #include "skerry/passes/decompose/Loops.h"
@@ -31,11 +32,12 @@ static Values getMappedBy(OpOperand &use) {
   // If it is not the same for all members whether a region runs, neither is
   // anything that comes out of it.
   Values receivers = skc::getReceivers(use);
-  auto loop = dyn_cast<skc::RepeatOp>(skc::isControlFlow(op) ? op : op->getParentOp());
+  auto loop =
+      dyn_cast<skc::RepeatOp>(skc::isControlFlow(op) ? op : op->getParentOp());
   if (!loop)
     return receivers.empty() ? Values(op->getResults()) : receivers;
-  if (receivers.empty() ||
-      (loop.getConditional() && llvm::is_contained(receivers, loop.getResult(0))))
+  if (receivers.empty() || (loop.getConditional() &&
+                            llvm::is_contained(receivers, loop.getResult(0))))
     return join(loop.getCarried(), loop.getResults());
   return receivers;
 }
@@ -60,9 +62,9 @@ Expr Batch::repeat(Expr member) const {
   if (!isa<RankedTensorType>(x.getType()))
     member = fromNumber(b, x.getType().isIndex() ? fromIndexType(b, x) : x);
   if (!member.isSparse())
-    return broadcast(member,
-                     llvm::to_vector(llvm::seq<int64_t>(1, member.getRank() + 1)),
-                     join(size, member.getShape()));
+    return broadcast(
+        member, llvm::to_vector(llvm::seq<int64_t>(1, member.getRank() + 1)),
+        join(size, member.getShape()));
   Expr stored = getValues(member);
   return withBlocks(member, broadcast(stored, getIdentityMap(stored.getRank()),
                                       join(stored.getShape(), size)));
@@ -160,6 +162,30 @@ static void batchCustom(Batch &batch, CustomVjpOp op) {
                        .getResults());
 }
 
+static void batchCheck(Batch &batch, skc::RequireOp op) {
+  CheckBuilder &b = batch.b;
+  // The message is that of the first member that fails.
+  Expr numbers = iota(b, batch.size);
+  Expr first = reduce(select(batch.getMapped(op.getCondition()),
+                             fromNumber(b, batch.size), numbers),
+                      {}, skc::Combiner::Min);
+  Index passes = b.index(toNumber(first)) >= batch.size;
+  Cells member = {{fromNumber(b, passes.select(-1, toNumber(first)))},
+                  {0},
+                  /*guarded=*/true};
+  Values values = llvm::map_to_vector(op.getValues(), [&](Value x) {
+    return batch.isMapped(x) ? toNumber(gather(batch.get(x), member))
+                             : Value(batch.get(x));
+  });
+  skc::RequireOp::create(b, passes, op.getMessage(), values);
+}
+
+static Value batchArithmetic(Batch &batch, Operation *op) {
+  return applyArithmetic(
+      op, llvm::map_to_vector(op->getOperands(),
+                              [&](Value x) { return batch.getMapped(x); }));
+}
+
 static LogicalResult batchOp(Batch &batch, Operation *op) {
   if (auto loop = dyn_cast<skc::RepeatOp>(op))
     return batchLoop(batch, loop);
@@ -230,7 +256,8 @@ FailureOr<Values> skerry::emitBatched(CheckBuilder &b, VmapOp op,
 
   b.setLoc(getNamedLocation(op));
   Batch batch(b, functions, mapped, {});
-  for (auto [argument, operand] : llvm::zip(body.getArguments(), op.getInputs())) {
+  for (auto [argument, operand] :
+       llvm::zip(body.getArguments(), op.getInputs())) {
     Expr x(b, operand);
     Type type = argument.getType();
     if (batch.isMapped(argument)) {
@@ -240,8 +267,9 @@ FailureOr<Values> skerry::emitBatched(CheckBuilder &b, VmapOp op,
       type = getBatchType(type, ShapedType::kDynamic);
     }
     x = x.fit(type);
-    batch.values.map(argument,
-                     batch.isMapped(argument) ? x.fit(skp::getDynamicType(type)) : x);
+    batch.values.map(argument, batch.isMapped(argument)
+                                   ? x.fit(skp::getDynamicType(type))
+                                   : x);
   }
   if (failed(batch.visit(body)))
     return failure();

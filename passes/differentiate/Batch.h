@@ -55,11 +55,6 @@ public:
 /// The result of a primitive that has a mapped operand.
 mlir::FailureOr<mlir::Value> batchPrimitive(Batch &batch, mlir::Operation *op);
 
-// BatchNumbers.cpp
-/// The result of an op of `arith`, or null if it is none that Skerry has.
-mlir::Value batchArithmetic(Batch &batch, mlir::Operation *op);
-void batchCheck(Batch &batch, skc::RequireOp op);
-
 // BatchRegions.cpp
 mlir::LogicalResult batchLoop(Batch &batch, skc::RepeatOp op);
 mlir::LogicalResult batchBranch(Batch &batch, mlir::Operation *op);

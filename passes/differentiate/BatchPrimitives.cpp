@@ -14,7 +14,8 @@ static AxisMap shift(Axes axes) {
       axes, [](int64_t axis) { return axis == unitAxis ? axis : axis + 1; });
 }
 
-/// An axis map between mapped tensors. `rank` is that of a member of the larger.
+/// An axis map between mapped tensors. `rank` is that of a member of the
+/// larger.
 static AxisMap extend(Axes map, int64_t rank, bool membersLast) {
   AxisMap all = membersLast ? AxisMap(map) : shift(map);
   all.insert(membersLast ? all.end() : all.begin(), membersLast ? rank : 0);
@@ -69,12 +70,13 @@ static Expr batchContract(Batch &batch, skp::ContractOp op) {
     return labels;
   };
   auto get = [&](Value x, Axes labels) -> Labelled {
-    return {batch.get(x), batch.isMapped(x)
-                              ? withLabel(AxisMap(labels), isSparse(x.getType()))
-                              : AxisMap(labels)};
+    return {batch.get(x), batch.isMapped(x) ? withLabel(AxisMap(labels),
+                                                        isSparse(x.getType()))
+                                            : AxisMap(labels)};
   };
   Value like = op.getLike();
-  return contract(get(op.getA(), op.getALabels()), get(op.getB(), op.getBLabels()),
+  return contract(get(op.getA(), op.getALabels()),
+                  get(op.getB(), op.getBLabels()),
                   withLabel(getIdentityMap(op.getType().getRank()), bool(like)),
                   like ? batch.getMappedPattern(like) : Value());
 }
@@ -94,16 +96,16 @@ static Expr batchContractRows(Batch &batch, skp::ContractRowsOp op) {
     }
     return all;
   };
-  return swapFront(contractRows(get(op.getA(), op.getALabels()),
-                                get(op.getB(), op.getBLabels()),
-                                getIdentityMap(op.getType().getRank()),
-                                batch.get(op.getPairs())));
+  return swapFront(contractRows(
+      get(op.getA(), op.getALabels()), get(op.getB(), op.getBLabels()),
+      getIdentityMap(op.getType().getRank()), batch.get(op.getPairs())));
 }
 
 static Expr batchSolve(Batch &batch, skp::SolveOp op) {
   Expr a = batch.get(op.getA());
   if (batch.isMapped(op.getA()) && !a.isSparse())
-    return solve(a, batch.getMapped(op.getB()), op.getStructure(), op.getAdjoint());
+    return solve(a, batch.getMapped(op.getB()), op.getStructure(),
+                 op.getAdjoint());
   if (batch.isMapped(op.getA())) {
     AxisMap perm = getIdentityMap(a.getRank());
     std::rotate(perm.begin() + 2, perm.end() - 1, perm.end());
@@ -178,8 +180,8 @@ static Expr batchLookUp(Batch &batch, skp::LookupOp op) {
   Values counts = {batch.size, indices.getExtent(2)};
   Expr blocks = lookUp(x, reshape(transpose(indices, {1, 0, 2}),
                                   {indices.getExtent(1), b.multiply(counts)}));
-  blocks = reshape(blocks,
-                   join(counts, ArrayRef<Value>(blocks.getShape()).drop_front()));
+  blocks = reshape(
+      blocks, join(counts, ArrayRef<Value>(blocks.getShape()).drop_front()));
   if (!batch.isMapped(op.getX()))
     return blocks;
   Value members = iota(b, batch.size);
@@ -203,7 +205,8 @@ static Value batchLayout(Batch &batch, Operation *op) {
         return reshape(x, extend(batch, op.getShape(), batch.size, last),
                        getMappedFormat(op));
       })
-      .Case([&](skp::WindowOp op) { return crop(x, getWindow(batch, op, last)); })
+      .Case(
+          [&](skp::WindowOp op) { return crop(x, getWindow(batch, op, last)); })
       .Case([&](skp::PadOp op) {
         Window window = getWindow(batch, op, last);
         return last ? padLike(batch.getMappedLast(member), window,
@@ -216,7 +219,8 @@ static Value batchLayout(Batch &batch, Operation *op) {
 static Value batchOnPatterns(Batch &batch, Operation *op) {
   auto getLast = [&] { return batch.getMappedLast(op->getOperand(0)); };
   return llvm::TypeSwitch<Operation *, Value>(op)
-      .Case([&](skp::ValuesOp) { return Batch::fromLast(getValues(getLast())); })
+      .Case(
+          [&](skp::ValuesOp) { return Batch::fromLast(getValues(getLast())); })
       .Case<skp::WithValuesOp, skp::WithBlocksOp>([&](auto op) {
         return withBlocks(batch.getPattern(op.getLike()), getLast());
       })
@@ -262,11 +266,13 @@ FailureOr<Value> skerry::batchPrimitive(Batch &batch, Operation *op) {
       })
       .Case([&](skp::ScanOp op) {
         return scan(batch.getMapped(op.getX()),
-                    op.getFactors() ? batch.getMapped(op.getFactors()) : Value(),
+                    op.getFactors() ? batch.getMapped(op.getFactors())
+                                    : Value(),
                     int64_t(op.getAxis()) + 1);
       })
       .Case([&](skp::ContractOp op) { return batchContract(batch, op); })
-      .Case([&](skp::ContractRowsOp op) { return batchContractRows(batch, op); })
+      .Case(
+          [&](skp::ContractRowsOp op) { return batchContractRows(batch, op); })
       .Case([&](skp::SolveOp op) { return batchSolve(batch, op); })
       .Case([&](skp::GatherOp op) { return batchGather(batch, op); })
       .Case([&](skp::ScatterOp op) { return batchScatter(batch, op); })

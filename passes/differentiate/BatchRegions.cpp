@@ -1,6 +1,7 @@
-// Loops and branches. If the members differ in whether a region runs, it runs on
-// a smaller batch of just those for which it does. So none of them meets a check
-// or an endless loop that it would not have met alone.
+// Loops and branches. If the members differ in whether a region runs, one for
+// which it does stands in for the others. So none of them meets a check or an
+// endless loop that it would not have met alone, and no shape depends on the
+// values.
 
 #include "skerry/passes/differentiate/Batch.h"
 
@@ -28,10 +29,21 @@ static Expr takeMembers(Expr all, Expr members) {
   return withBlocks(all, gather(stored, {{members}, {stored.getRank() - 1}}));
 }
 
+/// Each member's own number if its flag is set, or else the first such.
+static Expr findStandIns(Expr flags) {
+  Expr numbers = iota(flags.getBuilder(), flags.getExtent(0));
+  Expr last = fromNumber(flags.getBuilder(), flags.getExtent(0) - 1);
+  return select(flags, numbers,
+                reduce(select(flags, numbers, last), {}, skc::Combiner::Min));
+}
+
+static Expr selectMembers(Expr flags, Expr x, Expr y) {
+  return select(broadcast(flags, {0}, x.getShape()), x, y);
+}
+
 /// The batch of some `members`, for the regions of `op`.
 static Batch getSubset(Batch &batch, Operation *op, Expr members) {
   Batch subset = batch;
-  subset.size = members.getExtent(0);
   for (Value x : getCaptured(op, batch.mapped))
     subset.values.map(x, takeMembers(batch.get(x), members));
   return subset;
@@ -55,8 +67,8 @@ public:
   LoopBatcher(Batch &batch, RepeatOp op) : batch(batch), b(batch.b), op(op) {}
 
   LogicalResult emitInStep();
-  /// For members that make different numbers of trips. An element of a tape is
-  /// then for those that made that trip, which are those that will read it.
+  /// For members that make different numbers of trips. The loop that reads a
+  /// tape has the same stand-ins for each element as the one that wrote it.
   LogicalResult emitRagged();
 
 private:
@@ -85,8 +97,9 @@ skc::Repetition LoopBatcher::describe() {
 }
 
 Next LoopBatcher::emitTrip(Batch &members, Trip trip) {
-  members.values.map(op.getBody()->getArguments(),
-                     join(join(Value(trip.index), trip.carried), trip.elements));
+  members.values.map(
+      op.getBody()->getArguments(),
+      join(join(Value(trip.index), trip.carried), trip.elements));
   hasFailed = failed(members.visit(*op.getBody()));
   if (hasFailed)
     return {trip.carried};
@@ -116,8 +129,8 @@ void LoopBatcher::takeResults(ValueRange results) {
 }
 
 LogicalResult LoopBatcher::emitInStep() {
-  RepeatOp loop =
-      skc::repeat(b, describe(), [&](Trip trip) { return emitTrip(batch, trip); });
+  RepeatOp loop = skc::repeat(b, describe(),
+                              [&](Trip trip) { return emitTrip(batch, trip); });
   if (!hasFailed)
     takeResults(loop.getResults());
   return failure(hasFailed);
@@ -125,14 +138,16 @@ LogicalResult LoopBatcher::emitInStep() {
 
 LogicalResult LoopBatcher::emitRagged() {
   if (llvm::any_of(op.getInits().getTypes(), isSparse))
-    return Batch::refuse(op, "the trips of a loop that carries a sparse tensor");
+    return Batch::refuse(op,
+                         "the trips of a loop that carries a sparse tensor");
   if (!llvm::all_of(join(op.getInputs(), op.getOutputs()), isTape))
     return Batch::refuse(op, "the length of a scan");
 
   skc::Repetition loop = describe();
   Expr counts = batch.getMapped(op.getCount());
   if (batch.isMapped(op.getCount()))
-    loop.count = b.index(toNumber(reduce(counts, {}, skc::Combiner::Max))).max(0);
+    loop.count =
+        b.index(toNumber(reduce(counts, {}, skc::Combiner::Max))).max(0);
   auto findRunning = [&](Index index, ValueRange state) {
     Expr early = compare(fromNumber(b, index), "lt", counts);
     return loop.conditional ? early.apply<BitwiseAndOp>(state.front()) : early;
@@ -143,14 +158,15 @@ LogicalResult LoopBatcher::emitRagged() {
 
   auto body = [&](Trip trip) -> Next {
     ValueRange state = trip.carried.drop_front(loop.conditional);
-    Expr members = findTrue(findRunning(trip.index, state)).front();
+    Expr running = findRunning(trip.index, state),
+         members = findStandIns(running);
     Batch subset = getSubset(batch, op, members);
     Values own = llvm::map_to_vector(
         state, [&](Value x) -> Value { return takeMembers({b, x}, members); });
     Next next = emitTrip(subset, {trip.index, own, trip.elements});
     for (auto [after, before, all] : llvm::zip(next.carried, own, state)) {
       b.requireShape(Expr(b, after).getShape(), Expr(b, before).getShape());
-      after = scatter({b, all}, {b, after}, {{members}, {0}}, std::nullopt);
+      after = selectMembers(running, {b, after}, {b, all});
     }
     if (loop.conditional)
       next.carried.insert(next.carried.begin(),
@@ -183,21 +199,29 @@ static FailureOr<Values> emitRegion(Batch &batch, Region &region) {
                 region.getParentOp()->getResults());
 }
 
-/// The results of a region for some `members`, or empty ones if there are none.
-static FailureOr<Values> emitForSome(Batch &batch, Region &source, Expr members) {
+/// On a branch whose second region only gives empty tensors that nothing reads.
+constexpr StringLiteral guardAttrName = "skc.guard";
+
+/// The results of a region for the members with `flags`, or empty ones if there
+/// are none.
+static FailureOr<Values> emitForSome(Batch &batch, Region &source, Expr flags) {
   CheckBuilder &b = batch.b;
   FailureOr<Values> own;
-  Values results = skc::branch(b, members.getExtent(0) > 0, [&](size_t side) {
+  Values results = skc::branch(b, isAny(flags), [&](size_t side) {
     if (side == 0) {
-      Batch subset = getSubset(batch, source.getParentOp(), members);
+      Batch subset =
+          getSubset(batch, source.getParentOp(), findStandIns(flags));
       own = emitRegion(subset, source);
       return own.value_or(Values());
     }
     return llvm::map_to_vector(own.value_or(Values()), [&](Value x) -> Value {
       RankedTensorType type = getTensorType(x);
-      return full(b, Values(type.getRank(), b.index(0)), type.getElementType(), 0);
+      return full(b, Values(type.getRank(), b.index(0)), type.getElementType(),
+                  0);
     });
   });
+  if (!results.empty())
+    results.front().getDefiningOp()->setAttr(guardAttrName, b.getUnitAttr());
   return failed(own) ? own : results;
 }
 
@@ -205,35 +229,32 @@ static LogicalResult emitRagged(Batch &batch, scf::IfOp op) {
   CheckBuilder &b = batch.b;
   if (llvm::any_of(op.getResultTypes(), isSparse))
     return Batch::refuse(op, "the branch that gives a sparse tensor");
-  Expr holds = batch.get(op.getCondition());
-  Expr members[] = {findTrue(holds).front(),
-                    findTrue(compare(holds, "eq", holds.scalar(0))).front()};
-  FailureOr<Values> first = emitForSome(batch, op.getThenRegion(), members[0]),
+  Expr holds = batch.get(op.getCondition()),
+       fails = compare(holds, "eq", holds.scalar(0));
+  FailureOr<Values> first = emitForSome(batch, op.getThenRegion(), holds),
                     second;
   if (failed(first) ||
-      failed(second = emitForSome(batch, op.getElseRegion(), members[1])))
+      failed(second = emitForSome(batch, op.getElseRegion(), fails)))
     return failure();
 
-  Index hasFirst = members[0].getExtent(0) > 0;
-  Index lacksOne = members[0].getExtent(0).min(members[1].getExtent(0)).equals(0);
+  Index lacksOne = (b.index(isAny(holds)) & isAny(fails)).select(0, 1) > 0;
   for (auto [result, x, y] : llvm::zip(op.getResults(), *first, *second)) {
     Expr parts[] = {{b, x}, {b, y}};
     auto stated = dyn_cast<RankedTensorType>(result.getType());
-    Values shape;
+    Values shape = {batch.size};
     for (int64_t axis = 1; axis < parts[0].getRank(); ++axis) {
       Index one = parts[0].getExtent(axis), other = parts[1].getExtent(axis);
-      b.require(lacksOne | one.equals(other),
-                "the branches give the extents {} and {} in one batch",
-                {one, other});
+      if (!op->hasAttr(guardAttrName))
+        b.require(lacksOne | one.equals(other),
+                  "the branches give the extents {} and {} in one batch",
+                  {one, other});
       shape.push_back(stated.isDynamicDim(axis - 1)
-                          ? hasFirst.select(one, other)
+                          ? one.max(other)
                           : b.index(stated.getDimSize(axis - 1)));
     }
-    Expr all = full(b, join(batch.size, shape), parts[0].getElementType(), 0);
-    for (auto [part, own] : llvm::zip(parts, members))
-      all = scatter(all, reshape(part, join(Value(own.getExtent(0)), shape)),
-                    {{own}, {0}}, std::nullopt);
-    batch.values.map(result, all);
+    for (Expr &part : parts)
+      part = pad(part, Window(b, part.getShape()), shape);
+    batch.values.map(result, selectMembers(holds, parts[0], parts[1]));
   }
   return success();
 }

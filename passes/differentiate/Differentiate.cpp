@@ -10,8 +10,6 @@
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Iterators.h"
-#include "mlir/Pass/PassManager.h"
-#include "mlir/Transforms/Passes.h"
 #include "llvm/Support/DebugLog.h"
 
 #define DEBUG_TYPE "skerry-differentiate"
@@ -80,7 +78,9 @@ void Flattener::enter(func::FuncOp function) {
     return isCall(op) && isa<CompositeOpInterface>(op);
   };
   if (function
-          .walk([&](Operation *op) { return WalkResult(failure(isSpelling(op))); })
+          .walk([&](Operation *op) {
+            return WalkResult(failure(isSpelling(op)));
+          })
           .wasInterrupted()) {
     cleanUp(function);
     decompose(function, isSpelling);
@@ -155,8 +155,8 @@ LogicalResult Flattener::finish(func::FuncOp root) {
   return success();
 }
 
-/// `value` under `type`, unless that has another format, which only a gradient's
-/// may.
+/// `value` under `type`, unless that has another format, which only a
+/// gradient's may.
 static Value fit(CheckBuilder &b, Value value, Type type) {
   if (value.getType() == type || !areCompatible(value.getType(), type))
     return value;
@@ -231,17 +231,16 @@ struct DifferentiatePass : skerry::impl::DifferentiateBase<DifferentiatePass> {
   void runOnOperation() override {
     Flattener flattener(getOperation());
     auto roots = llvm::filter_to_vector(
-        getOperation().getOps<func::FuncOp>(),
+        getOwnFunctions(getOperation()),
         [](func::FuncOp function) { return function.isPublic(); });
     for (auto step : {&Flattener::flatten, &Flattener::finish})
       for (func::FuncOp root : roots)
         if (failed((flattener.*step)(root)))
           return signalPassFailure();
 
-    OpPassManager cleanup(ModuleOp::getOperationName());
-    cleanup.addPass(createSymbolDCEPass());
-    if (failed(runPipeline(cleanup, getOperation())))
-      signalPassFailure();
+    for (func::FuncOp function : getOwnFunctions(getOperation()))
+      if (!function.isPublic())
+        function.erase();
   }
 };
 } // namespace

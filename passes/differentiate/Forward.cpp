@@ -106,8 +106,9 @@ void Tangents::visitOp(Operation *op) {
         return pullBack(inner, alone, results, given.drop_back(results.size()),
                         wrt, given.take_back(results.size()));
       });
-  for (auto [position, tangent] : llvm::zip(
-           outputs, pullBack(b, adjoint, gradients, arguments, cotangents, seeds)))
+  for (auto [position, tangent] :
+       llvm::zip(outputs,
+                 pullBack(b, adjoint, gradients, arguments, cotangents, seeds)))
     tangents[op->getResult(position)] = tangent;
 }
 
@@ -118,7 +119,8 @@ void Tangents::visitLoop(RepeatOp op) {
     if (needed.contains(inside) || needed.contains(outside))
       needed.insert_range(Values{inside, outside});
 
-  skc::Repetition loop = {primals.lookup(op.getCount()), pair(op.getInits(), last),
+  skc::Repetition loop = {primals.lookup(op.getCount()),
+                          pair(op.getInits(), last),
                           pair(op.getInputs(), op.getElements()),
                           op.getConditional(), op.getReversed()};
   auto body = [&](Trip trip) {
@@ -188,7 +190,8 @@ FailureOr<Values> skerry::emitTangents(CheckBuilder &b, JvpOp op,
     return failure();
 
   Tangents forward(b, functions, std::move(needed));
-  for (auto [argument, operand] : llvm::zip(body.getArguments(), op.getInputs()))
+  for (auto [argument, operand] :
+       llvm::zip(body.getArguments(), op.getInputs()))
     forward.primals.map(argument, Expr(b, operand).fit(argument.getType()));
   for (auto [source, tangent] :
        llvm::zip(sources, op.getInputs().drop_front(body.getNumArguments())))

@@ -91,7 +91,8 @@ static Index cutEvenly(Task &task, LoopOp top, Real work, Index parts) {
   return chunks;
 }
 
-Interval emit::getSegments(Task &task, Value offsets, Value count, Index chunks) {
+Interval emit::getSegments(Task &task, Value offsets, Value count,
+                           Index chunks) {
   Emitter &e = task.getEmitter();
   IndexBuilder &b = e.getBuilder();
   auto getStart = [&](Value chunk) {

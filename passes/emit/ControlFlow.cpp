@@ -73,8 +73,8 @@ Value ControlFlowEmitter::write(skc::RepeatOp op, Value output, Value sequence,
   Value position = e.getUniform(op.getIndex()), word = e.getUniform(element);
   if (!isa<skc::TapeType>(output.getType()))
     return runtime.callAt(SKERRY_RUNTIME(skerryFrameStack),
-                          {sequence, e.getUniform(op.getCount()), position, word,
-                           e.getBytes(element)});
+                          {sequence, e.getUniform(op.getCount()), position,
+                           word, e.getBytes(element)});
   if (skc::isResource(element.getType()))
     return runtime.callAt(SKERRY_RUNTIME(skerryFrameTapeHeld),
                           {sequence, position, word});
@@ -106,7 +106,8 @@ LogicalResult ControlFlowEmitter::emitLoop(skc::RepeatOp op) {
   Value index = op.getReversed() ? count - 1 - trips : trips;
   e.bind(op.getIndex(), Lanes{index});
   for (auto [tape, element] : llvm::zip(op.getInputs(), op.getElements()))
-    e.bind(element, Lanes{readTape(e.getUniform(tape), index, element.getType())});
+    e.bind(element,
+           Lanes{readTape(e.getUniform(tape), index, element.getType())});
   if (failed(emitBody(*op.getBody())))
     return failure();
 

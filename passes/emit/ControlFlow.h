@@ -11,7 +11,8 @@ namespace skerry::emit {
 mlir::Value emitEmpty(RuntimeCalls &runtime, IndexBuilder &b,
                       mlir::Type sequence);
 
-/// Emits a loop or a branch, and each op in it but the terminators with `emitOp`.
+/// Emits a loop or a branch, and each op in it but the terminators with
+/// `emitOp`.
 mlir::LogicalResult emitControlFlow(
     mlir::Operation *op, RuntimeCalls &runtime, Emitter &e,
     llvm::function_ref<mlir::LogicalResult(mlir::Operation *)> emitOp);

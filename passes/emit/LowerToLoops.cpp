@@ -1,5 +1,6 @@
 // Turns a function into an entry point, op by op.
 
+#include "skerry/passes/Explain.h"
 #include "skerry/passes/Passes.h"
 #include "skerry/passes/emit/ControlFlow.h"
 #include "skerry/passes/emit/Task.h"
@@ -38,6 +39,8 @@ private:
   LogicalResult lowerOp(Operation *op);
   LogicalResult lowerPatternOp(Operation *op);
   LogicalResult lowerKernel(skc::KernelOp kernel);
+  /// Lowers a kernel or a pattern op, and times it if the module asks for that.
+  LogicalResult lowerStep(Operation *op);
   void giveResult(skc::PackOp pack);
 
   Value get(Value source) { return e.getUniform(source); }
@@ -165,12 +168,14 @@ LogicalResult EntryBuilder::lowerPatternOp(Operation *op) {
                     {get(op.getRhs()), number(op.getIntersect())});
       })
       .Case([&](skc::MultiplyOp op) {
-        return call(SKERRY_RUNTIME(skerryFrameMultiply),
-                    {get(op.getRhs()), getOrNull(op.getMask()), kind(), index()});
+        return call(
+            SKERRY_RUNTIME(skerryFrameMultiply),
+            {get(op.getRhs()), getOrNull(op.getMask()), kind(), index()});
       })
       .Case([&](skc::CompactOp op) {
-        return call(SKERRY_RUNTIME(skerryFrameCompact),
-                    {get(op.getRhs()), get(op.getProduct()), number(op.getWhich())});
+        return call(
+            SKERRY_RUNTIME(skerryFrameCompact),
+            {get(op.getRhs()), get(op.getProduct()), number(op.getWhich())});
       })
       .Case([&](skc::ReachOp op) {
         ValueRange both = op.getStencilThenShape();
@@ -179,21 +184,24 @@ LogicalResult EntryBuilder::lowerPatternOp(Operation *op) {
                     {stencil, getWord(b, stencil, std::ssize(both) / 5 * 4)});
       })
       .Case([&](skc::PairsOp op) {
-        return call(SKERRY_RUNTIME(skerryFramePairs),
-                    {get(op.getOutputs()), get(op.getTaps()), array(op.getStencil())});
+        return call(
+            SKERRY_RUNTIME(skerryFramePairs),
+            {get(op.getOutputs()), get(op.getTaps()), array(op.getStencil())});
       })
       .Case([&](skc::GroupsOp op) {
         return call(SKERRY_RUNTIME(skerryFrameGroups), number(op.getBlock()));
       })
       .Case([&](skc::FactorOp op) {
-        return call(SKERRY_RUNTIME(skerrySolverFactor),
-                    {number(*getRuntimeElement(getElementTypeOrSelf(op.getValues()))),
-                     get(op.getCount()), get(op.getSize()), getOrNull(op.getPattern()),
-                     number(llvm::to_underlying(op.getStructure()))});
+        return call(
+            SKERRY_RUNTIME(skerrySolverFactor),
+            {number(*getRuntimeElement(getElementTypeOrSelf(op.getValues()))),
+             get(op.getCount()), get(op.getSize()), getOrNull(op.getPattern()),
+             number(llvm::to_underlying(op.getStructure()))});
       })
       .Case([&](skc::SolveOp op) {
-        return call(SKERRY_RUNTIME(skerrySolverSolve),
-                    {get(op.getRhs()), get(op.getColumns()), number(op.getAdjoint())});
+        return call(
+            SKERRY_RUNTIME(skerrySolverSolve),
+            {get(op.getRhs()), get(op.getColumns()), number(op.getAdjoint())});
       })
       .Case([&](skc::NonzerosOp op) {
         return call(SKERRY_RUNTIME(skerryFrameNonzeros),
@@ -239,6 +247,32 @@ LogicalResult EntryBuilder::lowerPatternOp(Operation *op) {
       });
 }
 
+LogicalResult EntryBuilder::lowerStep(Operation *op) {
+  auto kernel = dyn_cast<skc::KernelOp>(op);
+  bool isTimed = op->getParentOfType<ModuleOp>()->hasAttr(profileAttrName) &&
+                 !isa<skc::MapPatternOp, skc::RetainOp>(op);
+  if (isTimed)
+    runtime.call(SKERRY_RUNTIME(skerryFrameBeginStep), {});
+  if (failed(kernel ? lowerKernel(kernel) : lowerPatternOp(op)))
+    return failure();
+  if (!isTimed)
+    return success();
+  Index bytes = b.index(kernel ? 0 : -1);
+  if (kernel) {
+    BufferSet buffers = getReads(kernel);
+    buffers.insert_range(getWrites(kernel));
+    for (Value buffer : buffers)
+      if (!buffer.getDefiningOp<skc::ScratchOp>())
+        bytes = bytes + e.getBytes(buffer);
+  }
+  Symbols &symbols = runtime.getSymbols();
+  runtime.call(SKERRY_RUNTIME(skerryFrameEndStep),
+               {symbols.getText(b, kernel ? *kernel.getName()
+                                          : op->getName().stripDialect()),
+                symbols.getText(b, describeLines(op)), bytes});
+  return success();
+}
+
 LogicalResult EntryBuilder::lowerOp(Operation *op) {
   b.setLoc(op->getLoc());
   if (skc::isControlFlow(op))
@@ -251,7 +285,7 @@ LogicalResult EntryBuilder::lowerOp(Operation *op) {
   auto define = [&](Value value) { e.bind(op->getResults(), value); };
   LogicalResult result = success();
   llvm::TypeSwitch<Operation *>(op)
-      .Case([&](skc::KernelOp op) { result = lowerKernel(op); })
+      .Case([&](skc::KernelOp op) { result = lowerStep(op); })
       .Case([&](skc::ExtentOfOp op) {
         define(argumentShapes[getPosition(op.getTensor())][op.getAxis()]);
       })
@@ -279,7 +313,8 @@ LogicalResult EntryBuilder::lowerOp(Operation *op) {
         define(runtime.allocate(getElementBytes(op.getType().getElementType()),
                                 get(op.getExtents())));
       })
-      .Case([&](skc::EmptyOp op) { define(emitEmpty(runtime, b, op.getType())); })
+      .Case(
+          [&](skc::EmptyOp op) { define(emitEmpty(runtime, b, op.getType())); })
       .Case([&](skc::ReleaseOp op) { runtime.release(get(op.getValue())); })
       .Case([&](skc::RequireOp op) {
         runtime.require(get(op.getCondition()), op.getMessage(),
@@ -305,7 +340,7 @@ LogicalResult EntryBuilder::lowerOp(Operation *op) {
             isa<arith::ArithDialect, math::MathDialect>(op->getDialect()))
           e.emit(op);
         else
-          result = lowerPatternOp(op);
+          result = lowerStep(op);
       });
   return result;
 }
@@ -345,7 +380,7 @@ namespace {
 struct LowerToLoopsPass : skerry::impl::LowerToLoopsBase<LowerToLoopsPass> {
   void runOnOperation() override {
     Symbols symbols(getOperation());
-    for (auto function : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
+    for (auto function : getOwnFunctions(getOperation()))
       if (failed(lowerFunction(symbols, function)))
         return signalPassFailure();
   }

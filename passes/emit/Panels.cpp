@@ -76,7 +76,8 @@ Interval PanelSums::getFinished(Interval block) {
 Index PanelSums::countSteps(LoopOp loop) {
   Interval range = e.getRange(loop);
   Index length = b.index(range.end) - range.begin;
-  return loop == terms ? length.ceilDiv(terms.getPanelsAttr().getDepth()) : length;
+  return loop == terms ? length.ceilDiv(terms.getPanelsAttr().getDepth())
+                       : length;
 }
 
 void PanelSums::addPanelAt(Index number,

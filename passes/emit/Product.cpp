@@ -67,7 +67,8 @@ Index RowProduct::search(Interval entries, Index column) {
   Index first = b.index(loop.getAfterArguments()[0]),
         open = b.index(loop.getAfterArguments()[1]), half = open / 2;
   Index isLater = e.readIndex(op.getRightColumns(), first + half - 1) < column;
-  scf::YieldOp::create(b, Values{isLater.select(first + half, first), open - half});
+  scf::YieldOp::create(
+      b, Values{isLater.select(first + half, first), open - half});
   return b.index(loop.getResult(0));
 }
 
@@ -81,8 +82,10 @@ void RowProduct::sum(Interval factors, Interval cells, int64_t words) {
   };
   auto add = [&](Index column, const Element &term) {
     for (auto [part, value] : llvm::enumerate(term.getParts())) {
-      Lanes last = place(column, part, words - 1), first = place(column, part, 0);
-      Value low = e.combine(skc::Combiner::Sum, load(last), convert(value, word));
+      Lanes last = place(column, part, words - 1),
+            first = place(column, part, 0);
+      Value low =
+          e.combine(skc::Combiner::Sum, load(last), convert(value, word));
       if (words > 1) {
         Value high = load(first);
         e.carry(high, low);
@@ -158,7 +161,8 @@ void emit::emitParallel(Kernel &kernel, skc::ProductOp product) {
   Task task(kernel);
   Emitter &e = task.getEmitter();
   RowProduct rowProduct(task, product);
-  e.forEach(getSegments(task, product.getResultOffsets(), product.getRows(), chunks),
-            1, [&](Index row) { rowProduct.emit(row); });
+  e.forEach(
+      getSegments(task, product.getResultOffsets(), product.getRows(), chunks),
+      1, [&](Index row) { rowProduct.emit(row); });
   task.run(chunks);
 }

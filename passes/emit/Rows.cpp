@@ -103,7 +103,8 @@ Values Emitter::runRows(LoopOp rows) {
                readIndex(survey, later), 1);
       return Values{readIndex(survey, step)};
     };
-    Index row = b.index(choose(hasGaps, findRow, [&] { return Values{step}; })[0]);
+    Index row =
+        b.index(choose(hasGaps, findRow, [&] { return Values{step}; })[0]);
     Values next = choose(
         row >= carried[0], [&] { return runSome(row, end, {}); },
         [&] { return Values(carried); });

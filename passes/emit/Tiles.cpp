@@ -14,7 +14,8 @@ static Values findRightFactors(skc::LoopOp rows, skc::LoopOp terms) {
   ProductRoles roles(rows);
   llvm::SetVector<Value> factors;
   for (Operation &op : *terms.getBody())
-    if (roles.get(op.getOperands()) != ProductRoles::OnColumn || isa<skc::YieldOp>(op))
+    if (roles.get(op.getOperands()) != ProductRoles::OnColumn ||
+        isa<skc::YieldOp>(op))
       for (Value operand : op.getOperands())
         if (roles.get(operand) == ProductRoles::OnColumn &&
             isa<FloatType>(operand.getType()))
@@ -98,8 +99,7 @@ Tiler::Tiler(Emitter &e, skc::LoopOp rows)
     : e(e), b(e.getBuilder()), plan(rows.getTilesAttr()), rows(rows),
       columns(rows.getOnlyLoop()),
       sums(e, columns, (plan.getBlock() + 1) * plan.getColumns()),
-      terms(sums.getLoops().back()),
-      factors(findRightFactors(rows, terms)) {
+      terms(sums.getLoops().back()), factors(findRightFactors(rows, terms)) {
   assert(plan.getBlock() % plan.getRows() == 0 && "a block is whole tiles");
   Task &task = e.getTask();
   int64_t depth = terms.getPanelsAttr().getDepth();
@@ -200,7 +200,8 @@ Values Tiler::addTerm(const Tile &tile, Index k, Interval panel,
         e.evaluate(terms.getYield().getValues(), inRow, rows),
         [&](Lanes term) { return e.widen(term); });
     llvm::append_range(
-        after, e.accumulate(terms, totals.slice(r * results, results), yielded));
+        after,
+        e.accumulate(terms, totals.slice(r * results, results), yielded));
   }
   return after;
 }
@@ -212,7 +213,8 @@ void Tiler::forTiles(function_ref<void(const Tile &)> body) {
   e.forEach(range, step * plan.getRows(), [&](Index first) {
     Tile tile;
     for (int64_t r = 0; r < plan.getRows(); ++r) {
-      Index place = first + step * r, last = place.min(b.index(range.end) - step);
+      Index place = first + step * r,
+            last = place.min(b.index(range.end) - step);
       if (!entries) {
         tile.rows.push_back(last);
         tile.slots.push_back(getSlot(place));
@@ -221,7 +223,8 @@ void Tiler::forTiles(function_ref<void(const Tile &)> body) {
       auto [entry, row] = readRange(last);
       tile.entries.push_back(entry);
       tile.rows.push_back(row);
-      tile.slots.push_back(getSlot((place < range.end).select(row, block.rows.end)));
+      tile.slots.push_back(
+          getSlot((place < range.end).select(row, block.rows.end)));
     }
     body(tile);
   });

@@ -67,7 +67,7 @@ static bool isScheduled(func::FuncOp function) {
 namespace {
 struct FusePass : skerry::impl::FuseBase<FusePass> {
   void runOnOperation() override {
-    for (auto function : getOperation().getOps<func::FuncOp>())
+    for (auto function : getOwnFunctions(getOperation()))
       if (isUnplanned(function) && !isScheduled(function))
         fuse(function);
   }

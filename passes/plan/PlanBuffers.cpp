@@ -41,7 +41,8 @@ private:
 static void retainCarriedPatterns(Operation *op) {
   OpBuilder b(op);
   for (OpOperand &operand : op->getOpOperands())
-    if (isa<skc::PatternType>(operand.get().getType()) && skc::handsOver(operand))
+    if (isa<skc::PatternType>(operand.get().getType()) &&
+        skc::handsOver(operand))
       operand.set(skc::RetainOp::create(b, op->getLoc(), operand.get()));
 }
 
@@ -162,7 +163,7 @@ void Planner::run() {
 namespace {
 struct PlanBuffersPass : skerry::impl::PlanBuffersBase<PlanBuffersPass> {
   void runOnOperation() override {
-    for (auto function : getOperation().getOps<func::FuncOp>())
+    for (auto function : getOwnFunctions(getOperation()))
       if (isUnplanned(function))
         Planner(function.front()).run();
   }

@@ -1,6 +1,7 @@
 #include "skerry/passes/schedule/Schedule.h"
 
 #include "skerry/passes/Kernels.h"
+#include "skerry/passes/Passes.h"
 #include "skerry/passes/cost/Budgets.h"
 #include "skerry/passes/cost/CostModel.h"
 #include "skerry/passes/schedule/Steps.h"
@@ -37,10 +38,10 @@ static void scheduleTiles(LoopOp rows, const Tuning &tuning) {
   if (tiles.getGroups()) {
     OpBuilder b(kernel);
     auto offsets = sum.getOffsets().getDefiningOp<skc::OffsetsOp>();
-    kernel.getSurveyMutable().append(
-        {skc::GroupsOp::create(b, kernel.getLoc(),
-                               MemRefType::get(ShapedType::kDynamic, b.getI64Type()),
-                               offsets.getPattern(), tiles.getBlock())});
+    kernel.getSurveyMutable().append({skc::GroupsOp::create(
+        b, kernel.getLoc(),
+        MemRefType::get(ShapedType::kDynamic, b.getI64Type()),
+        offsets.getPattern(), tiles.getBlock())});
   }
   if (tiles.getFewRows()) {
     terms.setLanesAttr(tuning.getLanes(terms));
@@ -86,7 +87,10 @@ static void scheduleLoop(LoopOp loop, const Tuning &tuning, bool inLanes) {
 //===----------------------------------------------------------------------===//
 
 static bool holdsTiles(LoopOp top) {
-  return top.walk([](LoopOp loop) { return WalkResult(failure(bool(loop.getTiles()))); })
+  return top
+      .walk([](LoopOp loop) {
+        return WalkResult(failure(bool(loop.getTiles())));
+      })
       .wasInterrupted();
 }
 
@@ -175,7 +179,7 @@ void skerry::scheduleKernels(ModuleOp module, const Target &target) {
     return name;
   };
 
-  for (auto function : module.getOps<func::FuncOp>()) {
+  for (auto function : getOwnFunctions(module)) {
     // One that has a name has a schedule already.
     SmallVector<skc::KernelOp> kernels;
     function.walk([&](skc::KernelOp kernel) {

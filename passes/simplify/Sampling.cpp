@@ -11,7 +11,7 @@ using namespace skerry;
 
 LogicalResult
 skerry::computeAtSamples(Operation *op, PatternRewriter &rewriter,
-                 function_ref<Expr(Axes map, Expr like)> compute) {
+                         function_ref<Expr(Axes map, Expr like)> compute) {
   // Of equal samples only the first is computed, or each diamond in the program
   // would double the work.
   using Key = std::tuple<Value, Attribute, Block *>;

@@ -48,7 +48,7 @@ void skerry::simplify(Operation *root) {
 namespace {
 struct SimplifyPass : skerry::impl::SimplifyBase<SimplifyPass> {
   void runOnOperation() override {
-    for (auto function : getOperation().getOps<func::FuncOp>()) {
+    for (auto function : getOwnFunctions(getOperation())) {
       if (skp::isSplit(function))
         continue;
       // The patterns rely on the checks that decomposition has left.

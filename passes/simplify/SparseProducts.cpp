@@ -36,8 +36,10 @@ static Expr narrow(skp::MultiplyOp product, Expr mask) {
                   getIdentityMap(mask.getRank()), mask);
 }
 
-static LogicalResult intersectProduct(skp::MergeOp op, PatternRewriter &rewriter) {
-  for (auto [x, mask] : {std::pair(op.getA(), op.getB()), {op.getB(), op.getA()}}) {
+static LogicalResult intersectProduct(skp::MergeOp op,
+                                      PatternRewriter &rewriter) {
+  for (auto [x, mask] :
+       {std::pair(op.getA(), op.getB()), {op.getB(), op.getA()}}) {
     skp::MultiplyOp product = findProduct(x);
     if (!op.getIntersect() || !product || product.getLike())
       continue;
@@ -73,14 +75,16 @@ static LogicalResult sampleFormula(skp::WithValuesOp op,
     return rewriter.notifyMatchFailure(op, "it is no formula on a product");
   return computeAtSamples(op, rewriter, [&](Axes, Expr like) {
     skp::MultiplyOp own = findProduct(like);
-    Expr both = own && haveSameFactors(product, own) ? like : narrow(product, like);
+    Expr both =
+        own && haveSameFactors(product, own) ? like : narrow(product, like);
     Exprs operands;
     for (Value operand : formula->getOperands()) {
       Expr x = like.wrap(operand);
       operands.push_back(
           x.getRank() == 0
               ? x
-              : getValues(sample(withValues(like.wrap(op.getLike()), x), both)));
+              : getValues(
+                    sample(withValues(like.wrap(op.getLike()), x), both)));
     }
     return sample(withValues(both, applyFormula(formula, operands)), like);
   });

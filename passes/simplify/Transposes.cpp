@@ -17,7 +17,7 @@ static LogicalResult contractInPlace(OpT op, PatternRewriter &rewriter) {
   auto getTranspose = [&](Value x) {
     return op.getLike() && !llvm::all_of(op->getOperandTypes(), isSparse)
                ? getDenseTranspose(x)
-                        : x.getDefiningOp<skp::TransposeOp>();
+               : x.getDefiningOp<skp::TransposeOp>();
   };
   if (!getTranspose(op.getA()) && !getTranspose(op.getB()))
     return rewriter.notifyMatchFailure(op, "no operand is a transpose");
@@ -43,9 +43,9 @@ static LogicalResult transposeContraction(skp::TransposeOp op,
       !inner->hasOneUse())
     return rewriter.notifyMatchFailure(op, "x is no contraction of its own");
   CheckBuilder b(inner.getLoc(), rewriter);
-  Expr product = contract({{b, inner.getA()}, AxisMap(inner.getALabels())},
-                          {{b, inner.getB()}, AxisMap(inner.getBLabels())},
-                          op.getPerm());
+  Expr product =
+      contract({{b, inner.getA()}, AxisMap(inner.getALabels())},
+               {{b, inner.getB()}, AxisMap(inner.getBLabels())}, op.getPerm());
   rewriter.replaceOp(op, Value(convert(product, Format::of(op.getType()))));
   return success();
 }

@@ -36,9 +36,9 @@ static Value own(Splitter &b, Value values, DenseSet<Value> &given) {
   Value memory = skc::getUnreshaped(values);
   if (auto carried = memory.getDefiningOp<skc::ViewOp>())
     memory = carried.getSource();
-  bool isOwned = memory.getParentBlock() == b.getInsertionBlock() &&
-                 !isa_and_present<skc::LiteralOp, skc::ValuesOfOp>(
-                     memory.getDefiningOp());
+  bool isOwned =
+      memory.getParentBlock() == b.getInsertionBlock() &&
+      !isa_and_present<skc::LiteralOp, skc::ValuesOfOp>(memory.getDefiningOp());
   return isOwned && given.insert(memory).second ? values
                                                 : copyBuffer(b, values);
 }
@@ -88,7 +88,8 @@ static bool isScalar(Type type) {
 
 static Values getDynamicExtents(Value tensor, const SplitTensor &x) {
   Values extents;
-  for (auto [written, extent] : llvm::zip(getTensorType(tensor).getShape(), x.shape))
+  for (auto [written, extent] :
+       llvm::zip(getTensorType(tensor).getShape(), x.shape))
     if (ShapedType::isDynamic(written))
       extents.push_back(extent);
   return extents;
@@ -111,7 +112,8 @@ static Values handOver(Splitter &b, ValueRange values, DenseSet<Value> *given) {
     carried.append(getDynamicExtents(value, x));
     if (x.pattern)
       carried.push_back(x.pattern);
-    carried.push_back(given ? own(b, x.values, *given) : copyBuffer(b, x.values));
+    carried.push_back(given ? own(b, x.values, *given)
+                            : copyBuffer(b, x.values));
   }
   return carried;
 }
@@ -130,10 +132,11 @@ static void receive(Splitter &b, ValueRange values, ValueRange &carried) {
       Type element = type.getElementType();
       Element number(b, element,
                      take(carried, Element::getPartTypes(element).size()));
-      b.set(value, SplitTensor::dense(
-                       b.generate(element, {}, [&](Indices) { return number; })));
+      b.set(value, SplitTensor::dense(b.generate(
+                       element, {}, [&](Indices) { return number; })));
     } else {
-      SplitTensor x = describe(b, type, [&](auto) { return take(carried, 1)[0]; });
+      SplitTensor x =
+          describe(b, type, [&](auto) { return take(carried, 1)[0]; });
       Values extents = getValueExtents(b, x);
       b.set(value, x.withValues(viewBuffer(b, take(carried, 1)[0], extents)));
     }
@@ -233,13 +236,15 @@ skc::Next LoopSplitter::emitTrip(skc::Trip trip) {
 
 void LoopSplitter::run() {
   skc::Repetition loop = {b.getNumber(op.getCount()),
-                          handOver(b, op.getInits(), nullptr), {},
-                          op.getConditional(), op.getReversed()};
+                          handOver(b, op.getInits(), nullptr),
+                          {},
+                          op.getConditional(),
+                          op.getReversed()};
   for (Value output : op.getOutputs())
     if (!isTape(output))
-      loop.inits.append(
-          cast<ShapedType>(skc::getTripType(output.getType())).getNumDynamicDims(),
-          b.index(0));
+      loop.inits.append(cast<ShapedType>(skc::getTripType(output.getType()))
+                            .getNumDynamicDims(),
+                        b.index(0));
   for (Value input : op.getInputs())
     if (isTape(input))
       loop.inputs.append(b.getTapes(input));
@@ -261,9 +266,11 @@ void LoopSplitter::run() {
     SplitTensor row =
         describe(b, cast<RankedTensorType>(skc::getTripType(output.getType())),
                  [&](auto) { return take(carried, 1)[0]; });
-    b.set(output,
-          SplitTensor::dense(viewBuffer(b, parts[0], join(loop.count, row.shape))));
+    b.set(output, SplitTensor::dense(
+                      viewBuffer(b, parts[0], join(loop.count, row.shape))));
   }
 }
 
-void split::lowerLoop(Splitter &b, skc::RepeatOp op) { LoopSplitter(b, op).run(); }
+void split::lowerLoop(Splitter &b, skc::RepeatOp op) {
+  LoopSplitter(b, op).run();
+}

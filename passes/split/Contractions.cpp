@@ -193,8 +193,9 @@ static std::optional<SplitTensor> computeByScatter(Splitter &b,
     return std::nullopt;
   // A loop pays for the transpose only once.
   if (auto loop = op->getParentOfType<skc::RepeatOp>();
-      loop && !loop.getRegion().isAncestor(
-                  op->getOperand(isDense(op.getA().getType())).getParentRegion()))
+      loop &&
+      !loop.getRegion().isAncestor(
+          op->getOperand(isDense(op.getA().getType())).getParentRegion()))
     return std::nullopt;
 
   Type element = op.getType().getElementType();

@@ -10,9 +10,9 @@ using namespace skerry::split;
 
 SplitTensor split::lower(Splitter &b, skp::ReachOp op) {
   Values shape = b.getShape(op);
-  Value pattern = b.pure<skc::ReachOp>(getPatternType(Format::of(op.getType())),
-                                       b.get(op.getLike()).pattern,
-                                       join(b.getNumbers(op.getStencil()), shape));
+  Value pattern = b.pure<skc::ReachOp>(
+      getPatternType(Format::of(op.getType())), b.get(op.getLike()).pattern,
+      join(b.getNumbers(op.getStencil()), shape));
   return markEntries(b, {shape, pattern, shape.size(), {}});
 }
 
@@ -40,8 +40,9 @@ SplitTensor split::lower(Splitter &b, skp::ContractRowsOp op) {
 
   AxisMap shared, own;
   for (int64_t label : llvm::seq<int64_t>(1, rank))
-    (llvm::is_contained(first, label) && llvm::is_contained(second, label) ? shared
-                                                                           : own)
+    (llvm::is_contained(first, label) && llvm::is_contained(second, label)
+         ? shared
+         : own)
         .push_back(label);
   std::ranges::sort(own, {}, [&](int64_t label) {
     return std::pair(llvm::is_contained(second, label), label);
@@ -66,18 +67,23 @@ SplitTensor split::lower(Splitter &b, skp::ContractRowsOp op) {
   AxisMap places = invertPermutationVector(order);
   auto sumAt = [&](Indices ordered) {
     Values at = applyMap(b, places, ordered);
-    return b.reduce(rows.getEntries(at.front()), skc::Combiner::Sum, element, [&](Value pair) {
-      return b.reduceNest(
-          Indices(extents).drop_front(rank), skc::Combiner::Sum, element,
-          [&](Indices summed) {
-            auto load = [&](Value x, size_t axis, ArrayRef<int64_t> labels) {
-              Value row = b.loadIndex(getCoordinates(b, pairs.pattern, axis), pair);
-              return b.load(x, join(row, applyMap(b, labels, join(at, summed))));
-            };
-            Element x = load(left.values, 2, first);
-            return x * load(right, 1, second);
-          });
-    });
+    return b.reduce(
+        rows.getEntries(at.front()), skc::Combiner::Sum, element,
+        [&](Value pair) {
+          return b.reduceNest(
+              Indices(extents).drop_front(rank), skc::Combiner::Sum, element,
+              [&](Indices summed) {
+                auto load = [&](Value x, size_t axis,
+                                ArrayRef<int64_t> labels) {
+                  Value row =
+                      b.loadIndex(getCoordinates(b, pairs.pattern, axis), pair);
+                  return b.load(
+                      x, join(row, applyMap(b, labels, join(at, summed))));
+                };
+                Element x = load(left.values, 2, first);
+                return x * load(right, 1, second);
+              });
+        });
   };
   return SplitTensor::dense(transposeBuffer(
       b, b.generate(element, mapShape(b, order, extents), sumAt), places));

@@ -58,8 +58,9 @@ bool Hoister::isInvariant(Operation *op) const {
   return !skc::isControlOrEnd(op) &&
          !(isa<skc::AllocOp, skc::EmptyOp>(op) &&
            isHandedOver(isHandedOver, op->getResult(0))) &&
-         llvm::all_of(getNeeds(op),
-                      [&](Operation *need) { return invariant.contains(need); });
+         llvm::all_of(getNeeds(op), [&](Operation *need) {
+           return invariant.contains(need);
+         });
 }
 
 void Hoister::hoist(Operation *first) {
@@ -79,7 +80,8 @@ void Hoister::guard() {
   for (Type output : loop.getOutputs().getTypes())
     once.inits.push_back(skc::EmptyOp::create(b, output));
   RepeatOp outer = skc::repeat(b, once, [&](skc::Trip trip) -> skc::Next {
-    loop.getInitsMutable().assign(trip.carried.take_front(loop.getNumCarried()));
+    loop.getInitsMutable().assign(
+        trip.carried.take_front(loop.getNumCarried()));
     return {loop.getResults()};
   });
   Operation *end = &outer.getBody()->back();

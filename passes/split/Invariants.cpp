@@ -45,8 +45,8 @@ static bool hoistArithmetic(Operation *holder) {
 static bool forwardThroughBranch(Operation *op) {
   bool changed = false;
   for (Value result : op->getResults()) {
-    Values given = llvm::map_to_vector(skc::getSenders(result),
-                                       [](OpOperand *use) { return use->get(); });
+    Values given = llvm::map_to_vector(
+        skc::getSenders(result), [](OpOperand *use) { return use->get(); });
     if (isShared(result) && llvm::all_equal(given) && isOutside(given[0], op))
       changed |= replace(result, given[0]);
   }
@@ -64,8 +64,9 @@ static bool forwardThroughLoop(RepeatOp loop) {
   };
 
   bool changed = false;
-  for (auto [first, carried, next, last] : llvm::zip(
-           loop.getInits(), loop.getCarried(), loop.getNext(), loop.getResults()))
+  for (auto [first, carried, next, last] :
+       llvm::zip(loop.getInits(), loop.getCarried(), loop.getNext(),
+                 loop.getResults()))
     if (isShared(first) && (areEqual(next, carried) || areEqual(next, first))) {
       changed |= replace(carried, first);
       changed |= replace(last, first);

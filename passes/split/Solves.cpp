@@ -1,4 +1,5 @@
-// solve. Its factorization is a pure op, so all solves with one matrix share it.
+// solve. Its factorization is a pure op, so all solves with one matrix share
+// it.
 
 #include "skerry/passes/split/Splitter.h"
 
@@ -21,9 +22,9 @@ SplitTensor split::lower(Splitter &b, skp::SolveOp op) {
       return transposeBuffer(b, values, perm);
     });
   }
-  Value factors =
-      b.pure<skc::FactorOp>(b.getType<skc::FactorsType>(), values,
-                            Value(b.multiply(batch)), size, pattern, op.getStructure());
+  Value factors = b.pure<skc::FactorOp>(b.getType<skc::FactorsType>(), values,
+                                        Value(b.multiply(batch)), size, pattern,
+                                        op.getStructure());
   Type element = getElementType(values);
   Value solution =
       b.pure<skc::SolveOp>(b.getBufferType(element, 1), factors, rhs.values,

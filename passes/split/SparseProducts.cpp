@@ -58,8 +58,8 @@ MatrixProduct::MatrixProduct(Splitter &b, OpT op)
       rank(op.getType().getRank()), extents(b.getShape(op)) {
   ArrayRef<int64_t> first = op.getALabels(), second = op.getBLabels();
   // The one that has the result's last axis goes on the right.
-  if (llvm::is_contained(first, rank - 1) && !llvm::is_contained(second, rank - 1) &&
-      rank > 1) {
+  if (llvm::is_contained(first, rank - 1) &&
+      !llvm::is_contained(second, rank - 1) && rank > 1) {
     std::swap(left, right);
     std::swap(first, second);
   }
@@ -96,7 +96,8 @@ SplitTensor MatrixProduct::asMatrix(SplitTensor x, ArrayRef<int64_t> labels,
   if (groups.batch.size() < 2 && groups.rows.size() == 1 &&
       groups.columns.size() == 1)
     return x;
-  return reshapeSparse(b, x, getMatrixShape(groups), {SKERRY_COO, b.getI64Type()});
+  return reshapeSparse(b, x, getMatrixShape(groups),
+                       {SKERRY_COO, b.getI64Type()});
 }
 
 Value MatrixProduct::compute(const SplitTensor &like) {
@@ -111,15 +112,19 @@ Value MatrixProduct::compute(const SplitTensor &like) {
     lines.push_back(compact.getExtent());
   }
   Value nnz = getNnz(b, cells.pattern);
-  Index terms = (b.index(getNnz(b, right.pattern)) / b.index(lines[1]).max(1) + 1) *
-                getNnz(b, left.pattern);
+  Index terms =
+      (b.index(getNnz(b, right.pattern)) / b.index(lines[1]).max(1) + 1) *
+      getNnz(b, left.pattern);
   Value values = b.alloc(getElementType(left.values), nnz);
   b.kernel([&] {
     auto op = skc::ProductOp::create(
-        b, TypeRange(), join(join(values, arrays), {lines[0], lines[2], terms}));
-    for (auto [region, x] : llvm::zip(op->getRegions(), ArrayRef{left, right})) {
+        b, TypeRange(),
+        join(join(values, arrays), {lines[0], lines[2], terms}));
+    for (auto [region, x] :
+         llvm::zip(op->getRegions(), ArrayRef{left, right})) {
       Block *block = b.createBlock(&region, {}, b.getI64Type(), b.getLoc());
-      skc::YieldOp::create(b, b.load(x.values, {block->getArgument(0)}).getParts());
+      skc::YieldOp::create(
+          b, b.load(x.values, {block->getArgument(0)}).getParts());
     }
   });
   auto moved = Derivation::permute(b, reblock(b, like, 0).pattern,
@@ -136,8 +141,9 @@ SplitTensor MatrixProduct::findCells(Format format, Value mask) {
                : shape == grouped ? Format{SKERRY_COO, format.index}
                                   : Format{SKERRY_COO, b.getI64Type()};
   SplitTensor cells = {shape,
-                       b.pure<skc::MultiplyOp>(getPatternType(own), left.pattern,
-                                               right.pattern, mask),
+                       b.pure<skc::MultiplyOp>(getPatternType(own),
+                                               left.pattern, right.pattern,
+                                               mask),
                        shape.size(),
                        {}};
   cells = markEntries(b, cells);
@@ -155,7 +161,8 @@ SplitTensor split::multiplySparse(Splitter &b, skp::ContractOp op) {
 
 SplitTensor split::lower(Splitter &b, skp::MultiplyOp op) {
   MatrixProduct product(b, op);
-  Value mask =
-      op.getLike() ? product.asResultMatrix(b.get(op.getLike())).pattern : Value();
+  Value mask = op.getLike()
+                   ? product.asResultMatrix(b.get(op.getLike())).pattern
+                   : Value();
   return product.findCells(Format::of(op.getType()), mask);
 }

@@ -93,6 +93,8 @@ struct SplitSparsePass : skerry::impl::SplitSparseBase<SplitSparsePass> {
   void runOnOperation() override {
     for (Operation &op : getOperation().getOps()) {
       auto function = dyn_cast<func::FuncOp>(op);
+      if (op.hasAttr(foreignAttrName))
+        continue;
       if (!function) {
         op.emitOpError("is not an op that Skerry can compile");
         return signalPassFailure();

@@ -68,7 +68,8 @@ void Splitter::splitOp(Operation *op) {
             skp::OrderOp, skp::OffsetsOp, skp::ValuesOp, skp::WithValuesOp,
             skp::ConvertOp, skp::CoordinatesOp, skp::NonzerosOp, skp::MergeOp,
             skp::AssembleOp, skp::LookupOp, skp::MultiplyOp, skp::SolveOp,
- skp::WithBlocksOp, skp::ReachOp, skp::PairsOp, skp::ContractRowsOp>(define)
+            skp::WithBlocksOp, skp::ReachOp, skp::PairsOp, skp::ContractRowsOp>(
+          define)
       .Case([&](skp::FitOp fit) { set(fit, get(fit.getX())); })
       .Case([&](skp::ExtentOp extent) {
         setNumber(extent, getExtent({extent.getX(), extent.getAxis()}));

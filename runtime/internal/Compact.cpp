@@ -68,26 +68,29 @@ Compacted compact(const Executor &executor, const Entries &left,
   };
   Numbering rows(executor, {&left, inBatch(last - 1)},
                  {product, inBatch(last - 1)});
-  Numbering inner(executor, {&left, inBatch(last)}, {&right, inBatch(last - 1)});
+  Numbering inner(executor, {&left, inBatch(last)},
+                  {&right, inBatch(last - 1)});
   Numbering columns(executor, {&right, {last}}, {product, {last}});
 
   auto rebuild = [&](const Entries &entries, const Numbering &down,
                      const int64_t *row, const Numbering &across,
                      const int64_t *column) {
-    SkerryIndices indices{SKERRY_COO,    SKERRY_I64,
-                          2,             {down.used.count, across.used.count},
-                          entries.count, nullptr,
+    SkerryIndices indices{SKERRY_COO,
+                          SKERRY_I64,
+                          2,
+                          {down.used.count, across.used.count},
+                          entries.count,
+                          nullptr,
                           {row, column}};
     return copyEntries(executor, indices, SKERRY_CSR, entries.index);
   };
-  return {
-      {rebuild(left, rows, rows.ofFirst(), inner, inner.ofFirst()),
-       rebuild(right, inner, inner.ofSecond(), columns, columns.ofFirst()),
-       product ? rebuild(*product, rows, rows.ofSecond(), columns,
-                         columns.ofSecond())
-               : Entries()},
-      rows.used,
-      columns.used};
+  return {{rebuild(left, rows, rows.ofFirst(), inner, inner.ofFirst()),
+           rebuild(right, inner, inner.ofSecond(), columns, columns.ofFirst()),
+           product ? rebuild(*product, rows, rows.ofSecond(), columns,
+                             columns.ofSecond())
+                   : Entries()},
+          rows.used,
+          columns.used};
 }
 
 Entries uncompact(const Executor &executor, const Compacted &numbering,
@@ -103,7 +106,8 @@ Entries uncompact(const Executor &executor, const Compacted &numbering,
                  : numbering.rows.coordinates[axis]);
     Ref<Buffer> own = copyAxis(executor, product, isColumn, SKERRY_I64);
     executor.forRanges(product.count, [&](Range range) {
-      for (int64_t &at : std::span(own->data<int64_t>() + range.begin, range.size()))
+      for (int64_t &at :
+           std::span(own->data<int64_t>() + range.begin, range.size()))
         at = lines[at];
     });
     result.setAxis(axis, std::move(own));

@@ -189,12 +189,12 @@ SkerryPattern *skerryFrameMultiply(SkerryFrame *frame, const char *where,
   return frame->run(where, [&] {
     CacheKey key(CacheKey::Multiply, left->id, right->id, mask ? mask->id : -1,
                  format, index);
-    return derivePattern(frame, younger(left, mask ? younger(right, mask) : right),
-                         key, [&](const Executor &executor) {
-                           return multiply(executor, left->entries, right->entries,
-                                           mask ? &mask->entries : nullptr, format,
-                                           index);
-                         });
+    return derivePattern(
+        frame, younger(left, mask ? younger(right, mask) : right), key,
+        [&](const Executor &executor) {
+          return multiply(executor, left->entries, right->entries,
+                          mask ? &mask->entries : nullptr, format, index);
+        });
   });
 }
 
@@ -248,7 +248,8 @@ SkerryPattern *skerryFrameReach(SkerryFrame *frame, const char *where,
     Extents extents = checkShape(inputs->entries.rank, shape);
     return derivePattern(frame, inputs, {CacheKey::Reach, numbers, extents},
                          [&](const Executor &executor) {
-                           return reach(executor, inputs->entries, numbers, extents);
+                           return reach(executor, inputs->entries, numbers,
+                                        extents);
                          });
   });
 }
@@ -271,10 +272,11 @@ const int64_t *skerryFrameGroups(SkerryFrame *frame, const char *where,
                                  SkerryPattern *pattern, int64_t block) {
   return frame->run(where, [&] {
     checkAxes(pattern->entries, 2);
-    return static_cast<const int64_t *>(deriveArray(
-        frame, pattern, {CacheKey::Groups, block}, [&](const Executor &executor) {
-          return group(executor, pattern->entries, block);
-        }));
+    return static_cast<const int64_t *>(
+        deriveArray(frame, pattern, {CacheKey::Groups, block},
+                    [&](const Executor &executor) {
+                      return group(executor, pattern->entries, block);
+                    }));
   });
 }
 

@@ -32,7 +32,8 @@ Ref<Buffer> group(const Executor &executor, const Entries &entries,
     std::array<int64_t, countedKeys + 1> places = {};
     for (int64_t i = some.begin; i < some.end; ++i)
       ++places[keys[i] + 1];
-    std::partial_sum(places.begin(), places.begin() + wide.shape[1], places.begin());
+    std::partial_sum(places.begin(), places.begin() + wide.shape[1],
+                     places.begin());
     for (int64_t i = some.begin; i < some.end; ++i)
       members[places[keys[i]]++] = {i, rows[i]};
   };

@@ -26,7 +26,9 @@ struct Matrix {
 /// has one. Reading them out in order sorts them.
 class ColumnSet {
 public:
-  static int64_t getBytes(int64_t columns) { return countWords(columns) * 9 + 8; }
+  static int64_t getBytes(int64_t columns) {
+    return countWords(columns) * 9 + 8;
+  }
   /// `memory` is all zeros, and is so again after each `drain`.
   ColumnSet(void *memory, int64_t columns)
       : low(static_cast<uint64_t *>(memory)), high(low + countWords(columns)) {}
@@ -109,7 +111,8 @@ public:
     int64_t terms = 0;
     if (__builtin_mul_overflow(a.count, b.count / (b.shape[0] + 1) + 1, &terms))
       terms = INT64_MAX / 2;
-    chunks = std::min(executor.split({0, terms + shape[0]}).count, shape[0] + 1);
+    chunks =
+        std::min(executor.split({0, terms + shape[0]}).count, shape[0] + 1);
   }
 
   Entries run();

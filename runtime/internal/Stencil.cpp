@@ -24,13 +24,16 @@ struct Axis {
   /// The outputs below `extent` that take `input`.
   Progression reach(int64_t input, int64_t extent) const {
     int64_t place = input + padding, common = std::gcd(stride, dilation);
-    int64_t first = place > getSpan() ? (place - getSpan() - 1) / stride + 1 : 0;
-    int64_t last = std::min(place / stride, extent - 1), step = dilation / common;
+    int64_t first =
+        place > getSpan() ? (place - getSpan() - 1) / stride + 1 : 0;
+    int64_t last = std::min(place / stride, extent - 1),
+            step = dilation / common;
     if (place % common != 0)
       return {};
     // Each turn skips to the next window that starts by a tap, so there are
     // fewer than the smaller of the stride and the step.
-    for (int64_t rest; first <= last && (rest = (place - first * stride) % dilation);)
+    for (int64_t rest;
+         first <= last && (rest = (place - first * stride) % dilation);)
       first += (rest - 1) / stride + 1;
     return {first, step, first <= last ? (last - first) / step + 1 : 0};
   }
@@ -57,8 +60,9 @@ int64_t skipTo(const int64_t *sorted, Range range, int64_t bound) {
     range.begin += step;
     step *= 2;
   }
-  return partitionPoint({range.begin, std::min(range.begin + step - 1, range.end)},
-                        [&](int64_t i) { return sorted[i] < bound; });
+  return partitionPoint(
+      {range.begin, std::min(range.begin + step - 1, range.end)},
+      [&](int64_t i) { return sorted[i] < bound; });
 }
 
 /// Sorted entries are a tree, with a level for each axis. For each level, this
@@ -74,7 +78,9 @@ public:
     room = std::min(room, inputs.count + 1);
   }
 
-  int64_t getScratchBytes() const { return (last + 1) * room * sizeof(Subtree); }
+  int64_t getScratchBytes() const {
+    return (last + 1) * room * sizeof(Subtree);
+  }
 
   /// Calls `pair` for each, in ascending order.
   template <typename Body>
@@ -88,15 +94,18 @@ public:
       };
       int64_t axis = 0;
       while (output > some.begin && axis < last &&
-             getAxis(outputs, axis)[output] == getAxis(outputs, axis)[output - 1])
+             getAxis(outputs, axis)[output] ==
+                 getAxis(outputs, axis)[output - 1])
         ++axis;
       for (; axis < last; ++axis) {
         Subtree *next = lists + (axis + 1) * room;
         int64_t &size = sizes[axis + 1] = 0;
-        visit(axis, output, getList(axis), [&](Subtree found) { next[size++] = found; });
+        visit(axis, output, getList(axis),
+              [&](Subtree found) { next[size++] = found; });
       }
-      visit(last, output, getList(last),
-            [&](Subtree found) { pair(Pair{output, found.tap, found.entries.begin}); });
+      visit(last, output, getList(last), [&](Subtree found) {
+        pair(Pair{output, found.tap, found.entries.begin});
+      });
     }
   }
 
@@ -117,12 +126,14 @@ private:
       int64_t i = entries.begin = skipTo(places, entries, start);
       while (i < entries.end && places[i] <= start + along.getSpan()) {
         int64_t offset = places[i] - start;
-        int64_t next =
-            axis == last ? i + 1 : skipTo(places, {i, entries.end}, places[i] + 1);
+        int64_t next = axis == last
+                           ? i + 1
+                           : skipTo(places, {i, entries.end}, places[i] + 1);
         if (along.dilation == 1)
           child(Subtree{{i, next}, tap * along.kernel + offset});
         else if (offset % along.dilation == 0)
-          child(Subtree{{i, next}, tap * along.kernel + offset / along.dilation});
+          child(
+              Subtree{{i, next}, tap * along.kernel + offset / along.dilation});
         i = next;
       }
     }
@@ -145,22 +156,25 @@ Entries reach(const Executor &executor, const Entries &entries, Extents stencil,
     std::array<Progression, maxStencilRank> targets;
     targets.fill({0, 1, 1});
     for (int64_t axis = 0; axis < rank; ++axis)
-      targets[axis] = axes[axis].reach(getAxis(inputs, axis)[entry], shape[axis]);
+      targets[axis] =
+          axes[axis].reach(getAxis(inputs, axis)[entry], shape[axis]);
     return targets;
   };
   // A count past any memory stays there, and is refused when it is allocated.
   constexpr double most = 1e14;
-  Chunks chunks = executor.split({0, inputs.count}, Executor::defaultGrain / 32);
-  std::vector<int64_t> starts = executor.findStarts(chunks, [&](int64_t, Range some) {
-    double total = 0;
-    for (int64_t entry = some.begin; entry < some.end; ++entry) {
-      double cells = 1;
-      for (const Progression &along : getTargets(entry))
-        cells *= static_cast<double>(along.count);
-      total += cells;
-    }
-    return static_cast<int64_t>(std::min(total, most));
-  });
+  Chunks chunks =
+      executor.split({0, inputs.count}, Executor::defaultGrain / 32);
+  std::vector<int64_t> starts =
+      executor.findStarts(chunks, [&](int64_t, Range some) {
+        double total = 0;
+        for (int64_t entry = some.begin; entry < some.end; ++entry) {
+          double cells = 1;
+          for (const Progression &along : getTargets(entry))
+            cells *= static_cast<double>(along.count);
+          total += cells;
+        }
+        return static_cast<int64_t>(std::min(total, most));
+      });
 
   Entries cells(SKERRY_COO, SKERRY_I64, shape, starts.back());
   std::array<int64_t *, maxStencilRank> lists = {};
@@ -173,9 +187,11 @@ Entries reach(const Executor &executor, const Entries &entries, Extents stencil,
     for (int64_t entry = some.begin; entry < some.end; ++entry) {
       auto targets = getTargets(entry);
       Cell at = {};
-      for (bool goes = std::ranges::all_of(targets, &Progression::count); goes; ++next) {
+      for (bool goes = std::ranges::all_of(targets, &Progression::count); goes;
+           ++next) {
         for (int64_t axis = 0; axis < rank; ++axis)
-          lists[axis][next] = targets[axis].first + at[axis] * targets[axis].step;
+          lists[axis][next] =
+              targets[axis].first + at[axis] * targets[axis].step;
         int64_t axis = rank - 1;
         for (; axis >= 0 && ++at[axis] == targets[axis].count; --axis)
           at[axis] = 0;
@@ -228,7 +244,8 @@ Entries findPairs(const Executor &executor, const Entries &inputs,
         *next[axis]++ = pair[axis];
     };
     std::span<Pair> own = getNotes(chunk);
-    if (int64_t count = starts[chunk + 1] - starts[chunk]; count <= std::ssize(own))
+    if (int64_t count = starts[chunk + 1] - starts[chunk];
+        count <= std::ssize(own))
       std::ranges::for_each(own.first(count), put);
     else
       finder.run(chunks[chunk], scratch, put);

@@ -20,7 +20,8 @@ struct SkerryTape final : Object {
 
   Slot &at(SkerryContext &context, int64_t position) {
     if (position >= std::ssize(slots)) {
-      int64_t count = std::max({position + 1, 2 * std::ssize(slots), int64_t(8)});
+      int64_t count =
+          std::max({position + 1, 2 * std::ssize(slots), int64_t(8)});
       auto longer = make<Buffer>(context, count, sizeof(Slot));
       std::span<Slot> room(longer->data<Slot>(), count);
       std::fill(std::ranges::copy(slots, room.begin()).out, room.end(), Slot{});

@@ -93,6 +93,6 @@ std::unique_ptr<Factorization<Scalar>> makeDense(int64_t size,
 template std::unique_ptr<Factorization<double>> makeDense(int64_t,
                                                           SkerryStructure);
 template std::unique_ptr<Factorization<std::complex<double>>>
-    makeDense(int64_t, SkerryStructure);
+makeDense(int64_t, SkerryStructure);
 
 } // namespace skerry::solvers

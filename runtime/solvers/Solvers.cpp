@@ -119,9 +119,9 @@ SkerryFactors *skerrySolverFactor(SkerryFrame *frame, const char *where,
         size, pattern, static_cast<SkerryStructure>(structure));
     if (!batch->factor(frame, values, count))
       batch.reset();
-    return static_cast<SkerryFactors *>(
-        skerryFrameAdopt(frame, where, static_cast<SkerryFactors *>(batch.release()),
-                         destroy<SkerryFactors>));
+    return static_cast<SkerryFactors *>(skerryFrameAdopt(
+        frame, where, static_cast<SkerryFactors *>(batch.release()),
+        destroy<SkerryFactors>));
   };
   return guard(frame, where, [&] {
     using std::complex;

@@ -28,7 +28,8 @@ Sparse<int64_t> numberEntries(const SkerryIndices &csr) {
   Positions offsets = widen(csr.offsets, csr.index, size + 1);
   Positions columns = widen(csr.coordinates[1], csr.index, csr.count);
   Positions numbers = Positions::LinSpaced(csr.count, 0, csr.count - 1);
-  return Eigen::Map<const Eigen::SparseMatrix<int64_t, Eigen::RowMajor, int64_t>>(
+  return Eigen::Map<
+      const Eigen::SparseMatrix<int64_t, Eigen::RowMajor, int64_t>>(
       size, size, csr.count, offsets.data(), columns.data(), numbers.data());
 }
 
@@ -39,8 +40,8 @@ Positions findMirrors(const Sparse<Scalar> &matrix) {
   Sparse<int64_t> places = matrix.unaryExpr([](Scalar) { return int64_t(1); });
   if (places.diagonal().sum() < places.rows())
     return {};
-  places.coeffs() = Positions::LinSpaced(places.nonZeros(), 0,
-                                         places.nonZeros() - 1);
+  places.coeffs() =
+      Positions::LinSpaced(places.nonZeros(), 0, places.nonZeros() - 1);
   Sparse<int64_t> turned = places.transpose();
   auto equal = [](const int64_t *one, const int64_t *other, int64_t count) {
     return std::equal(one, one + count, other);
@@ -85,8 +86,8 @@ public:
       return;
     }
     matrix.coeffs() = next;
-    isDefinite =
-        mirrors.size() > 0 && next == next(mirrors).conjugate() && tryCholesky();
+    isDefinite = mirrors.size() > 0 && next == next(mirrors).conjugate() &&
+                 tryCholesky();
     if (isDefinite)
       requireRegular(matrix, *this, matrix.diagonal().real().cwiseSqrt(),
                      [](const auto &) {});
@@ -198,8 +199,9 @@ public:
   }
 
   void factor(const Vector<Scalar> &values) override {
-    matrix.coeffs() = sources.unaryExpr(
-        [&](int64_t source) { return source < 0 ? Scalar(1) : values[source]; });
+    matrix.coeffs() = sources.unaryExpr([&](int64_t source) {
+      return source < 0 ? Scalar(1) : values[source];
+    });
     requireFinite(matrix.coeffs());
     requireNonzero(matrix.diagonal().cwiseAbs(), "the diagonal in row");
   }

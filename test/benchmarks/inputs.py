@@ -155,7 +155,9 @@ class Maker:
 
     def five_points(self, side, drift=0):
         shape = [self.extent(side, axes=2)] * 2
-        line = sp.diags_array([-1 - drift, 2, drift - 1], offsets=[-1, 0, 1], shape=shape, dtype="f4")
+        line = sp.diags_array(
+            [-1 - drift, 2, drift - 1], offsets=[-1, 0, 1], shape=shape, dtype="f4"
+        )
         return sp.kronsum(line, line, "csr").sorted_indices()
 
     def laplacian(self):

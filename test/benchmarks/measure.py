@@ -135,8 +135,9 @@ def drop_far_behind(turns, factor):
     peers = [record for _, record in turns if record["library"] != SKERRY]
 
     def stays(record):
-        # MKL has a column of its own.
-        kind = [other for other in peers if record["library"] != "MKL" or other["library"] == "MKL"]
+        # These have a column of their own.
+        is_apart = record["library"] in ("MKL", "ops", "sparsifier")
+        kind = [other for other in peers if not is_apart or other["library"] == record["library"]]
         rivals = [min(other["ms"]) for other in kind if other["own"] or not record["own"]]
         return record["library"] == SKERRY or min(record["ms"]) <= factor * min(rivals)
 
@@ -192,7 +193,7 @@ def measure_program(rivals, section, problem, rounds):
         answer = process.ask(
             "prepare_program", section=section, library=library, problem=problem, options=options
         )
-        known = {"library": name, "own": True}
+        known = {"library": name, "own": True, "peak_bytes": answer.get("peak_bytes")}
         if "failed" in answer:
             turns.append((process, known | {"form": "any", "ms": []} | answer))
         for form, sums in answer.get("sums", {}).items():

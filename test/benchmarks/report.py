@@ -71,6 +71,23 @@ def step_cells(record):
     }
 
 
+def model_cells(record):
+    ours, *peers = (form["peak_bytes"] / 1e6 for form in record["forms"] if "failed" not in form)
+    return step_cells(record) | {
+        "Skerry MB": number(ours),
+        "least peer MB": number(min(peers)) if peers else NONE,
+    }
+
+
+def kernel_cells(record):
+    cells = {"linalg ms": number(median(record["forms"][0]["ms"]))}
+    for library in "ops", "sparsifier":
+        form, ratio = best_peer(record, own=False, library=library)
+        cells[f"{library} ms"] = number(median(form["ms"])) if form else NONE
+        cells[f"{library} ratio"] = f"{ratio:.2f}" if form else NONE
+    return cells
+
+
 def science_cells(record):
     return step_cells(record) | {"compile ms": number(record["forms"][0]["compile_ms"])}
 
@@ -138,6 +155,8 @@ CELLS = {
     "products": product_cells,
     "sweep": sweep_cells,
     "steps": step_cells,
+    "models": model_cells,
+    "kernels": kernel_cells,
     "science": science_cells,
     "grids": grid_cells,
     "forms": row_cells,

@@ -236,7 +236,9 @@ PRODUCTS = [
 ]
 
 TIME_STEPS, RESIDUAL = 300, 1e-8
-CG = f"%y = skerry.cg(%laplacian, %laplacian_rows, rtol = {RESIDUAL:e}) : (!Csr, !Vector) -> !Vector"
+CG = (
+    f"%y = skerry.cg(%laplacian, %laplacian_rows, rtol = {RESIDUAL:e}) : (!Csr, !Vector) -> !Vector"
+)
 GALERKIN = """
   %r = skerry.transpose(%aggregates, perm = [1, 0]) : !Csr
   %half = skerry.matmul(%stencil, %aggregates) : !Csr
@@ -279,7 +281,9 @@ func.func private @step(%u: {type}, %old: {type}, %c: {type}{rest}) -> ({type}, 
   %square = skerry.square(%u) : {type}
   %y = skerry.reduce_sum(%square) : ({type}) -> !Scalar"""
     arguments = f"%speed{suffix}: {type}, %pulse{suffix}: {type}{rest}"
-    return Row(name, "wave", arguments, "!Scalar", body, callees=step, tolerance=1e-2).with_gradient(0)
+    return Row(
+        name, "wave", arguments, "!Scalar", body, callees=step, tolerance=1e-2
+    ).with_gradient(0)
 
 
 def in_f64(name, work, matrices, result, body, vector=None, **fields):

@@ -12,14 +12,16 @@ from statistics import median
 import report
 from grids import GRIDS
 from inputs import Inputs
+from kernels import KERNELS
 from measure import HOST, INSTRUCTION_SETS, PEERS, THREADS
+from models import MODELS
 from rows import ROWS
 from sections import Sections
 from steps import STEPS
 from sweep import CASES
 
 ROOT = Path(__file__).resolve().parents[2]
-WITH_PEERS = "rows", "products", "steps", "science", "grids", "forms"
+WITH_PEERS = "rows", "products", "steps", "models", "science", "grids", "forms"
 
 
 def names_from(known):
@@ -65,6 +67,7 @@ def parse_options():
     add("--scale", type=positive(float), default=1, help="multiplies the sizes")
     add("--matrices", type=Path, metavar="DIR", help="run the sparse rows on its .mtx files")
     add("--scan", metavar="FILE", help="run the grids on the points of this .npy file")
+    add("--graph", metavar="FILE", help="train the models on the graph of this .npz file")
     add("--verbose", action="store_true", help="show every form of every peer, and the whole sweep")
     add("--commands", action="store_true", help="only print each row's `skerry bench` command")
     add("--write-docs", action="store_true", help="put the saved results in docs/performance.md")
@@ -81,7 +84,9 @@ def parse_options():
             parser.error("--matrices goes only with the sections rows and products")
     if options.write_docs and (options.matrices or options.scale != 1):
         parser.error("--write-docs goes only with the standard inputs")
-    if options.only and not any(map(options.only.search, [*ROWS, *CASES, *STEPS, *GRIDS])):
+    if options.only and not any(
+        map(options.only.search, [*ROWS, *CASES, *STEPS, *GRIDS, *MODELS, *KERNELS])
+    ):
         parser.error(f"no row matches {options.only.pattern!r}. They are: {', '.join(ROWS)}")
     return options
 

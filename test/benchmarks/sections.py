@@ -10,8 +10,10 @@ import scipy.sparse as sp
 from expected import WrongResult, compare, expected_files
 from grids import GRIDS, make_problem
 from inputs import central, load
+from kernels import KERNELS
 from long_programs import long_program
 from measure import HOST, SKERRY, THREADS, Process, measure, measure_case, measure_program
+from models import MODELS
 from rows import FORMS, MAIN, PRODUCTS, ROWS, SCIENCE
 from steps import STEPS
 from sweep import CASES
@@ -43,8 +45,8 @@ class Sections:
         self.options, self.inputs, self.instructions = options, inputs, instructions
         self.processes = {}
 
-    def process(self, library, **settings):
-        key = library, *settings.items()
+    def process(self, library, instance=0, **settings):
+        key = library, instance, *settings.items()
         if key not in self.processes:
             self.processes[key] = Process(
                 library, self.options.build, self.inputs.cache, self.instructions, **settings
@@ -106,7 +108,9 @@ class Sections:
         for name in self.names(STEPS):
             rivals = [self.rival(SKERRY, "skerry")]
             # The larger table is there to be compared with the smaller one.
-            for peer in {"PyTorch", "torch.compile"} & set(self.options.peers * ("20M" not in name)):
+            for peer in {"PyTorch", "torch.compile"} & set(
+                self.options.peers * ("20M" not in name)
+            ):
                 rivals.append(self.rival(peer, "torch", compiled=peer != "PyTorch"))
             problem = name, self.inputs.scale
             yield name, {"forms": measure_program(rivals, "steps", problem, self.options.rounds)}
@@ -125,6 +129,31 @@ class Sections:
             forms = measure_program(rivals, "grids", problem, self.options.rounds)
             operations = make_problem(*problem).operations
             yield name, {"forms": forms, "dense_ms": operations and operations / rate}
+        self.close()
+
+    def models(self):
+        for name in self.names(MODELS):
+            backends = {SKERRY: "skerry", "PyTorch": None, "torch.compile": "inductor"}
+            rivals = [
+                self.rival(library, "torch", backend=backend)
+                for library, backend in backends.items()
+                if library in (SKERRY, *self.options.peers)
+            ]
+            problem = name, self.inputs.scale, self.options.graph
+            self.close()  # for the sake of the peak memory
+            yield name, {"forms": measure_program(rivals, "models", problem, self.options.rounds)}
+        self.close()
+
+    def kernels(self):
+        process = self.process(SKERRY, threads=1)
+        rivals = [
+            (SKERRY, process, "skerry", {"from_linalg": True}),
+            ("ops", self.process(SKERRY, threads=1, instance=1), "skerry", {}),
+            ("sparsifier", self.process("SciPy"), "sparsifier", {}),
+        ]
+        for name in self.names(KERNELS):
+            problem = name, self.inputs.scale
+            yield name, {"forms": measure_program(rivals, "kernels", problem, self.options.rounds)}
         self.close()
 
     def science(self):

@@ -53,6 +53,10 @@ def resident_bytes(field):
     return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
+def reset_peak():
+    Path("/proc/self/clear_refs").write_text("5")
+
+
 class Worker:
     """Its public methods are the requests."""
 
@@ -105,8 +109,10 @@ class Worker:
         problem = importlib.import_module(section).make_problem(*problem)
         forms = importlib.import_module(f"peers.{section}_in_{library}").make_forms
         self.calls = forms(problem, **options)
-        calls = self.calls.items()
-        return {"sums": {form: [[*map(digest, call())] for _ in range(4)] for form, call in calls}}
+        calls, idle = self.calls.items(), resident_bytes("VmRSS")
+        reset_peak()
+        sums = {form: [[*map(digest, call())] for _ in range(4)] for form, call in calls}
+        return {"sums": sums, "peak_bytes": resident_bytes("VmHWM") - idle}
 
     def time(self, form, turn=TURN_SECONDS):
         gc.disable()
@@ -120,7 +126,7 @@ class Worker:
         idle = resident_bytes("VmRSS")
         call = self.library.forms.prepare(form, self.row, self.row.load(self.inputs))
         self.release()
-        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+        reset_peak()
         call()
         return {"idle_bytes": idle, "peak_bytes": resident_bytes("VmHWM")}
 

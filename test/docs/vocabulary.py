@@ -60,7 +60,9 @@ def describe_vocabulary():
     rows["Members of an array"] = members & arrays
     rows["Further members of a sparse array"] = members - arrays
     rows["`x.at[key]`"] = get_public(skerry._numpy.updates.Cells)
-    rows["`skerry`"] = [name for name in dir(skerry) if name.startswith(("global_", "segment_", "top_k"))]
+    rows["`skerry`"] = [
+        name for name in dir(skerry) if name.startswith(("global_", "segment_", "top_k"))
+    ]
     for module in skerry.sparse, skerry.linalg, skerry.nn, skerry.random:
         rows[f"`{module.__name__}`"] = module.__all__
     lines = (f"| {title} | `{'` `'.join(sorted(names))}` |\n" for title, names in rows.items())

@@ -20,7 +20,7 @@ endif()
 # A second, instrumented build of the readers and the runtime.
 add_library(SkerryFuzzed OBJECT)
 set_target_properties(SkerryFuzzed PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-foreach(library SkerryFormats SkerryRuntime)
+foreach(library SkerryFormats SkerryReplacements SkerryRuntime)
   get_target_property(folder ${library} SOURCE_DIR)
   get_target_property(sources ${library} SOURCES)
   list(TRANSFORM sources PREPEND ${folder}/)

@@ -221,7 +221,9 @@ GRID = Tensor(np.ones((1, 5, 5, 5, 2)), "coo", np.ones((1, 5, 5, 5), bool))
 
 def find_sides(name, paddles_name, kernel, **options):
     """The extent of the result's grid, in Paddle and in Skerry."""
-    ours = getattr(package, name)(package.to_sparse(GRID.array, "coo", dense_dims=1), kernel, **options)
+    ours = getattr(package, name)(
+        package.to_sparse(GRID.array, "coo", dense_dims=1), kernel, **options
+    )
     kernel = kernel if isinstance(kernel, int) else paddle.to_tensor(kernel)
     theirs = getattr(paddle.sparse.nn.functional, paddles_name)(to_paddle(GRID), kernel, **options)
     return theirs.shape[1], ours.shape[1]
@@ -241,4 +243,6 @@ def test_groups_count():
     weight = np.ones((5, 5, 5, 1, 2)) * [1, 2]
     with pytest.raises(AssertionError, match="groups"):
         paddle.sparse.nn.functional.conv3d(to_paddle(GRID), paddle.to_tensor(weight), groups=2)
-    assert package.conv(package.to_sparse(GRID.array, "coo"), weight, groups=2).values.tolist() == [[125, 250]]
+    assert package.conv(package.to_sparse(GRID.array, "coo"), weight, groups=2).values.tolist() == [
+        [125, 250]
+    ]

@@ -113,5 +113,7 @@ def test_the_manual_spells_every_name():
         for name in re.findall(r"\w+", names):
             text = re.match(r"`(.*?)`", spelling)[1].replace("NAME", name)
             code = compile(text, name, "eval")
-            run = skerry.jit(lambda given, code=code: eval(code, {"skerry": skerry, "np": np}, given))
+            run = skerry.jit(
+                lambda given, code=code: eval(code, {"skerry": skerry, "np": np}, given)
+            )
             assert run(operands) is not None

@@ -22,7 +22,9 @@ def test_axes():
     def f(x, layer):
         return {"y": x @ layer["w"] + layer["bias"], "w": layer["w"] * 2}
 
-    got = skerry.vmap(f, (-1, {"w": None, "bias": 1}), {"y": 1, "w": None})(x, {"w": w, "bias": bias})
+    got = skerry.vmap(f, (-1, {"w": None, "bias": 1}), {"y": 1, "w": None})(
+        x, {"w": w, "bias": bias}
+    )
     assert_close(got["y"], np.einsum("ijb,jk->ibk", x, w) + bias.T)
     assert_close(got["w"], w * 2)
     assert_close(skerry.vmap(lambda x, scale: scale + 0 * x[0, 0])(x, scale=dense(3)), dense(3))
@@ -52,7 +54,10 @@ def test_it_nests():
 def test_indices(f, mapped):
     xs, ids = dense(2, 4, 4, 4), np.array([[3, 0, 3], [1, 2, 0]])
     args = [z if axis == 0 else z[0] for z, axis in zip((xs, ids), mapped, strict=True)]
-    members = [[z[n if axis == 0 else 0] for z, axis in zip((xs, ids), mapped, strict=True)] for n in (0, 1)]
+    members = [
+        [z[n if axis == 0 else 0] for z, axis in zip((xs, ids), mapped, strict=True)]
+        for n in (0, 1)
+    ]
     assert_close(skerry.vmap(f, mapped)(*args), np.stack([skerry.jit(f)(*m) for m in members]))
 
 
@@ -135,3 +140,25 @@ def test_scans_and_checkpoints():
 def test_mistakes_are_named(call, message):
     with pytest.raises((TypeError, skerry.Error), match=message):
         call(dense(2, 3))
+
+
+def test_batches_nest_over_branches_and_loops_that_differ():
+    def f(v):
+        small = skerry.while_loop(lambda z: (z * z).sum() > 1, lambda z: z / 2, v)
+        return skerry.cond(v[0] > 0, lambda: np.sqrt(v[0]) * small, lambda: -small)
+
+    def reference(x):
+        norms = np.linalg.norm(x, axis=-1, keepdims=True)
+        small = x / 2 ** np.ceil(np.log2(norms)).clip(0)
+        return np.where(x[..., :1] > 0, np.sqrt(abs(x[..., :1])), -1) * small
+
+    x = 3 * dense(3, 4, 2)
+    x[0, :, 0] = abs(x[0, :, 0])  # one batch of the outer takes only one branch
+    check_derivatives(skerry.vmap(skerry.vmap(f)), reference, x, order=1)
+    slope = skerry.grad(lambda rows: skerry.vmap(f)(rows).sum())
+    assert_close(skerry.vmap(slope)(x), np.stack([*map(slope, x)]))
+
+
+def test_a_mask_may_differ_where_one_value_is_written():
+    x = dense(2, 3)
+    assert_close(skerry.vmap(lambda v: v.at[v > 0].add(1))(x), x + (x > 0))

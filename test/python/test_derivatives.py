@@ -19,7 +19,9 @@ def test_jvp_takes_nestings_integers_and_aux():
     x, ids = dense(4), np.array([2, 0])
     primals, tangents = ({"x": x, "scale": 3.0}, ids), ({"scale": 1.0, "x": None}, None)
     output, tangent, aux = skerry.jvp(f, primals, tangents, has_aux=True)
-    assert_close((output["y"], tangent["y"], tangent["ids"], aux), (3 * x[ids], x[ids], [0, 0], x.max()))
+    assert_close(
+        (output["y"], tangent["y"], tangent["ids"], aux), (3 * x[ids], x[ids], [0, 0], x.max())
+    )
 
 
 def test_forward_mode_nests_with_itself_and_with_reverse_mode():
@@ -36,7 +38,9 @@ def test_forward_mode_nests_with_itself_and_with_reverse_mode():
 
 def test_an_untaken_branch_reaches_no_tangent():
     x = np.array([-1.0, 0.25])
-    assert_close(skerry.jvp(lambda x: np.where(x > 0, np.sqrt(x), 0), (x,), (x * 0 + 1,))[1], [0, 1])
+    assert_close(
+        skerry.jvp(lambda x: np.where(x > 0, np.sqrt(x), 0), (x,), (x * 0 + 1,))[1], [0, 1]
+    )
 
 
 def test_a_jacobian_has_a_block_for_each_result_and_argument():
@@ -50,7 +54,9 @@ def test_a_jacobian_has_a_block_for_each_result_and_argument():
 def test_jacobians_by_and_of_sparse_tensors():
     a, x = sparse(3, 4), dense(4)
     stored = a.toarray() != 0
-    assert_close(skerry.jacobian(lambda a: a @ x)(a), np.einsum("ij,jk,k->ijk", np.eye(3), stored, x))
+    assert_close(
+        skerry.jacobian(lambda a: a @ x)(a), np.einsum("ij,jk,k->ijk", np.eye(3), stored, x)
+    )
     assert_close(skerry.jacobian(lambda x: a * x)(x), a.toarray()[:, :, None] * np.eye(4))
 
 

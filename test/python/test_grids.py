@@ -109,7 +109,9 @@ def test_subm_conv(kernel, dilation, groups, channels, order):
     cells = make_cells(2, 5, 4)
     shape, pairs = list_pairs(cells, kernel, padding="same", dilation=dilation)
     check_derivatives(
-        lambda x, w: skerry.subm_conv(make_grid(cells, x), w, dilation=dilation, groups=groups).data,
+        lambda x, w: (
+            skerry.subm_conv(make_grid(cells, x), w, dilation=dilation, groups=groups).data
+        ),
         lambda x, w: correlate(shape, pairs, x, w, groups)[cells],
         dense(cells.sum(), channels[0]) / 3,
         dense(*kernel, channels[0] // groups, channels[1]) / 3,
@@ -288,3 +290,13 @@ X = make_grid(make_cells(1, 4, 4), dense(make_cells(1, 4, 4).sum(), 4))
 def test_mistakes_are_named(call, message):
     with pytest.raises((skerry.Error, MemoryError), match=message):
         call()
+
+
+def test_grids_join_their_channels():
+    x, y = (
+        skerry.SparseTensor.coo([[0, 0], cells], dense(2, width), (1, 9, width))
+        for cells, width in [([1, 4], 2), ([4, 7], 3)]
+    )
+    joined = np.concatenate([x, y, x], -1)
+    assert joined.nnz == 3
+    assert_close(joined.to_dense(), np.concatenate([z.to_dense() for z in (x, y, x)], -1))

@@ -119,7 +119,9 @@ def test_complex_carries():
 
 def test_a_recurrence_in_one_array():
     def f(x, rate):
-        return skerry.fori_loop(1, len(x), lambda i, x: x.at[i].set(np.sin(x[i - 1]) * rate + x[i]), x)
+        return skerry.fori_loop(
+            1, len(x), lambda i, x: x.at[i].set(np.sin(x[i - 1]) * rate + x[i]), x
+        )
 
     def reference(x, rate):
         x = x.copy()
@@ -234,7 +236,10 @@ def test_a_shape_that_follows_the_data_must_stay_too():
     "f, message",
     [
         (lambda x: skerry.scan(lambda c, x: (c, x), 0.0), "`xs` or a `length`"),
-        (lambda x: skerry.scan(lambda c, x: (c, x), 0.0, (x, x[1:])), r"one length, but got \[2, 3"),
+        (
+            lambda x: skerry.scan(lambda c, x: (c, x), 0.0, (x, x[1:])),
+            r"one length, but got \[2, 3",
+        ),
         (lambda x: skerry.scan(lambda c, x: c, 0.0, x), "must give a carry and a y"),
         (lambda x: skerry.scan(lambda c, x: (c, x), 0.0, x, checkpoints=0), "checkpoints"),
         (lambda x: skerry.fori_loop(0, 2.5, lambda i, x: x, x), "must be integers"),
@@ -292,3 +297,18 @@ before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 / x.nbytes)
 """
     assert float(python("-c", script)) < states
+
+
+def test_a_loop_or_a_branch_keeps_the_order_of_entries():
+    a, w = scipy.sparse.coo_array(([1.0, 2, 3], ([2, 1, 0], [0, 1, 2]))), np.array([1.0, 10, 100])
+
+    def f(a):
+        doubled, inside = skerry.fori_loop(0, 1, lambda _, s: (s[0] * 2, s[0].data @ w), (a, 0.0))
+        return inside, doubled.data @ w, skerry.cond(w[0] > 0, abs, lambda m: m, a).data @ w
+
+    assert skerry.jit(f)(a) == (321, 642, 321)
+
+
+def test_a_traced_length_of_0_keeps_the_shape_of_a_row():
+    f = skerry.jit(lambda x, n: skerry.scan(lambda s, _: (s, s), x, length=n)[1])
+    assert [f(np.ones(width), 0).shape for width in (3, 4)] == [(0, 3), (0, 4)]

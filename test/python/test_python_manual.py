@@ -6,7 +6,8 @@ import pytest
 
 
 @pytest.mark.parametrize("frameworks", [False, pytest.param(True, marks=pytest.mark.optional)])
-def test_examples(repository, frameworks):
+def test_examples(repository, frameworks, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     page = (repository / "docs/python.md").read_text(encoding="utf-8")
     blocks = re.findall(r"^```python\n(.*?)^```$", page, re.MULTILINE | re.DOTALL)
     assert blocks

@@ -67,7 +67,9 @@ def test_a_pattern_s_factors_follow_its_values():
 
 
 @pytest.mark.parametrize("form", [lambda a: a, to_array], ids=["sparse", "dense"])
-@pytest.mark.parametrize("options", [{}, {"lower": True, "trans": "C"}, {"lower": True, "unit_diagonal": True}])
+@pytest.mark.parametrize(
+    "options", [{}, {"lower": True, "trans": "C"}, {"lower": True, "unit_diagonal": True}]
+)
 def test_a_triangle_reads_no_other_cell(options, form):
     check_derivatives(
         lambda a, b: solve_triangular(a, b, **options),
@@ -116,7 +118,10 @@ def test_bad_scaling_is_not_singular(form):
         (lambda: cg(lambda x: x[1:], dense(5)), "A must keep the type"),
         (lambda: cg(GENERAL, dense(6), rtol=-1), "not negative"),
         (lambda: gmres(GENERAL, dense(6), restart=0), "restart"),
-        (lambda: cg(make_laplacian(9), dense(81), maxiter=3), r"after 3 steps .* residual is 0\.\d+"),
+        (
+            lambda: cg(make_laplacian(9), dense(81), maxiter=3),
+            r"after 3 steps .* residual is 0\.\d+",
+        ),
         (lambda: gmres(make_laplacian(9), dense(81), restart=2, maxiter=3), "after 3 cycles"),
         (lambda: cg(make_laplacian(9, ends=1), dense(81)), "did not converge"),
         (lambda: gmres(make_laplacian(9, ends=1), dense(81)), "did not converge"),
@@ -190,7 +195,9 @@ def test_solves_in_batches_and_loops(method):
     def run(solve, scale, b):
         return solve(a * scale, b * np.array([1, 0, 1e-3]))
 
-    check_derivatives(lambda *x: run(method, *x), lambda *x: run(lapack, *x), np.array(2.0), dense(6, 3), order=1)
+    check_derivatives(
+        lambda *x: run(method, *x), lambda *x: run(lapack, *x), np.array(2.0), dense(6, 3), order=1
+    )
     scales = np.array([1.0, 3])
     check_derivatives(
         skerry.vmap(lambda scale, b: method(a * scale, b)),
@@ -207,3 +214,23 @@ def test_solves_in_batches_and_loops(method):
         order=1,
     )
     assert_close(skerry.jacobian(lambda b: method(a, b))(dense(6)), np.linalg.inv(a.toarray()))
+
+
+def test_the_gradient_of_cg_holds_for_a_matrix_that_is_not_quite_symmetric():
+    a = scipy.sparse.diags_array([-1, 5, -0.7], offsets=[-1, 0, 1], shape=(20, 20)).tocsr()
+    slopes = skerry.grad(lambda b: skerry.linalg.cg(a, b, rtol=1e-9)[5])(np.ones(20))
+    assert_close(slopes, np.linalg.inv(a.toarray())[5], 1e-8)
+
+
+def test_an_operator_may_promote_and_a_jacobian_have_many_sides():
+    a = np.array([[2.0, 1], [1, 3]])
+    x = skerry.linalg.cg(lambda v: a @ v, np.ones(2, np.float32), rtol=1e-12)
+    assert_close(x, np.linalg.solve(a, np.ones(2)))
+    jacobian = skerry.jacobian(lambda b: skerry.linalg.cg(a, b, rtol=1e-12))(dense(2, 3))
+    assert_close(jacobian, np.einsum("ik,jl->ijkl", np.linalg.inv(a), np.eye(3)))
+
+
+def test_singular_values_that_tie_have_a_gradient():
+    a = np.array([[1.0, 0], [-1, 0], [0, 1], [0, -1]])
+    slopes = skerry.grad(lambda a: (skerry.linalg.pca_lowrank(a, q=2)[1] ** 2).sum())(a)
+    assert_close(slopes, 2 * a, 1e-7)

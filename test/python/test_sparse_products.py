@@ -21,7 +21,9 @@ def random_matrix(rows, columns, count, seed=0):
 
 def make_star(n):
     hub = np.zeros(n - 1, np.int32)
-    spokes = scipy.sparse.csr_array((np.ones(n - 1), (hub, np.arange(1, n, dtype=np.int32))), (n, n))
+    spokes = scipy.sparse.csr_array(
+        (np.ones(n - 1), (hub, np.arange(1, n, dtype=np.int32))), (n, n)
+    )
     return (spokes + spokes.T + scipy.sparse.eye_array(n)).tocsr()
 
 
@@ -41,7 +43,12 @@ def test_derivatives(f):
 
 @pytest.mark.parametrize(
     "rows, inner, columns, count",
-    [(900, 700, 800, 9000), (40, 30, 1_000_000, 300_000), (9, 300_000, 400_000, 100_000), (5, 0, 4, 0)],
+    [
+        (900, 700, 800, 9000),
+        (40, 30, 1_000_000, 300_000),
+        (9, 300_000, 400_000, 100_000),
+        (5, 0, 4, 0),
+    ],
 )
 def test_the_pattern_is_sorted_and_follows_from_the_patterns(rows, inner, columns, count):
     a, b = random_matrix(rows, inner, min(count, 5000)), random_matrix(inner, columns, count, 1)
@@ -54,7 +61,10 @@ def test_the_pattern_is_sorted_and_follows_from_the_patterns(rows, inner, column
 
 @pytest.mark.parametrize("dtype", [bool, np.int8, np.int64, np.float32, np.complex64, complex])
 def test_element_types(dtype):
-    a, b = ((x * (3 + 2j if np.dtype(dtype).kind == "c" else 3)).astype(dtype) for x in (sparse(5, 6), sparse(6, 4)))
+    a, b = (
+        (x * (3 + 2j if np.dtype(dtype).kind == "c" else 3)).astype(dtype)
+        for x in (sparse(5, 6), sparse(6, 4))
+    )
     for right in b, b.toarray(), b.toarray()[:, 0]:
         got = multiply(a, right)
         assert got.dtype == dtype
@@ -63,7 +73,9 @@ def test_element_types(dtype):
 
 def test_memory_follows_the_entries_and_not_the_extents():
     n = 2**40
-    a = skerry.SparseTensor.coo(np.array([[3, 3, n - 1], [7, n - 2, 7]]), np.array([2.0, 3, 5]), (n, n))
+    a = skerry.SparseTensor.coo(
+        np.array([[3, 3, n - 1], [7, n - 2, 7]]), np.array([2.0, 3, 5]), (n, n)
+    )
     gram = a @ a.T
     assert [list(axis) for axis in gram.coords] == [[3, 3, n - 1, n - 1], [3, n - 1, 3, n - 1]]
     assert_close(gram.values, [13, 10, 10, 25])
@@ -78,7 +90,10 @@ def test_batches():
 
 def test_a_long_sum_is_accurate():
     terms = np.random.default_rng(0).uniform(0, 1, 300_000)
-    row, ones = scipy.sparse.csr_array(terms[None]), scipy.sparse.csr_array(np.ones((len(terms), 2)))
+    row, ones = (
+        scipy.sparse.csr_array(terms[None]),
+        scipy.sparse.csr_array(np.ones((len(terms), 2))),
+    )
     np.testing.assert_allclose(multiply(row, ones).data, math.fsum(terms), 4e-16)
 
 
@@ -88,7 +103,9 @@ def test_a_product_that_is_too_large_is_refused():
     with pytest.raises(skerry.Error, match=r"at least \d+ entries, which overflows .* i32"):
         multiply(star, star)
     star.indices, star.indptr = star.indices.astype(np.int64), star.indptr.astype(np.int64)
-    with pytest.raises((skerry.Error, MemoryError), match="out of memory: the product has at least"):
+    with pytest.raises(
+        (skerry.Error, MemoryError), match="out of memory: the product has at least"
+    ):
         multiply(star, star)
 
 

@@ -103,6 +103,19 @@ def test_two_processes_end_with_the_weights_of_one(python, repository, tmp_path)
     torch.testing.assert_close(torch.load(tmp_path / "two.pt"), torch.load(tmp_path / "one.pt"))
 
 
+def test_two_parts_of_a_graph_give_the_losses_of_one(python, repository, tmp_path):
+    def run(rank, processes):
+        script = repository / "examples/distributed/partitioned_graph.py"
+        options = ["--nodes", 999, "--init-method", (tmp_path / "meeting").as_uri()]
+        printed = python(script, *options, RANK=rank, WORLD_SIZE=processes, GLOO_SOCKET_IFNAME="lo")
+        return [*map(float, re.findall(r"loss (\S+)", printed))]
+
+    alone = run(0, 1)
+    assert alone[-1] < alone[0] / 2
+    with ThreadPoolExecutor(2) as pool:
+        assert_close(next(pool.map(run, range(2), [2, 2])), alone, 1e-8)
+
+
 def leaf(*shape, seed=0):
     return torch.tensor(dense(*shape, seed=seed), requires_grad=True)
 
@@ -431,7 +444,9 @@ def test_modules_train_a_sparse_network_as_a_dense_one_would():
     y = F.max_pool2d(spread(y.movedim(1, 3)[stored], -1e3), 2)
     want = F.conv_transpose2d(y, up.weight.permute(2, 3, 0, 1), up.bias, 2).movedim(1, 3)[stored]
     torch.testing.assert_close(got, want)
-    torch.testing.assert_close(*(torch.autograd.grad(z.sin().sum(), parameters) for z in (got, want)))
+    torch.testing.assert_close(
+        *(torch.autograd.grad(z.sin().sum(), parameters) for z in (got, want))
+    )
     torch.testing.assert_close(norm.running_mean, 0.1 * rows.mean(0))
 
     with pytest.raises(skerry.Error, match="running moments"):

@@ -147,7 +147,11 @@ def make_smooth_cases(templates, format, random):
             else:
                 results = evaluate(text, sparse, k=k, x=own, **skerry.jit(lambda z: z)(rest))
                 densify = skerry.to_dense
-            return [densify(y) for y in leaves(results) if getattr(y, "dtype", type(y)) == np.dtype(float)]
+            return [
+                densify(y)
+                for y in leaves(results)
+                if getattr(y, "dtype", type(y)) == np.dtype(float)
+            ]
 
         stored = x.data if format else x
         yield template.text, compute, stored + 0.05 * random.standard_normal(stored.shape)

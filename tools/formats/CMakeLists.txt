@@ -16,11 +16,10 @@ add_library(SkerryFormats STATIC
   NumberType.cpp
   Print.cpp
   Read.cpp
-  Replacements.cpp
   Write.cpp)
 target_include_directories(SkerryFormats SYSTEM
   PUBLIC ${LLVM_INCLUDE_DIRS}
   PRIVATE ${SKERRY_ZIP_INCLUDE_DIR})
 target_link_libraries(SkerryFormats
   PUBLIC SkerryRuntime LLVM
-  PRIVATE ${SKERRY_ZIP_LIBRARY} ZLIB::ZLIB)
+  PRIVATE SkerryReplacements ${SKERRY_ZIP_LIBRARY} ZLIB::ZLIB)

@@ -3,7 +3,7 @@
 #include "skerry/tools/formats/MatrixMarket.h"
 #include "skerry/tools/formats/Npy.h"
 #include "skerry/tools/formats/Npz.h"
-#include "skerry/tools/formats/Replacements.h"
+#include "skerry/tools/output/Replacements.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"

@@ -64,6 +64,7 @@ nanobind_add_module(SkerryPython NOMINSIZE NB_SUPPRESS_WARNINGS
   core/Module.cpp
   core/Sameness.cpp
   core/Structure.cpp
+  core/Team.cpp
   core/Tensors.cpp
   core/Tracing.cpp
   ${package}/_ops.py)
@@ -71,7 +72,7 @@ nanobind_add_module(SkerryPython NOMINSIZE NB_SUPPRESS_WARNINGS
 # sixth of a small call's time.
 target_sources(SkerryPython PRIVATE $<TARGET_OBJECTS:SkerryPythonIR>)
 target_include_directories(SkerryPython SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(SkerryPython PRIVATE Skerry MLIR LLVM Python::NumPy)
+target_link_libraries(SkerryPython PRIVATE Skerry SkerryOutput MLIR LLVM Python::NumPy)
 set_target_properties(SkerryPython PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 
@@ -83,4 +84,9 @@ if(SKBUILD)
   install(DIRECTORY skerry DESTINATION . COMPONENT python
     PATTERN __pycache__ EXCLUDE)
   install(FILES ${package}/_ops.py DESTINATION skerry COMPONENT python)
+else()
+  # What pip would write, so that PyTorch finds the back end by name.
+  file(WRITE ${package}.dist-info/METADATA "Name: skerry\nVersion: ${PROJECT_VERSION}\n")
+  file(WRITE ${package}.dist-info/entry_points.txt
+       "[torch_dynamo_backends]\nskerry = skerry.torch:backend\n")
 endif()

@@ -3,7 +3,6 @@ add_executable(skerry
   CommandLine.cpp
   Compile.cpp
   Main.cpp
-  Output.cpp
   Run.cpp)
 target_link_libraries(skerry PRIVATE
-  Skerry SkerryFormats SkerryUsesMLIR ${CMAKE_DL_LIBS})
+  Skerry SkerryFormats SkerryOutput SkerryUsesMLIR ${CMAKE_DL_LIBS})

@@ -78,6 +78,8 @@ struct Options {
       cl::desc("The CPU to compile for, such as haswell (default: native)")};
   cl::opt<bool> noFuse{"no-fuse", cl::sub(all),
                        cl::desc("Give each op its own kernel")};
+  cl::opt<bool> debugNans{"debug-nans", cl::sub(all),
+                          cl::desc("Fail at the op that makes a result's NaN")};
   cl::opt<bool> verifyEach{
       "verify-each", cl::sub(all),
       cl::desc("Verify the IR after every stage, to find a compiler bug")};
@@ -95,6 +97,9 @@ struct Options {
                  clEnumValN(SparseFile::MatrixMarket, "mtx", "Matrix Market"))};
 
   cl::opt<bool> json{"json", cl::sub(bench), cl::desc("Print one JSON object")};
+  cl::opt<bool> profile{
+      "profile", cl::sub(bench),
+      cl::desc("Give the time of each kernel and pattern op")};
   CountOption repeat{
       "repeat", cl::sub(bench), cl::value_desc("N"),
       cl::desc("How many warm calls (default: half a second of them)")};
@@ -200,6 +205,8 @@ Invocation cli::parseCommandLine(int argc, char **argv) {
   compiler.cpu = options.cpu;
   compiler.gradient.assign(options.gradient.begin(), options.gradient.end());
   compiler.fuse = !options.noFuse;
+  compiler.debugNans = options.debugNans;
+  compiler.profile = options.profile;
   compiler.verifyEach = options.verifyEach;
   compiler.useMlirFlags = true;
   return invocation;

@@ -1,9 +1,8 @@
 // The commands of `skerry`. Each gets the program's text.
 #pragma once
 
+#include "skerry/tools/output/Output.h"
 #include "skerry/tools/skerry/CommandLine.h"
-
-#include "llvm/Support/FormatVariadic.h"
 
 namespace skerry::cli {
 
@@ -27,15 +26,5 @@ struct Call {
 /// Reads the input files as the arguments of what was compiled, if anything.
 Result<Call> prepareCall(const Invocation &invocation,
                          Result<Function> compiled);
-
-template <typename... Values>
-Status refuse(const char *format, Values &&...values) {
-  return {SKERRY_INVALID_INPUT,
-          llvm::formatv(format, std::forward<Values>(values)...)};
-}
-
-inline Status toStatus(llvm::Error error) {
-  return error ? refuse("{0}", llvm::toString(std::move(error))) : Status();
-}
 
 } // namespace skerry::cli

@@ -1,4 +1,5 @@
 // `skerry run` and `skerry bench`.
+#include "skerry/codegen/Profile.h"
 #include "skerry/tools/skerry/Commands.h"
 
 #include "llvm/Support/JSON.h"
@@ -109,6 +110,30 @@ Result<std::vector<double>> timeWarmCalls(const Call &call, int64_t repeat) {
   return times;
 }
 
+Status printProfile(const Invocation &invocation, const Call &call) {
+  Result<std::vector<ProfileRow>> rows =
+      profile(call.function, call.arguments, call.context, invocation.repeat);
+  if (!rows.ok())
+    return rows.takeStatus();
+  llvm::json::Array steps;
+  for (const ProfileRow &row : *rows)
+    steps.push_back(
+        llvm::json::Object{{"name", row.name},
+                           {"lines", llvm::json::isUTF8(row.lines)
+                                         ? row.lines
+                                         : llvm::json::fixUTF8(row.lines)},
+                           {"runs", row.runs},
+                           {"ms", row.milliseconds},
+                           {"share", row.share},
+                           {"bytes", row.bytes},
+                           {"first_ms", row.firstMilliseconds}});
+  if (invocation.json)
+    llvm::outs() << llvm::json::Object{{"steps", std::move(steps)}} << "\n";
+  else
+    llvm::outs() << toText(*rows);
+  return {};
+}
+
 } // namespace
 
 Status cli::bench(const Invocation &invocation, StringRef program) {
@@ -118,6 +143,11 @@ Status cli::bench(const Invocation &invocation, StringRef program) {
   Result<Call> call = prepareCall(invocation, std::move(compiled));
   if (!call.ok())
     return call.takeStatus();
+
+  if (invocation.compiler.profile)
+    return invocation.output.empty()
+               ? printProfile(invocation, *call)
+               : refuse("--profile saves no results, so it takes no -o");
 
   call->context.resetPeak();
   stopwatch = {};

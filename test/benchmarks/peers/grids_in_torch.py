@@ -33,7 +33,9 @@ class Convolution(torch.autograd.Function):
     def backward(ctx, g):
         x, weight = ctx.saved_tensors
         dx, dw = torch.zeros_like(x), []
-        for rows, w, (source, target) in zip(ctx.rows, weight.flatten(0, 2), ctx.pairs, strict=True):
+        for rows, w, (source, target) in zip(
+            ctx.rows, weight.flatten(0, 2), ctx.pairs, strict=True
+        ):
             seeds = g.index_select(0, target)
             dx.index_add_(0, source, seeds @ w.T)
             dw.append(rows.T @ seeds)
@@ -65,7 +67,9 @@ def make_step(problem):
 
     def step():
         optimizer.zero_grad()
-        logits = descend(0, torch.from_numpy(problem.values)) @ layers["head"][0] + layers["head"][1]
+        logits = (
+            descend(0, torch.from_numpy(problem.values)) @ layers["head"][0] + layers["head"][1]
+        )
         loss = F.binary_cross_entropy_with_logits(logits, torch.from_numpy(problem.labels))
         loss.backward()
         optimizer.step()

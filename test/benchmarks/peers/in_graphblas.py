@@ -121,7 +121,14 @@ def count_triangles(lower, descriptor):
         y = Matrix(lower.shape, False, lib.GrB_FP64)
         operands = lib.GxB_PLUS_PAIR_FP64, edges.handle, edges.handle, descriptor
         y.call(lib.GrB_mxm, y.handle, edges.handle, ffi.NULL, *operands)
-        y.call(lib.GrB_Matrix_reduce_FP64, total, ffi.NULL, lib.GrB_PLUS_MONOID_FP64, y.handle, ffi.NULL)
+        y.call(
+            lib.GrB_Matrix_reduce_FP64,
+            total,
+            ffi.NULL,
+            lib.GrB_PLUS_MONOID_FP64,
+            y.handle,
+            ffi.NULL,
+        )
         return [np.array(total[0])]
 
     return call

@@ -1,5 +1,8 @@
 #include "skerry/tools/python/core/Functions.h"
 
+#include "skerry/codegen/Profile.h"
+#include "skerry/tools/output/Output.h"
+#include "skerry/tools/python/core/Team.h"
 #include "skerry/tools/python/core/Tensors.h"
 
 #include <nanobind/stl/string.h>
@@ -29,7 +32,7 @@ bool Inputs::append(const Leaves &leaves) {
 }
 
 std::vector<Tensor> Inputs::passTo(const Function &function) const {
-  return take(withoutGil([&] { return function.call(tensors); }));
+  return take(withoutGil([&] { return function.call(tensors, getContext()); }));
 }
 
 Leaves Inputs::exportResults(std::vector<Tensor> results) const {
@@ -42,15 +45,75 @@ Leaves Inputs::exportResults(std::vector<Tensor> results) const {
 
 static Function compile(const nb::bytes &program, const std::string &entry,
                         const std::vector<int64_t> &gradient,
-                        const std::string &cpu) {
+                        const std::string &cpu, bool debugNans, bool profile) {
   std::string_view bytes = view(program);
   return take(withoutGil([&] {
-    return Function::compile(
-        bytes, {.entry = entry, .cpu = cpu, .gradient = gradient});
+    return Function::compile(bytes, {.entry = entry,
+                                     .cpu = cpu,
+                                     .gradient = gradient,
+                                     .debugNans = debugNans,
+                                     .profile = profile});
   }));
 }
 
+/// A file's name in it need not be UTF-8.
+static nb::object decode(const std::string &text) {
+  return nb::steal(
+      PyUnicode_DecodeFSDefaultAndSize(text.data(), std::ssize(text)));
+}
+
+nb::tuple Inputs::profile(const Function &function, int64_t calls) const {
+  std::vector<ProfileRow> rows = take(withoutGil(
+      [&] { return skerry::profile(function, tensors, {}, calls); }));
+  nb::list figures, table;
+  for (const ProfileRow &row : rows)
+    figures.append(nb::make_tuple(row.name, decode(row.lines), row.runs,
+                                  row.milliseconds, row.share, row.bytes,
+                                  row.firstMilliseconds));
+  for (const std::vector<std::string> &row : tabulate(rows)) {
+    nb::list cells;
+    for (const std::string &cell : row)
+      cells.append(decode(cell));
+    table.append(cells);
+  }
+  return nb::make_tuple(figures, table, decode(toText(rows)));
+}
+
+static DriverOptions getOptions(const std::string &cpu, bool debugNans) {
+  DriverOptions options;
+  options.cpu = cpu;
+  options.debugNans = debugNans;
+  return options;
+}
+
+static void defineOutputs(nb::module_ &module) {
+  module.def("explain", [](const nb::bytes &program, const std::string &cpu) {
+    std::string_view bytes = view(program);
+    return decode(take(withoutGil([&] {
+      return compileToText(bytes, getOptions(cpu, false),
+                           TextForm::Explanation);
+    })));
+  });
+  module.def("get_suffix", [](const nb::bytes &path) {
+    return decode(cli::getSuffix(view(path)));
+  });
+  module.def("write_file",
+             [](const nb::bytes &path, const nb::bytes &contents) {
+               check(cli::writeFiles({{view(path), view(contents)}}));
+             });
+  module.def("write_library",
+             [](const nb::bytes &path, const nb::bytes &program,
+                const std::string &cpu, bool debugNans, bool shared) {
+               std::string_view output = view(path), bytes = view(program);
+               check(withoutGil([&] {
+                 return cli::writeLibrary(bytes, getOptions(cpu, debugNans),
+                                          output, shared);
+               }));
+             });
+}
+
 void python::defineFunctions(nb::module_ &module) {
+  defineOutputs(module);
   module.def("compiler_identity", [](const std::string &cpu) {
     return take(getCompilerIdentity(cpu));
   });
@@ -70,6 +133,10 @@ void python::defineFunctions(nb::module_ &module) {
                        types.append(exportType(type));
                      return types;
                    })
+      .def("profile",
+           [](const Function &function, const Leaves &leaves, int64_t calls) {
+             return Inputs(leaves).profile(function, calls);
+           })
       .def("call", [](const Function &function, const Leaves &leaves) {
         Inputs inputs(leaves);
         return inputs.exportResults(inputs.passTo(function));

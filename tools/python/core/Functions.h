@@ -15,6 +15,8 @@ struct Inputs {
   /// False if a leaf is not native.
   bool append(const Leaves &leaves);
   std::vector<Tensor> passTo(const Function &function) const;
+  /// Each row's figures, the table's cells, and its text.
+  nb::tuple profile(const Function &function, int64_t calls) const;
   /// A result in a donated array's memory keeps that array alive.
   Leaves exportResults(std::vector<Tensor> results) const;
 

@@ -3,6 +3,7 @@
 #include "skerry/codegen/Compiler.h"
 #include "skerry/tools/python/core/Dispatch.h"
 #include "skerry/tools/python/core/Functions.h"
+#include "skerry/tools/python/core/Team.h"
 #include "skerry/tools/python/core/Tensors.h"
 #include "skerry/tools/python/core/Tracing.h"
 
@@ -21,4 +22,5 @@ NB_MODULE(_core, module) {
   defineTracing(module);
   defineFunctions(module);
   defineDispatch(module);
+  defineTeam(module);
 }

@@ -40,6 +40,10 @@ static ResultChoice importChoice(nb::handle choice) {
 
 static void defineBuilder(nb::module_ &module) {
   module.def("create_builder", Builder::create);
+  module.def("print_program", [](const nb::bytes &program, bool locations) {
+    std::string text = printProgram(view(program), locations);
+    return nb::bytes(text.data(), text.size());
+  });
   nb::class_<Builder>(module, "Builder")
       .def("add_parameter",
            [](Builder &builder, nb::handle type, int64_t nnz, bool fixed,
@@ -67,12 +71,20 @@ static void defineBuilder(nb::module_ &module) {
             std::vector<Outline> outlines;
             for (const auto &[role, start, inputs, outputs] : callees)
               outlines.push_back({role, start, inputs, outputs});
-            return take(builder.addCall({std::move(name), std::move(operands),
-                                         std::move(attributes), {},
+            return take(builder.addCall({std::move(name),
+                                         std::move(operands),
+                                         std::move(attributes),
+                                         {},
                                          importPlace(place)},
                                         outlines, trailing));
           },
-          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+          nb::arg().none())
+      .def("add_constant",
+           [](Builder &builder, nb::handle type, const nb::bytes &bytes) {
+             return builder.addConstant(importType(type), view(bytes));
+           })
+      .def("list_fixed", &Builder::listFixed)
       .def("count_values", &Builder::countValues)
       .def("add_program",
            [](Builder &builder, const nb::bytes &program,

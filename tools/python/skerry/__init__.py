@@ -54,6 +54,7 @@ from ._transforms.autodiff import grad as grad
 from ._transforms.autodiff import value_and_grad as value_and_grad
 from ._transforms.autodiff import vjp as vjp
 from ._transforms.compiled import jit as jit
+from ._transforms.profiles import profile as profile
 from ._transforms.program import compile as compile
 
 __version__ = _version

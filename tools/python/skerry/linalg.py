@@ -42,7 +42,9 @@ def _solve_directly(op: Callable[[Tensor, Tensor], Tensor], a: Tracer, b: Tracer
     if a.ndim == 2:
         return vmap(lambda rhs: _solve_directly(op, a, rhs))(b)
     batch = joint_shape(*(ops.constant(True, x.shape[:-2]) for x in (a, b)))
-    return op(*(broadcast_to(x, batch + x.shape[-2:]) if x.format == "dense" else x for x in (a, b)))
+    return op(
+        *(broadcast_to(x, batch + x.shape[-2:]) if x.format == "dense" else x for x in (a, b))
+    )
 
 
 @implements(np.linalg.solve)
@@ -84,6 +86,9 @@ def _trace_operator(operator: Any, b: Tracer, name: str) -> Body:
 def _iterate(name: str, a: Any, b: Any, x0: Any, m: Any, **options: Any) -> Tensor:
     matrices = [lift(x) for x in (a, m) if x is not None and not callable(x)]
     b, *matrices = _to_floats(ops.to_dense(b), *matrices)
+    if callable(a):
+        (image,) = trace_body([copy_of(b)], lambda x: [a(x)]).outputs
+        b, *matrices = convert(result_type(b, image), b, *matrices)
     a = a if callable(a) else matrices[0]
     m = m if m is None or callable(m) else matrices[-1]
     guess = [] if x0 is None else convert(b.dtype, lift(x0))
@@ -150,6 +155,7 @@ def pca_lowrank(
 
     They have q components, by default up to 6, which `niter` more passes over a refine from a
     start that `key` draws. A sparse a is never made dense. Past a's rank, the components are 0.
+    Where values of S tie, U and V have no derivative.
     """
     (a,) = _to_floats(a)
     if a.ndim != 2 or kind_of(a.dtype) != FLOAT or niter < 0 or (q or 0) < 0:

@@ -36,6 +36,7 @@ public:
 
   Result<ValueId> addParameter(const SkerryType &type, int64_t nnz, bool fixed,
                                bool donated) override;
+  ValueId addConstant(const SkerryType &type, std::string_view bytes) override;
   Result<ValueIds> addOp(const OpRequest &request) override;
   Result<ValueIds> addCall(const OpRequest &request,
                            const std::vector<Outline> &callees,
@@ -50,6 +51,7 @@ public:
                         const Place &place) override;
   ValueId convertSize(ValueId value) override;
   void fixSize(ValueId size) override { fixSize(values.at(size)); }
+  ValueIds listFixed() override;
   TracedProgram finish(const ValueIds &results) override;
 
 private:
@@ -97,7 +99,8 @@ Slice::Slice(ValueRange inputs, ValueRange outputs, Operation *first,
     : inputs(inputs), outputs(outputs) {
   llvm::DenseSet<Value> own(inputs.begin(), inputs.end());
   auto isOwn = [&](Value value) { return own.contains(value); };
-  for (Operation *op = first || inputs.empty() ? first : inputs[0].getDefiningOp();
+  for (Operation *op = first || inputs.empty() ? first
+                                               : inputs[0].getDefiningOp();
        op; op = op->getNextNode())
     if (first || llvm::any_of(op->getOperands(), isOwn))
       own.insert_range(op->getResults());
@@ -291,6 +294,15 @@ void TraceBuilder::fixSize(Value size) {
   }
 }
 
+ValueIds TraceBuilder::listFixed() {
+  llvm::SetVector<Value> sources;
+  for (auto dim : body->getOps<tensor::DimOp>())
+    if (dim.getSource().getDefiningOp() &&
+        !dim.getSource().getType().isDynamicDim(*dim.getConstantIndex()))
+      sources.insert(dim.getSource());
+  return number(sources.getArrayRef());
+}
+
 Value TraceBuilder::track(Operation *op) {
   (void)sizes.visit(op);
   return op->getResult(0);
@@ -359,6 +371,21 @@ Result<ValueId> TraceBuilder::addParameter(const SkerryType &type, int64_t nnz,
   if (donated)
     donations.push_back(body->getNumArguments() - 1);
   return number(parameter).front();
+}
+
+ValueId TraceBuilder::addConstant(const SkerryType &given,
+                                  std::string_view bytes) {
+  context->loadDialect<arith::ArithDialect>();
+  auto type = RankedTensorType::get(ArrayRef(given.shape, given.rank),
+                                    getElementType(given.element));
+  DenseElementsAttr cells =
+      given.element == SKERRY_I1
+          ? DenseElementsAttr::get(
+                type, SmallVector<bool>(bytes.begin(), bytes.end()))
+          : DenseElementsAttr::getFromRawBuffer(type,
+                                                {bytes.data(), bytes.size()});
+  return number(track(arith::ConstantOp::create(b, b.getUnknownLoc(), cells)))
+      .front();
 }
 
 Result<ValueIds> TraceBuilder::insert(const OperationState &state) {

@@ -71,9 +71,12 @@ public:
   /// are compiled in.
   virtual Result<ValueId> addParameter(const SkerryType &type, int64_t nnz,
                                        bool fixed, bool donated) = 0;
+  /// A dense tensor whose row-major `bytes` become part of the program.
+  virtual ValueId addConstant(const SkerryType &type,
+                              std::string_view bytes) = 0;
   virtual Result<ValueIds> addOp(const OpRequest &request) = 0;
-  /// An op that runs functions. Whatever else any of them uses, all take as their
-  /// last parameters, and the op after the request's operands and before
+  /// An op that runs functions. Whatever else any of them uses, all take as
+  /// their last parameters, and the op after the request's operands and before
   /// `trailing`.
   virtual Result<ValueIds> addCall(const OpRequest &request,
                                    const std::vector<Outline> &callees,
@@ -99,8 +102,15 @@ public:
   /// program serves no others.
   virtual void fixSize(ValueId size) = 0;
 
+  /// The tensors that have such extents. A program that keeps them checks
+  /// those.
+  virtual ValueIds listFixed() = 0;
+
   /// The builder is of no further use.
   virtual TracedProgram finish(const ValueIds &results) = 0;
 };
+
+/// A finished program as text, with or without its source `locations`.
+std::string printProgram(std::string_view bytecode, bool locations);
 
 } // namespace skerry::python

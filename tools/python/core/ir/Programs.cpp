@@ -1,6 +1,7 @@
 #include "skerry/tools/python/core/ir/Programs.h"
 
 #include "skerry/ir/Dialect.h"
+#include "skerry/tools/python/core/ir/Builder.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -33,4 +34,13 @@ OwningOpRef<ModuleOp> python::readProgram(StringRef bytecode,
                                           MLIRContext &context) {
   return parseSourceString<ModuleOp>(
       bytecode, ParserConfig(&context, /*verifyAfterParse=*/false));
+}
+
+std::string python::printProgram(std::string_view bytecode, bool locations) {
+  std::unique_ptr<MLIRContext> context = createContext();
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  readProgram(bytecode, *context)
+      ->print(os, OpPrintingFlags().enableDebugInfo(locations));
+  return text;
 }

@@ -95,6 +95,7 @@ FailureOr<SmallVector<Sizes::Shape>> Sizes::infer(Operation *op) {
     return Shapes{{evaluate(op)}};
   if (isa<tensor::FromElementsOp>(op))
     return Shapes(1);
+  // A constant of `arith` is all static, and so comes here too.
   if (std::optional<OperandRange> extents = getExtentOperands(op)) {
     Shape shape(getTensorType(op->getResult(0)).getShape());
     auto next = extents->begin();
@@ -126,8 +127,8 @@ FailureOr<SmallVector<Sizes::Shape>> Sizes::infer(Operation *op) {
   for (auto [operand, standIn] : llvm::zip(op->getOperands(), operands))
     if (caller && entries.contains(operand))
       callees.entries[standIn] = entries.at(operand);
-  FailureOr<Types> types =
-      caller ? caller.inferResults(operands, callees) : inferTypes(op, operands);
+  FailureOr<Types> types = caller ? caller.inferResults(operands, callees)
+                                  : inferTypes(op, operands);
   if (failed(types))
     return failure();
   Shapes results;

@@ -89,9 +89,9 @@ def wrap(values: Sequence[int], outputs: Sequence[Tracer]) -> list[Tracer]:
     ]
 
 
-def without_order(x: Tracer) -> int | None:
-    """The `order` trait of a tensor that follows from x, but may have another pattern."""
-    return None if x._traits.order is None else LOST
+def join_orders(x: Tracer, y: Tracer) -> int | None:
+    """The `order` trait of a tensor that may be either."""
+    return x._traits.order if x._traits.order == y._traits.order else LOST
 
 
 def pair_up(like: Any, given: Any, name: str) -> Iterator[tuple[str, Any, Any]]:

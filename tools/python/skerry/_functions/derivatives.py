@@ -113,7 +113,9 @@ def hessian(
 
 
 #: The functions whose rules are being traced, with the arguments and results that those have.
-_in_rule: ContextVar[tuple[tuple[custom_vjp, list[int], Any], ...]] = ContextVar("rules", default=())
+_in_rule: ContextVar[tuple[tuple[custom_vjp, list[int], Any], ...]] = ContextVar(
+    "rules", default=()
+)
 
 
 class custom_vjp:
@@ -135,7 +137,9 @@ class custom_vjp:
         if kwargs:
             args = inspect.signature(self._fun).bind(*args, **kwargs).args
         fixed = tuple(args[i] for i in self._fixed)
-        return _call_custom(self, fixed, tuple(x for i, x in enumerate(args) if i not in self._fixed))
+        return _call_custom(
+            self, fixed, tuple(x for i, x in enumerate(args) if i not in self._fixed)
+        )
 
     def _join(self, fixed: Sequence[Any], others: Sequence[Any]) -> list[Any]:
         args = list(others)

@@ -13,7 +13,7 @@ from .._numpy.basics import cast, convert, require_integers, with_traits
 from .._tensors.types import FLOAT, kind_of, to_integers
 from .._tracing import promotion
 from .._tracing.scope import describe, refuse
-from .._tracing.sizes import greatest, peek
+from .._tracing.sizes import fix, greatest, peek
 from .._tracing.trace import get_trace
 from .._tracing.tracer import Tracer, Traits
 from .._transforms.compiled import Compiled
@@ -24,9 +24,9 @@ from .bodies import (
     compiled_outside,
     copy_of,
     pair_up,
+    join_orders,
     row_of,
     trace_body,
-    without_order,
     wrap,
 )
 
@@ -53,8 +53,7 @@ class _Carry:
 
     def make_inputs(self) -> list[Tracer]:
         return [
-            copy_of(x, ordinary=x._traits.weak and kind_of(x.dtype) < FLOAT, order=without_order(x))
-            for x in self.first
+            copy_of(x, ordinary=x._traits.weak and kind_of(x.dtype) < FLOAT) for x in self.first
         ]
 
     def unflatten(self, leaves: Sequence[Tracer]) -> Any:
@@ -72,6 +71,8 @@ class _Carry:
             if first._traits.weak and (dtype != first.dtype or not x._traits.weak):
                 first = with_traits(convert(dtype, first)[0], weak=x._traits.weak)
                 self.first[position], self._is_settled = first, False
+            if (order := join_orders(first, x)) != first._traits.order:
+                self.first[position], self._is_settled = with_traits(first, order=order), False
             if (conformed := _conform(x, first)) is None:
                 raise TypeError(
                     describe(f"{name} starts as {first._type}, but the body makes it {x._type}")
@@ -131,6 +132,12 @@ def scan(
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise TypeError(describe(f"scan's function must give a carry and a y, not {pair!r}"))
         ys, stacked = _core.flatten(pair[1])
+        if lengths:
+            return carry.accept(pair[0]) + ys
+        # There may be no trip, and then only the types tell the shapes.
+        ys = [*map(lift, ys)]
+        for extent in (n for y in ys for n in y.shape if peek(n) is not None):
+            fix(extent)
         return carry.accept(pair[0]) + ys
 
     body = carry.trace(rows, step)
@@ -167,7 +174,9 @@ def fori_loop(
 
     body = carry.trace([], step)
     operands = [trace.to_size(count), *carry.first]
-    return carry.finish(add_call("scan", operands, {"carried": len(carry.first)}, callee=body), body)
+    return carry.finish(
+        add_call("scan", operands, {"carried": len(carry.first)}, callee=body), body
+    )
 
 
 def _to_flag(x: Any, what: str) -> Tracer:
@@ -179,7 +188,9 @@ def _to_flag(x: Any, what: str) -> Tracer:
 
 
 @compiled_outside()
-def while_loop(cond_fun: Callable[[Any], Any], body_fun: Callable[[Any], Any], init_val: Any) -> Any:
+def while_loop(
+    cond_fun: Callable[[Any], Any], body_fun: Callable[[Any], Any], init_val: Any
+) -> Any:
     """Calls `value = body_fun(value)` for as long as `cond_fun(value)` holds."""
     carry = _Carry(init_val)
     body = carry.trace([], lambda state, _: carry.accept(body_fun(state)))
@@ -194,7 +205,9 @@ def while_loop(cond_fun: Callable[[Any], Any], body_fun: Callable[[Any], Any], i
 
 
 @compiled_outside()
-def cond(pred: Any, true_fun: Callable[..., Any], false_fun: Callable[..., Any], *operands: Any) -> Any:
+def cond(
+    pred: Any, true_fun: Callable[..., Any], false_fun: Callable[..., Any], *operands: Any
+) -> Any:
     """`true_fun(*operands)` if `pred` holds, and otherwise `false_fun(*operands)`. Only that runs."""
     trace, flag = get_trace(), _to_flag(pred, "the predicate")
     leaves, structure = _core.flatten(operands)
@@ -215,14 +228,22 @@ def cond(pred: Any, true_fun: Callable[..., Any], false_fun: Callable[..., Any],
 
     first = trace_body([], lambda: run(true_fun, ()))
     second = trace_body([], lambda: run(false_fun, first.outputs))
-    if any(x._traits.weak and x.dtype != y.dtype for x, y in zip(first.outputs, second.outputs, strict=True)):
+    if any(
+        x._traits.weak and x.dtype != y.dtype
+        for x, y in zip(first.outputs, second.outputs, strict=True)
+    ):
         first = trace_body([], lambda: run(true_fun, second.outputs))
     traits = []
     for name, x, y in zip(names, first.outputs, second.outputs, strict=True):
         if not x._may_match(y) or x._type._replace(shape=()) != y._type._replace(shape=()):
-            raise TypeError(describe(f"{name} is {x._type} in one branch, but {y._type} in the other"))
-        order = without_order(x) or without_order(y)
-        both = {key: x._traits._asdict()[key] and y._traits._asdict()[key] for key in ("weak", "ordinary")}
+            raise TypeError(
+                describe(f"{name} is {x._type} in one branch, but {y._type} in the other")
+            )
+        order = trace.keep_order(join_orders(x, y))
+        both = {
+            key: x._traits._asdict()[key] and y._traits._asdict()[key]
+            for key in ("weak", "ordinary")
+        }
         traits.append(x._traits._replace(literal=None, order=order, **both))
     values = add_call("cond", [flag], {}, on_true=first, on_false=second)
     return layout.unflatten([Tracer(trace, *pair) for pair in zip(values, traits, strict=True)])

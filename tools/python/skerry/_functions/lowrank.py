@@ -34,7 +34,10 @@ def _decompose(rows: Tracer) -> tuple[Tensor, Tensor, Tensor]:
         is_pair = (partners != numbers) & (np.minimum(squares, squares[partners]) > floor)
         gap = squares[partners] - squares
         gap = np.where(gap == 0, np.sign(partners - numbers).astype(gap.dtype) * eps * scale, gap)
-        angle = np.where(is_pair, np.arctan(2 * inner / gap) / 2, 0)[:, None]
+        angle = np.where(is_pair, np.arctan(2 * inner / gap) / 2, 0)
+        # Between rows that tie any angle will do, and its slope would be only rounding.
+        is_tie = abs(gap) + abs(inner) < eps**0.5 * scale
+        angle = np.where(is_tie, ops.stop_gradient(angle), angle)[:, None]
         x, u = (np.cos(angle) * z - np.sin(angle) * z[partners] for z in (x, u))
         return x, u, np.maximum(worst, np.where(is_pair, abs(inner) / scale, 0).max(initial=0))
 
@@ -51,7 +54,9 @@ def _decompose(rows: Tracer) -> tuple[Tensor, Tensor, Tensor]:
     sizes = np.linalg.norm(x, axis=1)
     order = np.argsort(-sizes)
     sizes = np.where(sizes > eps * sizes.max(initial=0), sizes, 0 * sizes)[order]
-    return u[order], sizes, np.where(sizes[:, None] == 0, 0, x[order] / sizes[:, None])
+    v = np.where(sizes[:, None] == 0, 0, x[order] / sizes[:, None])
+    # This changes no value, but keeps rows that tie orthogonal to first order.
+    return u[order], sizes, 1.5 * v - 0.5 * (v @ v.T) @ v
 
 
 def find_components(

@@ -93,7 +93,7 @@ def _to_step(step: Any) -> int | None:
 
 @spelling
 def _index(x: Tracer, *arrays: Tracer, key: tuple[Any, ...]) -> Tensor:
-    if key == (_ARRAY,) and arrays[0].format != "dense" and _is_mask(arrays[0]):
+    if key == (_ARRAY,) and arrays[0].format != "dense" and is_mask(arrays[0]):
         for own, extent in zip(x.shape, arrays[0].shape, strict=False):
             require_equal(own, extent, "the extents of the tensor and of the mask differ")
         arrays = arrays[0].nonzero()
@@ -143,25 +143,25 @@ def _pick(x: Tensor, items: list[Any]) -> Tensor:
     return move_to_front(picked, range(count, count + axes[0]))
 
 
-def _is_mask(item: Any) -> bool:
+def is_mask(item: Any) -> bool:
     return isinstance(item, Tracer) and kind_of(item.dtype) == BOOLEAN
 
 
 def count_axes(item: Any) -> int:
     if item is None or item is ...:
         return 0
-    return item.ndim if _is_mask(item) else 1
+    return item.ndim if is_mask(item) else 1
 
 
 def _stretch_masks(indices: list[Any]) -> list[Any]:
     """A mask with one true cell broadcasts against an index array. For the op, it does not."""
-    arrays = [x for x in indices if isinstance(x, Tracer) and x.ndim and not _is_mask(x)]
+    arrays = [x for x in indices if isinstance(x, Tracer) and x.ndim and not is_mask(x)]
     longer = [x for x in arrays if x._type.shape[-1] not in (1, None)]
-    if not longer or not any(map(_is_mask, indices)):
+    if not longer or not any(map(is_mask, indices)):
         return indices
     length, stretched = longer[0].shape[-1], []
     for index in indices:
-        if not _is_mask(index):
+        if not is_mask(index):
             stretched.append(index)
             continue
         count = ops.reduce_sum(index)
@@ -274,5 +274,5 @@ implements(np.extract)(lambda condition, arr: compress(ravel(condition), arr))
 @implements(np.ix_)
 @spelling
 def make_mesh(*args: Tracer) -> tuple[Tensor, ...]:
-    lists = (x.nonzero()[0] if _is_mask(x) else x for x in args)
+    lists = (x.nonzero()[0] if is_mask(x) else x for x in args)
     return tuple(lay_along(x, axis, len(args))[(None,) * axis] for axis, x in enumerate(lists))

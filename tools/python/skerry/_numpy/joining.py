@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -18,6 +19,8 @@ from .basics import (
     along,
     cast,
     fail_if,
+    get_coordinates,
+    get_values,
     insert_axis,
     is_traced,
     ravel,
@@ -27,14 +30,42 @@ from .basics import (
     to_axis,
     to_size,
 )
+from .entries import assemble
 from .registry import both, implements
 from .shapes import atleast_1d, atleast_2d, atleast_3d, broadcast_to
+
+
+def _join_blocks(parts: list[Tracer], axis: Any) -> Tensor:
+    """Hybrid tensors along a dense axis, on the union of their patterns."""
+    rank, dense_dims = parts[0].ndim, parts[0]._type.dense_dims
+    own = to_axis(axis or 0, rank) - (rank - dense_dims) + 1
+    if own < 1 or any((x.ndim, x._type.dense_dims) != (rank, dense_dims) for x in parts):
+        raise refuse(
+            "np.concatenate joins sparse tensors only along a dense axis; "
+            "use skerry.sparse.hstack or vstack"
+        )
+    widened = []
+    for x in parts:
+        values = get_values(x)
+        blocks = [
+            values
+            if i == len(widened)
+            else ops.constant(0, (values.shape[0], *y.shape[-dense_dims:]), x.dtype)
+            for i, y in enumerate(parts)
+        ]
+        values = ops.concatenate(*blocks, axis=own)
+        widened.append(
+            assemble(get_coordinates(x), values, (*x.shape[:-dense_dims], *values.shape[1:]), x)
+        )
+    return functools.reduce(ops.add, widened)
 
 
 @implements(np.concatenate)
 @spelling
 def concatenate(arrays: Sequence[Tracer], axis: Any = 0, *, dtype: Any = None) -> Tensor:
     parts = [cast(x, x.dtype if dtype is None else dtype) for x in arrays]
+    if any(x.format != "dense" for x in parts):
+        return _join_blocks(parts, axis)
     return ops.concatenate(*(parts if axis is not None else map(ravel, parts)), axis=axis or 0)
 
 

@@ -43,12 +43,7 @@ def matmul(a: Tracer, b: Tracer) -> Tensor:
     if not is_dense and is_exact and a.ndim <= 2 and b.ndim <= 2:
         left, right = "ij"[2 - a.ndim :], "jk"[: b.ndim]
         return contract([(a, left), (b, right)], (left + right).replace("j", ""))
-    if (
-        b.ndim == 1
-        and a.ndim in (2, 3)
-        and not is_exact
-        and (a.ndim == 2 or b.format == "dense")
-    ):
+    if b.ndim == 1 and a.ndim in (2, 3) and not is_exact and (a.ndim == 2 or b.format == "dense"):
         return ops.matmul(a, b)
     if a.ndim == b.ndim == 1 and "dense" not in (a.format, b.format):
         return contract([(a, "i"), (b, "i")], "")

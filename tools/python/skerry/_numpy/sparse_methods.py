@@ -13,7 +13,7 @@ from .._tracing.scope import refuse
 from .._tracing.trace import get_trace
 from .._tracing.tracer import LOST, Tracer
 from .._transforms.eager import spelling
-from .basics import get_values, in_row_major, map_values, with_traits
+from .basics import get_values, in_row_major, map_values, require_equal, with_traits
 from .registry import attribute, method
 
 
@@ -136,6 +136,7 @@ def prune(a: Tracer, keep: Tracer | None = None) -> Tensor:
     elif a._type.dense_dims:
         flags = keep
     else:
+        require_equal(keep.size, a.nnz, "the numbers of flags in `keep` and of entries differ")
         stored, is_turned = _as_stored(a)
         marked = ops.with_values(stored, keep)
         flags = get_values(ops.transpose(marked, [1, 0]) if is_turned else marked)

@@ -12,8 +12,8 @@ from .._tensors.types import Tensor, TensorLike, kind_of
 from .._tracing.scope import refuse
 from .._tracing.tracer import Tracer
 from .._transforms.eager import lift
-from .basics import along, convert, positions
-from .indexing import count_axes, to_items
+from .basics import along, convert, positions, require_equal
+from .indexing import count_axes, is_mask, to_items
 from .joining import concatenate
 from .registry import attribute
 from .shapes import broadcast_to
@@ -58,7 +58,19 @@ class Cells:
     def _update(
         self, values: TensorLike, scatter: Callable[..., Tensor], combine: Callable[..., Tensor]
     ) -> Tensor:
-        x, old, new = self._x, self.get(), self._convert(values)
+        x, new, mask = self._x, self._convert(values), self._items[0] if self._items else None
+        if (
+            len(self._items) == 1
+            and is_mask(mask)
+            and mask.format == "dense"
+            and new.ndim <= x.ndim - mask.ndim
+        ):
+            # All cells get the same, so they need not be listed.
+            for own, extent in zip(x.shape, mask.shape, strict=False):
+                require_equal(own, extent, "the extents of the tensor and of the mask differ")
+            chosen = mask[(..., *[None] * (x.ndim - mask.ndim))]
+            return np.where(chosen, combine(x, broadcast_to(new, x.shape)), x)
+        old = self.get()
         while new.ndim > old.ndim and new._type.shape[0] == 1:
             new = new[0]
         new = broadcast_to(new, old.shape)

@@ -80,8 +80,8 @@ def convert(trace: Trace, x: Tracer, dtype: DType) -> Tracer:
     if x.dtype == dtype:
         return x
     if x._traits.weak and _kind(x) == kind_of(dtype) == INTEGER:
-        limits = np.iinfo(dtype)
-        _require_within(trace, x, limits.min, min(limits.max, 2**63 - 1), dtype)
+        limits, own = np.iinfo(dtype), np.iinfo(x.dtype)
+        _require_within(trace, x, max(limits.min, own.min), min(limits.max, own.max), dtype)
     return cast(trace, x, dtype)
 
 

@@ -209,7 +209,9 @@ class Trace(Scope):
                 raise TypeError(f"{operand!r} is used outside the call that traced it")
             if operand._value in self._ended:
                 raise TypeError(
-                    describe(f"{operand!r} is used outside the loop, branch or function that made it")
+                    describe(
+                        f"{operand!r} is used outside the loop, branch or function that made it"
+                    )
                 )
             if (place := operand._memory.changed_at) is not None:
                 raise TypeError(
@@ -282,10 +284,15 @@ class Trace(Scope):
             self.on_handover(frame)
         return self._captures[key].tracer._copy()
 
-    def _add_input(self, argument: Argument, fixed: bool) -> Tracer:
+    def _declare(self, argument: Argument, fixed: bool) -> int:
         nnz = argument.native.nnz if argument.is_sparse else 0
+        return self.builder.add_parameter(
+            argument.type, nnz, fixed, bool(argument.mark & Mark.DONATED)
+        )
+
+    def _add_input(self, argument: Argument, fixed: bool) -> Tracer:
         mark, find_order = argument.mark, functools.partial(self._add_order_of, len(self.inputs))
-        value = self.builder.add_parameter(argument.type, nnz, fixed, bool(mark & Mark.DONATED))
+        value = self._declare(argument, fixed)
         traits = Traits(
             weak=bool(mark & Mark.NUMBER),
             ordinary=mark == Mark.NUMBER,

@@ -15,7 +15,17 @@ MOVES = (
     *("stop_gradient", "strided_slice", "transpose"),
 )
 #: Ops whose sparse result does not have an operand's entries in their order.
-_REARRANGES = ("einsum", "matmul", "prune", "reduce_sum", "reshape", "slice", "strided_slice", "transpose", "transpose_grad")
+_REARRANGES = (
+    "einsum",
+    "matmul",
+    "prune",
+    "reduce_sum",
+    "reshape",
+    "slice",
+    "strided_slice",
+    "transpose",
+    "transpose_grad",
+)
 
 
 def find_traits(

@@ -13,26 +13,26 @@ from .._tensors.arguments import Argument, to_argument
 from .._tensors.types import FLOAT, kind_of, to_integers
 from .._tracing.trace import current, get_trace
 from .._tracing.tracer import Tracer
-from .compiled import Compiled, invoke
+from .compiled import Compiled, Jitted, invoke
 from .executable import trace_call
 from .recording import Recording, pull_back
 
 
 def value_and_grad(
     fun: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False
-) -> Callable[..., tuple[Any, Any]]:
+) -> Jitted[..., tuple[Any, Any]]:
     """A compiled function that gives `fun`'s real scalar, and its gradient for each of `argnums`.
 
     With `has_aux`, `fun` returns a pair of that scalar and anything else, which is passed on.
     """
     compiled = Compiled(_value_and_grad(fun, argnums, has_aux), fix_integers=True)
-    function: Callable[..., Any] = compiled.made_by(value_and_grad, fun, argnums, has_aux)
+    function: Jitted[..., Any] = compiled.made_by(value_and_grad, fun, argnums, has_aux)
     return function
 
 
 def grad(
     fun: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False
-) -> Callable[..., Any]:
+) -> Jitted[..., Any]:
     """As value_and_grad, but gives only the gradient, or with `has_aux` the pair of it and aux."""
     both = _value_and_grad(fun, argnums, has_aux)
 
@@ -41,7 +41,7 @@ def grad(
         return (gradients, value[1]) if has_aux else gradients
 
     compiled = Compiled(gradient, fix_integers=True)
-    function: Callable[..., Any] = compiled.made_by(grad, fun, argnums, has_aux)
+    function: Jitted[..., Any] = compiled.made_by(grad, fun, argnums, has_aux)
     return function
 
 

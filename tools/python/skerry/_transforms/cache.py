@@ -17,16 +17,23 @@ CPU = os.environ.get("SKERRY_CPU") or "native"
 
 
 @functools.lru_cache(maxsize=256)
-def compile(program: bytes, entry: str = "", gradient: tuple[int, ...] = ()) -> _core.Function:
+def compile(
+    program: bytes,
+    entry: str = "",
+    gradient: tuple[int, ...] = (),
+    debug_nans: bool = False,
+    profile: bool = False,
+) -> _core.Function:
+    options = entry, gradient, CPU, debug_nans, profile
     folder = _find_folder()
     if folder is None:
-        return _core.Function.compile(program, entry, gradient, CPU)
-    key = hashlib.sha256(repr((_core.compiler_identity(CPU), entry, gradient)).encode() + program)
+        return _core.Function.compile(program, *options)
+    key = hashlib.sha256(repr((_core.compiler_identity(CPU), options)).encode() + program)
     path = folder / (key.hexdigest() + SUFFIX)
     # Whatever is wrong with the cache costs only time.
     with contextlib.suppress(OSError, _core.Error):
         return _load(path, key.digest())
-    function = _core.Function.compile(program, entry, gradient, CPU)
+    function = _core.Function.compile(program, *options)
     with contextlib.suppress(OSError):
         _store(path, key.digest() + function.image)
         _prune(folder)

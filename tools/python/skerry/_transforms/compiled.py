@@ -8,7 +8,7 @@ import sys
 import types
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, Protocol, TypeVar
 
 from .. import _core
 from .._closures.watcher import Watcher
@@ -20,10 +20,11 @@ from .._tracing.trace import current
 from .._tracing.tracer import Memory
 from .executable import Executable, trace_call
 from .frameworks import FrameworkCall, find_tracking_host
+from .lowered import Lowered
 from .recording import pull_back
 
 P = ParamSpec("P")
-R = TypeVar("R")
+R = TypeVar("R", covariant=True)
 
 #: A function keeps its most recently used executables: always the first number of them, and up to
 #: the second while the tensors that only the older ones hold stay within `MAX_FOOTPRINT`.
@@ -33,16 +34,25 @@ MAX_FOOTPRINT = 32 * 2**20
 MANY_COMPILATIONS = 5
 
 
+class Jitted(Protocol[P, R]):
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+    def lower(self, *args: P.args, **kwargs: P.kwargs) -> Lowered: ...
+    def __get__(self, instance: Any, owner: Any = None) -> Any: ...
+
+
 class Compiled(_core.Dispatcher):
     """Calling it makes the whole of a call that is native and known, or else goes to `_call`."""
 
     _variants: tuple[Executable, ...]
     #: With one, all results are its tensors.
     _host: Host | None = None
+    _debug_nans = False
     #: The user's function. Without one, what `fun` closes over is taken never to change.
     __wrapped__: Callable[..., Any]
 
-    def __init__(self, fun: Callable[..., Any], fix_integers: bool = False, is_shared: bool = False) -> None:
+    def __init__(
+        self, fun: Callable[..., Any], fix_integers: bool = False, is_shared: bool = False
+    ) -> None:
         """`fix_integers` makes Python's integers static.
 
         One that `is_shared` serves unrelated callers, so many programs are no cause for a warning.
@@ -73,6 +83,24 @@ class Compiled(_core.Dispatcher):
     def __repr__(self) -> str:
         return f"<compiled {getattr(self, '__wrapped__', self._fun)!r}>"
 
+    def lower(self, /, *args: Any, **kwargs: Any) -> Lowered:
+        """The program for these kinds of arguments, to read or to save. Nothing is run."""
+        args, kwargs = self._mark_static(args, kwargs)
+        leaves, structure = _core.flatten((args, kwargs), self._fix_integers)
+        return Lowered(
+            self._fun, structure, leaves, self._find_donated(args, kwargs), self._debug_nans
+        )
+
+    def _prepare(self, /, *args: Any, **kwargs: Any) -> tuple[Executable, list[Argument]]:
+        """What a call would run, and on what. Nothing is donated."""
+        leaves, structure = _core.flatten(self._mark_static(args, kwargs), self._fix_integers)
+        return self._find(structure, [*map(to_parameter, leaves)])
+
+    def _mark_static(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        return args, kwargs
+
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return call_unseen(self._dispatch, args, kwargs)
 
@@ -101,7 +129,7 @@ class Compiled(_core.Dispatcher):
                 return executable, inputs
         roots = [self.__wrapped__, *structure.fixed] if hasattr(self, "__wrapped__") else None
         executable, inputs = trace_call(
-            self._fun, structure, arguments, Watcher(roots) if roots else None
+            self._fun, structure, arguments, Watcher(roots) if roots else None, self._debug_nans
         )
         if roots:
             self._notice_compilation(executable, structure, arguments)
@@ -184,6 +212,7 @@ def _get_pullback(executable: Executable, host: Host) -> Compiled:
     if host not in executable.pullbacks:
         fun = functools.partial(pull_back, executable.program, host.repeats_gradients)
         executable.pullbacks[host] = InFramework(fun, host)
+        executable.pullbacks[host]._debug_nans = executable.debug_nans
     pullback: Compiled = executable.pullbacks[host]
     return pullback
 
@@ -211,10 +240,15 @@ class _WithOptions(Compiled):
         super().__init__(fun)
         self._static, self._donated = static, donated
 
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+    def _mark_static(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
         positions, names = self._static.find(args, kwargs)
         args = tuple(_fix(x) if i in positions else x for i, x in enumerate(args))
-        kwargs.update({name: _fix(kwargs[name]) for name in names})
+        return args, kwargs | {name: _fix(kwargs[name]) for name in names}
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        args, kwargs = self._mark_static(args, kwargs)
         return self._call(args, kwargs) if self._donated else super().__call__(*args, **kwargs)
 
     def _find_donated(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> set[int]:
@@ -237,12 +271,14 @@ def jit(
     static_argnames: str | Sequence[str] = (),
     donate_argnums: int | Sequence[int] = (),
     donate_argnames: str | Sequence[str] = (),
-) -> Callable[P, R]:
+    debug_nans: bool = False,
+) -> Jitted[P, R]:
     """Traces and compiles `fun` when it is first called with each kind of arguments.
 
     Arguments and results are tensors and numbers, in any nesting of tuples, lists and dicts.
     A static argument is any hashable object; `fun` is compiled for each of its values.
     The NumPy arrays in a donated argument may be updated in place, and become results.
+    With `debug_nans`, a call whose result would hold a NaN fails, and names the op that made it.
     """
     static = to_integers(static_argnums, "static_argnums"), _to_names(static_argnames)
     donated = to_integers(donate_argnums, "donate_argnums"), _to_names(donate_argnames)
@@ -250,7 +286,8 @@ def jit(
     if any(static + donated):
         donors = _Choice(fun, *donated) if any(donated) else None
         compiled = _WithOptions(fun, _Choice(fun, *static), donors)
-    function: Callable[P, R] = compiled.made_by(jit, fun, *static, *donated)
+    compiled._debug_nans = debug_nans
+    function: Jitted[P, R] = compiled.made_by(jit, fun, *static, *donated, debug_nans)
     return function
 
 

@@ -28,6 +28,7 @@ class Executable(_core.Variant):
         tracers: list[Tracer],
         hidden: list[Any],
         watcher: Watcher | None,
+        debug_nans: bool,
     ) -> None:
         # Only a call that fails in compiled code puts back what it changed in a donated array.
         donates = any(x.mark & Mark.DONATED for x in trace.inputs)
@@ -49,10 +50,10 @@ class Executable(_core.Variant):
             positions,
             whole,
             [x.native for x in trace.inputs],
-            cache.compile(program),
+            cache.compile(program, debug_nans=debug_nans),
         )
 
-        self.program = program
+        self.program, self.debug_nans = program, debug_nans
         #: Tells traces apart that differ even in an extent that they read.
         self.signature = hash(whole)
         #: Where the function first used a size as a plain number.
@@ -160,30 +161,40 @@ def _count_bytes(tensor: Any) -> int:
         return 0
 
 
+def run_traced(
+    trace: Trace,
+    fun: Callable[..., Any],
+    structure: _core.Structure,
+    watcher: Watcher | None = None,
+) -> tuple[list[Tracer], _core.Structure]:
+    """The leaves of what `fun` gives for the trace's parameters, and how they are nested."""
+    args, kwargs = structure.unflatten(
+        [x._copy(Memory(is_argument=True)) for x in trace.parameters]
+    )
+    call = functools.partial(fun, *args, **kwargs)
+    output = trace.run(functools.partial(watcher.run, call) if watcher else call)
+    leaves, results = _core.flatten(output)
+    tracers = trace.run(lambda: [*map(trace.lift, leaves)])
+    for place in trace.unread_changes.values():
+        raise TypeError(f"{place}the caller would not see this change to an argument; return it")
+    return tracers, results
+
+
 def trace_call(
     fun: Callable[..., Any],
     structure: _core.Structure,
     arguments: list[Argument],
     watcher: Watcher | None,
+    debug_nans: bool = False,
 ) -> tuple[Executable, list[Argument]]:
     """Also gives all inputs of this call."""
     trace = Trace(arguments)
     if watcher:
         trace.on_handover = watcher.notice_handover
     try:
-        args, kwargs = structure.unflatten(
-            [x._copy(Memory(is_argument=True)) for x in trace.parameters]
-        )
-        call = functools.partial(fun, *args, **kwargs)
-        output = trace.run(functools.partial(watcher.run, call) if watcher else call)
-        leaves, results = _core.flatten(output)
-        tracers = trace.run(lambda: [*map(trace.lift, leaves)])
-        for place in trace.unread_changes.values():
-            raise TypeError(
-                f"{place}the caller would not see this change to an argument; return it"
-            )
+        tracers, results = run_traced(trace, fun, structure, watcher)
         hidden = [_settle(x) if isinstance(x, Capture) else x for x in trace.hidden]
-        executable = Executable(trace, structure, results, tracers, hidden, watcher)
+        executable = Executable(trace, structure, results, tracers, hidden, watcher, debug_nans)
     finally:
         trace.close()
     inputs = gather(arguments, hidden)

@@ -17,7 +17,9 @@ def is_inexact(x: Any) -> bool:
     return kind_of(x.dtype) >= FLOAT
 
 
-def split_aux(output: Any, has_aux: bool, who: str = "with has_aux, the function") -> tuple[Any, Any]:
+def split_aux(
+    output: Any, has_aux: bool, who: str = "with has_aux, the function"
+) -> tuple[Any, Any]:
     if has_aux and not (isinstance(output, tuple | list) and len(output) == 2):
         raise TypeError(f"{who} must return a pair, not {output!r}")
     return (output[0], output[1]) if has_aux else (output, None)

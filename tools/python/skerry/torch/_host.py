@@ -127,7 +127,7 @@ class _Torch(Host):
         _check_readable(tensor)
         while _functorch.is_functorch_wrapped_tensor(tensor):
             if tensor.layout == torch.strided:
-                return np.zeros(tensor.shape, _to_numpy_dtype(tensor.dtype))
+                return np.zeros(tensor.shape, to_numpy_dtype(tensor.dtype))
             if _functorch.is_batchedtensor(tensor):
                 raise TypeError("torch.func.vmap cannot batch a sparse argument of Skerry's")
             tensor = _functorch.get_unwrapped(tensor)
@@ -191,25 +191,25 @@ def _is_recording() -> bool:
 
 def _split(tensor: Any) -> Array | Parts:
     if tensor.layout == torch.strided:
-        return _share(tensor)
+        return share(tensor)
     tensor, shape = tensor.detach(), tuple(tensor.shape)
     if tensor.layout == torch.sparse_coo:
-        return Parts("coo", shape, list(_share(tensor._indices())), _share(tensor._values()))
+        return Parts("coo", shape, list(share(tensor._indices())), share(tensor._values()))
     if tensor.layout not in (torch.sparse_csr, torch.sparse_csc) or tensor.dense_dim():
         raise TypeError(f"Skerry has nothing like this {tensor.layout}; use to_sparse_coo()")
-    values = _share(tensor.values()).reshape(-1)
+    values = share(tensor.values()).reshape(-1)
     if tensor.layout == torch.sparse_csc:
-        indices = [_share(tensor.ccol_indices()), _share(tensor.row_indices())]
+        indices = [share(tensor.ccol_indices()), share(tensor.row_indices())]
         return Parts("csc", shape, indices, values)
-    offsets, columns = _share(tensor.crow_indices()), _share(tensor.col_indices())
+    offsets, columns = share(tensor.crow_indices()), share(tensor.col_indices())
     if len(shape) == 3:
         offsets = run_on(offsets)
     return Parts("csr", shape, [offsets, columns.reshape(-1)], values)
 
 
-def _share(tensor: Any) -> Array:
+def share(tensor: Any) -> Array:
     """Unlike tensor.numpy(), it leaves the storage resizable. So the array must not be kept."""
-    dtype = _to_numpy_dtype(tensor.dtype)
+    dtype = to_numpy_dtype(tensor.dtype)
     if tensor._is_zerotensor():
         return np.zeros(tensor.shape, dtype)
     if not tensor.untyped_storage().nbytes() and tensor.numel():
@@ -220,7 +220,7 @@ def _share(tensor: Any) -> Array:
 
 
 @functools.cache
-def _to_numpy_dtype(dtype: Any) -> DType:
+def to_numpy_dtype(dtype: Any) -> DType:
     return to_dtype(str(dtype).removeprefix("torch."))
 
 

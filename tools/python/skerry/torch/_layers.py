@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 import math
-from collections.abc import Sequence
+import numbers
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -14,7 +16,23 @@ from .._tracing.trace import current
 from ..nn import batch_norm
 
 
-class _Convolution(torch.nn.Module):
+class _Layer(torch.nn.Module):
+    _function: Callable[..., Any]
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__()
+        if unknown := options.keys() - inspect.signature(type(self)._function).parameters.keys():
+            raise TypeError(f"{type(self).__name__} has no option {min(unknown)!r}")
+        self.options = options
+
+    def forward(self, x: Any) -> Any:
+        return type(self)._function(x, **self.options)
+
+    def extra_repr(self) -> str:
+        return str(self.options)
+
+
+class _Convolution(_Layer):
     """`kernel_size` has an extent for each axis of space, or is that of a cube."""
 
     def __init__(
@@ -28,19 +46,21 @@ class _Convolution(torch.nn.Module):
         dtype: Any = None,
         **options: Any,
     ) -> None:
-        super().__init__()
+        super().__init__(**options, groups=groups)
         if groups < 1 or in_channels % groups or out_channels % groups:
             raise ValueError(f"{groups} groups do not divide {in_channels} and {out_channels}")
-        kernel = [kernel_size] * 3 if isinstance(kernel_size, int) else kernel_size
+        kernel = [kernel_size] * 3 if isinstance(kernel_size, numbers.Integral) else kernel_size
         shape = *kernel, in_channels // groups, out_channels
         bound = max(math.prod(shape[:-1]), 1) ** -0.5
 
         def draw(*extents: int) -> Any:
             return torch.nn.Parameter(torch.empty(extents, dtype=dtype).uniform_(-bound, bound))
 
-        self.options = {**options, "groups": groups}
         self.weight = draw(*shape)
         self.register_parameter("bias", draw(out_channels) if bias else None)
+
+    def forward(self, x: Any) -> Any:
+        return type(self)._function(x, self.weight, self.bias, **self.options)
 
     def extra_repr(self) -> str:
         return f"weight={tuple(self.weight.shape)}, {self.options}"
@@ -49,45 +69,39 @@ class _Convolution(torch.nn.Module):
 class Conv(_Convolution):
     """`skerry.conv`. Further options, such as `stride`, are its own."""
 
-    def forward(self, x: Any) -> Any:
-        return grids.conv(x, self.weight, self.bias, **self.options)
+    _function = grids.conv
 
 
 class SubmConv(_Convolution):
     """`skerry.subm_conv`, likewise."""
 
-    def forward(self, x: Any) -> Any:
-        return grids.subm_conv(x, self.weight, self.bias, **self.options)
+    _function = grids.subm_conv
 
 
 class ConvTranspose(_Convolution):
     """`skerry.conv_transpose`, likewise."""
 
-    def forward(self, x: Any, like: Any) -> Any:
+    _function = grids.conv_transpose
+
+    def forward(self, x: Any, like: Any) -> Any:  # type: ignore[override]
         return grids.conv_transpose(x, self.weight, self.bias, like=like, **self.options)
 
 
-class _Pool(torch.nn.Module):
+class _Pool(_Layer):
     def __init__(self, kernel_size: int | Sequence[int], **options: Any) -> None:
-        super().__init__()
-        self.options = {"kernel_size": kernel_size, **options}
-
-    def extra_repr(self) -> str:
-        return str(self.options)
+        super().__init__(kernel_size=kernel_size, **options)
 
 
 class MaxPool(_Pool):
     """`skerry.max_pool`, with its options."""
 
-    def forward(self, x: Any) -> Any:
-        return grids.max_pool(x, **self.options)
+    _function = grids.max_pool
 
 
 class AvgPool(_Pool):
     """`skerry.avg_pool`, with its options."""
 
-    def forward(self, x: Any) -> Any:
-        return grids.avg_pool(x, **self.options)
+    _function = grids.avg_pool
 
 
 class BatchNorm(torch.nn.Module):

@@ -26,14 +26,16 @@ struct ConvertSparseEncodingsPass
       return std::pair(format ? format : encoding, WalkResult::skip());
     });
     getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (op->hasAttr(foreignAttrName))
+        return WalkResult::skip();
       replacer.replaceElementsIn(op, /*replaceAttrs=*/true,
                                  /*replaceLocs=*/false, /*replaceTypes=*/true);
       if (!refused)
         return WalkResult::advance();
-      emitError(op->getLoc())
-          << "Skerry has no format for " << refused
-          << "; it has CSR and COO, with axes in order and 32-bit or 64-bit "
-             "indices";
+      emitError(op->getLoc()) << "Skerry has no format for " << refused
+                              << "; it has none for blocks, slices, structured "
+                                 "levels or implicit values, "
+                                 "nor for dense levels alone";
       signalPassFailure();
       return WalkResult::interrupt();
     });

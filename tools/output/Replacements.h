@@ -1,7 +1,7 @@
 // The one way in which the tools write files: all of them whole, or none.
 #pragma once
 
-#include "skerry/tools/formats/Temporary.h"
+#include "skerry/tools/output/Temporary.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"

@@ -1,4 +1,4 @@
-#include "skerry/tools/formats/Replacements.h"
+#include "skerry/tools/output/Replacements.h"
 
 #include <atomic>
 #include <csignal>

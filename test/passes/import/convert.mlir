@@ -22,6 +22,17 @@ func.func private @formats(tensor<4x8xf32, #csr32>, tensor<?x?xf64, #csr>,
                            tensor<2x4x8xf32, #batch>, tensor<3x4x8xf32, #stack>,
                            tensor<4x8xi32, #coo>, tensor<8xf32, #vector>, tensor<9xf32>)
 
+#csc = #sparse_tensor.encoding<{
+  map = (i, j) -> (j : dense, i : compressed), posWidth = 16, crdWidth = 16}>
+#dcsr = #sparse_tensor.encoding<{map = (i, j) -> (i : compressed, j : compressed)}>
+#rows = #sparse_tensor.encoding<{map = (i, j) -> (i : compressed, j : dense)}>
+
+// CHECK-LABEL: func.func private @other_orders(
+// CHECK-SAME: tensor<4x8xf32, #skerry.csr<i32>>
+// CHECK-SAME: tensor<4x8xf32, #skerry.coo<i64>>
+// CHECK-SAME: tensor<4x8xf32, #skerry.coo<i64, dense_dims = 1>>
+func.func private @other_orders(tensor<4x8xf32, #csc>, tensor<4x8xf32, #dcsr>, tensor<4x8xf32, #rows>)
+
 // CHECK-LABEL: func.func @body(%arg0: tensor<4x8xf32, #skerry.csr<i32>>)
 // CHECK-NEXT: call @body(%arg0) : (tensor<4x8xf32, #skerry.csr<i32>>)
 // CHECK-SAME: -> tensor<4x8xf32, #skerry.csr<i32>>

@@ -1,0 +1,584 @@
+// Formulas for one cell: the bodies of `linalg` ops, and elementwise ops. Each
+// value in one becomes a tensor over just the loops that it depends on. A sum
+// of products becomes `einsum`, so that no product is formed before it is
+// summed.
+//
+// An absent cell is a 0. A tensor stays sparse for as long as that gives zeros.
+
+#include "skerry/passes/import/Import.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace skerry;
+using import::Importer;
+using skc::Combiner;
+
+static AxisMap locate(Axes labels, Axes wanted) {
+  return llvm::map_to_vector(wanted, [&](int64_t label) -> int64_t {
+    return llvm::find(labels, label) - labels.begin();
+  });
+}
+
+static AxisMap keep(Axes labels, Axes wanted) {
+  return llvm::filter_to_vector(
+      labels, [&](int64_t label) { return llvm::is_contained(wanted, label); });
+}
+
+/// All the labels, with those of a sparse operand or else the largest first.
+static AxisMap unite(ArrayRef<Labelled> operands) {
+  auto weigh = [](const Labelled &x) {
+    return std::pair(x.labels.size(), x.tensor.isSparse());
+  };
+  AxisMap all = std::ranges::max(operands, {}, weigh).labels;
+  for (const Labelled &x : operands)
+    for (int64_t label : x.labels)
+      if (!llvm::is_contained(all, label))
+        all.push_back(label);
+  return all;
+}
+
+static Labelled einsum(ArrayRef<Labelled> factors, Axes labels) {
+  auto spell = [](Axes own) {
+    std::string letters;
+    for (int64_t label : own)
+      letters += static_cast<char>(label < 26 ? 'a' + label : 'A' + label - 26);
+    return letters;
+  };
+  if (factors.size() == 1 && factors.front().labels == labels)
+    return factors.front();
+  Values tensors;
+  SmallVector<std::string> subscripts;
+  for (const Labelled &x : factors) {
+    // Its type must not say more of an extent than another's does.
+    tensors.push_back(x.tensor.fit(skp::getDynamicType(x.tensor.getType())));
+    subscripts.push_back(spell(x.labels));
+  }
+  Expr any = factors.front().tensor;
+  return {any.wrap(EinsumOp::create(any.getBuilder(), tensors,
+                                    llvm::join(subscripts, ",") + "->" +
+                                        spell(labels))),
+          AxisMap(labels)};
+}
+
+static bool isProduct(Operation *op) {
+  return isa_and_present<arith::MulFOp>(op) ||
+         (isa_and_present<arith::MulIOp>(op) &&
+          !getElementTypeOrSelf(op->getResult(0)).isInteger(1));
+}
+
+static bool isSum(Operation *op) {
+  return isa_and_present<arith::AddFOp, arith::SubFOp>(op) ||
+         (isa_and_present<arith::AddIOp, arith::SubIOp>(op) &&
+          !getElementTypeOrSelf(op->getResult(0)).isInteger(1));
+}
+
+/// Whether `op` gives 0 if all its operands are.
+static bool keepsZeros(Operation *op) {
+  using namespace arith;
+  return isa<AddFOp, AddIOp, SubFOp, SubIOp, NegFOp, OrIOp, XOrIOp, AndIOp,
+             MaximumFOp, MinimumFOp, MaxNumFOp, MinNumFOp, MaxSIOp, MinSIOp,
+             MaxUIOp, MinUIOp, math::AbsFOp, math::AbsIOp, math::AsinOp,
+             math::AsinhOp, math::AtanOp, math::AtanhOp, math::CbrtOp,
+             math::CeilOp, math::ErfOp, math::ExpM1Op, math::FloorOp,
+             math::Log1pOp, math::RoundOp, math::RoundEvenOp, math::SinOp,
+             math::SinhOp, math::SqrtOp, math::TanOp, math::TanhOp,
+             math::TruncOp, CastOpInterface>(op);
+}
+
+static bool isZeros(Value x) {
+  Operation *op = x.getDefiningOp();
+  if (isa_and_present<skp::FitOp, CastOp, skp::ConvertOp, skp::AssembleOp>(op))
+    return isZeros(op->getOperand(0));
+  std::optional<Scalar> number = skp::getSplat(x);
+  return number && number->toDouble() == 0;
+}
+
+namespace {
+/// A label is the number of a loop.
+class Nest {
+public:
+  explicit Nest(Importer &b) : b(b) {}
+
+  /// Requires `loop` to have this extent, if it has one already.
+  void setExtent(int64_t loop, Value extent);
+  /// What an operand has for each iteration.
+  Labelled read(Expr x, AffineMap map);
+  void bind(Value argument, const Labelled &x) {
+    known.try_emplace(argument, x);
+  }
+  Labelled getPositions(int64_t loop) {
+    return {iota(b, extents.at(loop)), {loop}};
+  }
+
+  Labelled apply(Operation *op, ArrayRef<Labelled> operands);
+  /// The result that has the loops `kept`, and starts as `out`.
+  Labelled finish(Value yielded, Value out, Axes kept, Axes summed);
+  /// x with just these axes, in any format.
+  Expr spreadTo(const Labelled &x, Axes labels);
+
+  bool hasFailed = false;
+
+private:
+  Labelled evaluate(Value value);
+  Labelled evaluate(AffineExpr index);
+  Labelled evaluateOp(Operation *op);
+  Labelled fail(Operation *op, const Twine &why);
+  /// A formula of dense tensors, on all cells.
+  Labelled onAll(ArrayRef<Labelled> operands,
+                 function_ref<Expr(ArrayRef<Expr>)> formula);
+  /// Likewise at the entries of `cells`.
+  Labelled onEntries(const Labelled &cells, ArrayRef<Labelled> operands,
+                     function_ref<Expr(ArrayRef<Expr>)> formula);
+  /// Likewise, on the union of the operands' patterns if it maps zeros to 0.
+  Labelled onUnion(ArrayRef<Labelled> operands,
+                   function_ref<Expr(ArrayRef<Expr>)> formula);
+  Labelled multiply(ArrayRef<Labelled> factors);
+  void listFactors(Value product, SmallVectorImpl<Labelled> &factors);
+  /// The sum of `term` over the loops `summed`, but for `out`.
+  std::optional<Labelled> addUp(Value term, Value out, Axes kept, Axes summed);
+  Labelled combine(Operation *op, Value out, Axes kept, Axes summed);
+  Values getShape(Axes labels) {
+    return llvm::map_to_vector(labels,
+                               [&](int64_t loop) { return extents.at(loop); });
+  }
+
+  Importer &b;
+  DenseMap<int64_t, Value> extents;
+  DenseMap<Value, Labelled> known;
+};
+} // namespace
+
+Labelled Nest::fail(Operation *op, const Twine &why) {
+  if (!std::exchange(hasFailed, true))
+    b.refuse(op, why);
+  return {b.asTensor(b.index(0)), {}};
+}
+
+void Nest::setExtent(int64_t loop, Value extent) {
+  b.requireEqual(extents.try_emplace(loop, extent).first->second, extent,
+                 "the extents of loop " + Twine(loop));
+}
+
+Expr Nest::spreadTo(const Labelled &x, Axes labels) {
+  if (x.labels.size() == labels.size())
+    return transpose(x.tensor, locate(x.labels, labels));
+  AxisMap own = keep(labels, x.labels);
+  return broadcast(transpose(convert(x.tensor, {}), locate(x.labels, own)),
+                   locate(labels, own), getShape(labels));
+}
+
+Labelled Nest::onAll(ArrayRef<Labelled> operands,
+                     function_ref<Expr(ArrayRef<Expr>)> formula) {
+  AxisMap all = unite(operands);
+  Exprs lined;
+  for (const Labelled &x : operands)
+    lined.push_back(x.labels.empty() ? x.tensor
+                                     : convert(spreadTo(x, all), {}));
+  Expr result = formula(lined);
+  hasFailed = hasFailed || !result;
+  return {result ? result : lined.front(), all};
+}
+
+Labelled Nest::onEntries(const Labelled &cells, ArrayRef<Labelled> operands,
+                         function_ref<Expr(ArrayRef<Expr>)> formula) {
+  Exprs stored;
+  for (const Labelled &x : operands) {
+    if (x.labels.empty())
+      stored.push_back(x.tensor);
+    else if (x.tensor.isSparse() && x.labels.size() == cells.labels.size())
+      stored.push_back(
+          getValues(sample(spreadTo(x, cells.labels), cells.tensor)));
+    else
+      stored.push_back(
+          getValues(spread(convert(x.tensor, {}),
+                           locate(cells.labels, x.labels), cells.tensor)));
+  }
+  Expr result = formula(stored);
+  hasFailed = hasFailed || !result;
+  return result ? Labelled{withValues(cells.tensor, result), cells.labels}
+                : cells;
+}
+
+Labelled Nest::onUnion(ArrayRef<Labelled> operands,
+                       function_ref<Expr(ArrayRef<Expr>)> formula) {
+  AxisMap all = unite(operands);
+  std::optional<Expr> cells;
+  for (const Labelled &x : operands) {
+    if (x.labels.empty() && isZeros(x.tensor))
+      continue;
+    if (!x.tensor.isSparse() || x.labels.size() < all.size())
+      return onAll(operands, formula);
+    Expr own = spreadTo(x, all);
+    cells = cells ? merge(*cells, convert(own, cells->getFormat())) : own;
+  }
+  return cells ? onEntries({*cells, all}, operands, formula)
+               : onAll(operands, formula);
+}
+
+Labelled Nest::multiply(ArrayRef<Labelled> factors) {
+  AxisMap all = unite(factors);
+  // Of a vector, einsum would give all cells.
+  for (const Labelled &x : factors)
+    if (x.tensor.isSparse() && all.size() == 1)
+      return onEntries(x, factors, [](ArrayRef<Expr> values) {
+        return std::accumulate(values.begin() + 1, values.end(), values.front(),
+                               std::multiplies());
+      });
+  return einsum(factors, all);
+}
+
+Labelled Nest::apply(Operation *op, ArrayRef<Labelled> operands) {
+  auto formula = [&](ArrayRef<Expr> dense) {
+    if (!getRuntimeElement(
+            getStoredType(getElementTypeOrSelf(op->getResult(0)))))
+      return b.refuse(op, "has an element type that Skerry lacks");
+    if (op->hasAttr("roundingmode"))
+      return b.refuse(op,
+                      "has a rounding mode, and Skerry rounds only to nearest");
+    Expr result = applyArithmetic(op, dense);
+    return result ? result
+                  : b.refuse(op, "is not an op that Skerry can compile");
+  };
+  if (hasFailed)
+    return operands.front();
+  if (llvm::none_of(operands,
+                    [](const Labelled &x) { return x.tensor.isSparse(); }))
+    return onAll(operands, formula);
+  if (isProduct(op))
+    return multiply(operands);
+  // As upstream does, this takes 0 over anything for 0.
+  const Labelled &first = operands.front();
+  if (isa<arith::DivFOp, arith::DivSIOp, arith::DivUIOp, arith::AndIOp,
+          arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) &&
+      first.tensor.isSparse() &&
+      first.labels.size() == unite(operands).size() &&
+      !operands.back().tensor.isSparse())
+    return onEntries(first, operands, formula);
+  return keepsZeros(op) ? onUnion(operands, formula) : onAll(operands, formula);
+}
+
+Labelled Nest::evaluate(AffineExpr index) {
+  if (auto loop = dyn_cast<AffineDimExpr>(index))
+    return getPositions(loop.getPosition());
+  if (auto number = dyn_cast<AffineConstantExpr>(index))
+    return {constant(b, b.getI64Type(), number.getValue()), {}};
+  auto both = cast<AffineBinaryOpExpr>(index);
+  return onAll(
+      {evaluate(both.getLHS()), evaluate(both.getRHS())},
+      [&](ArrayRef<Expr> sides) {
+        Expr x = sides[0], y = sides[1];
+        if (both.getKind() == AffineExprKind::Add ||
+            both.getKind() == AffineExprKind::Mul)
+          return both.getKind() == AffineExprKind::Add ? x + y : x * y;
+        if (both.getKind() == AffineExprKind::CeilDiv)
+          x = x + y + -1;
+        Expr rest = (x.apply<RemOp>(Value(y)) + y).apply<RemOp>(Value(y));
+        return both.getKind() == AffineExprKind::Mod ? rest : (x - rest) / y;
+      });
+}
+
+/// `x[indices]`, which have one shape. None may count from the end.
+static Expr pick(Expr x, ArrayRef<Expr> indices) {
+  CheckBuilder &b = x.getBuilder();
+  for (Expr index : indices) {
+    Value isBelow = toNumber(reduce(index < 0, {}));
+    b.require(b.index(isBelow).select(0, 1) > 0, "an index is negative");
+  }
+  return x.apply<IndexOp>(llvm::to_vector_of<Value>(indices));
+}
+
+Labelled Nest::read(Expr x, AffineMap map) {
+  // The axes that the loops only walk stay as they are.
+  AxisMap computed, plain, labels;
+  SmallVector<Labelled> indices;
+  for (auto [axis, index] : llvm::enumerate(map.getResults())) {
+    auto loop = dyn_cast<AffineDimExpr>(index);
+    (loop ? plain : computed).push_back(int64_t(axis));
+    if (loop)
+      labels.push_back(loop.getPosition());
+    else
+      indices.push_back(evaluate(index));
+  }
+  if (!computed.empty()) {
+    computed.append(plain);
+    Labelled picked = onAll(indices, [&](ArrayRef<Expr> lined) {
+      return pick(transpose(convert(x, {}), computed), lined);
+    });
+    x = picked.tensor;
+    labels.insert(labels.begin(), picked.labels.begin(), picked.labels.end());
+  }
+  llvm::SetVector<int64_t> distinct(llvm::from_range, labels);
+  return einsum(Labelled{x, labels}, distinct.getArrayRef());
+}
+
+Labelled Nest::evaluateOp(Operation *op) {
+  if (auto index = dyn_cast<linalg::IndexOp>(op))
+    return getPositions(int64_t(index.getDim()));
+  if (auto number = dyn_cast<arith::ConstantOp>(op)) {
+    Expr x = import::importConstant(b, number);
+    hasFailed = hasFailed || !x;
+    return {x ? x : b.asTensor(b.index(0)), {}};
+  }
+  auto extract = dyn_cast<tensor::ExtractOp>(op);
+  if (op->getNumResults() != 1 ||
+      (!extract &&
+       !isa<arith::ArithDialect, math::MathDialect>(op->getDialect())))
+    return fail(op, "is not an op that Skerry can compile for each cell");
+  SmallVector<Labelled> operands;
+  for (Value operand : op->getOperands().drop_front(extract ? 1 : 0))
+    operands.push_back(evaluate(operand));
+  if (!extract)
+    return apply(op, operands);
+  Expr table(b, extract->getOperand(0));
+  if (operands.empty() || hasFailed)
+    return {table, {}};
+  return onAll(operands,
+               [&](ArrayRef<Expr> indices) { return pick(table, indices); });
+}
+
+/// Whether `value` is made in the body of a nest, and not before it.
+static bool isOfCell(Value value) {
+  return isa<linalg::LinalgOp, tensor::GenerateOp>(
+      value.getParentBlock()->getParentOp());
+}
+
+Labelled Nest::evaluate(Value value) {
+  if (auto found = known.find(value); found != known.end())
+    return found->second;
+  Labelled x = isOfCell(value) ? evaluateOp(value.getDefiningOp())
+                               : Labelled{b.asTensor(value), {}};
+  bind(value, x);
+  return x;
+}
+
+void Nest::listFactors(Value product, SmallVectorImpl<Labelled> &factors) {
+  Operation *op = product.getDefiningOp();
+  // One that is used again is computed once.
+  if (!isOfCell(product) || !isProduct(op) || !product.hasOneUse())
+    return factors.push_back(evaluate(product));
+  for (Value operand : op->getOperands())
+    listFactors(operand, factors);
+}
+
+/// Whether `total` is `out` plus or minus other terms.
+static bool addsTo(Value total, Value out) {
+  Operation *op = total.getDefiningOp();
+  if (total == out || !isOfCell(total) || !isSum(op) || !total.hasOneUse())
+    return total == out;
+  return addsTo(op->getOperand(0), out) ||
+         (isa<arith::AddFOp, arith::AddIOp>(op) &&
+          addsTo(op->getOperand(1), out));
+}
+
+std::optional<Labelled> Nest::addUp(Value term, Value out, Axes kept,
+                                    Axes summed) {
+  if (term == out) {
+    Labelled start = evaluate(out);
+    return isZeros(start.tensor) ? std::nullopt : std::optional(start);
+  }
+  if (addsTo(term, out)) {
+    Operation *op = term.getDefiningOp();
+    std::optional<Labelled> x = addUp(op->getOperand(0), out, kept, summed),
+                            y = addUp(op->getOperand(1), out, kept, summed);
+    if (!y || (!x && isa<arith::AddFOp, arith::AddIOp>(op)))
+      return y ? y : x;
+    return apply(op, {x.value_or(Labelled{y->tensor.scalar(0), {}}), *y});
+  }
+
+  SmallVector<Labelled> factors;
+  listFactors(term, factors);
+  if (hasFailed)
+    return factors.front();
+  AxisMap present = unite(factors);
+  for (int64_t loop : summed)
+    if (!llvm::is_contained(present, loop))
+      factors.push_back({fromNumber(b, extents.at(loop))
+                             .castTo(factors.front().tensor.getElementType()),
+                         {}});
+  if (present.size() == keep(kept, present).size() && factors.size() > 1)
+    return multiply(factors);
+  return einsum(factors, keep(kept, present));
+}
+
+Labelled Nest::combine(Operation *op, Value out, Axes kept, Axes summed) {
+  using namespace arith;
+  bool isBit = out.getType().isInteger(1);
+  bool takesMost =
+      isa_and_present<MaximumFOp, MaxNumFOp, MaxSIOp, MaxUIOp>(op) ||
+      (isBit && isa_and_present<OrIOp>(op));
+  bool takesLeast =
+      isa_and_present<MinimumFOp, MinNumFOp, MinSIOp, MinUIOp>(op) ||
+      (isBit && isa_and_present<AndIOp>(op));
+  bool multiplies = !isBit && isProduct(op);
+  if (!(takesMost || takesLeast || multiplies) || out.getDefiningOp() ||
+      !llvm::is_contained(op->getOperands(), out) || !out.hasOneUse() ||
+      !op->hasOneUse() || (isBit && !isa<OrIOp, AndIOp>(op)))
+    return fail(
+        out.getParentBlock()->getParentOp(),
+        "must combine each result with one term, by a sum, a product, a "
+        "maximum, a minimum, or an and or an or of i1");
+  Labelled term = evaluate(op->getOperand(op->getOperand(0) == out ? 1 : 0));
+  if (hasFailed)
+    return term;
+  AxisMap own = keep(kept, term.labels), all = own;
+  all.append(summed.begin(), summed.end());
+  Expr x = convert(spreadTo(term, all), {});
+  Type element = x.getElementType();
+  if (multiplies) {
+    Values shape = join(getShape(own), Value(b.multiply(getShape(summed))));
+    auto axis = std::ssize(own);
+    Window ends(b, shape);
+    ends.starts[axis] = b.index(1);
+    Values padded = shape;
+    padded.back() = b.index(shape.back()) + 1;
+    Expr running =
+        pad(reshape(x, shape), ends, padded, 1).apply<CumprodOp>(axis);
+    return apply(op,
+                 {evaluate(out),
+                  {reshape(cropAlong(running, axis, shape.back(), b.index(1)),
+                           getShape(own)),
+                   own}});
+  }
+
+  if (isBit || isa<MaxUIOp, MinUIOp>(op))
+    x = x.castTo(
+        b.getIntegerType(std::max(element.getIntOrFloatBitWidth(), 8U), false));
+  Combiner combiner = takesMost ? Combiner::Max : Combiner::Min;
+  Expr isReal = x;
+  if (isa<MaxNumFOp, MinNumFOp>(op)) {
+    isReal = compare(x, "eq", x);
+    x = select(isReal, x, x.scalar(takesMost ? -INFINITY : INFINITY));
+  }
+  AxisMap leading = getIdentityMap(std::ssize(own));
+  Expr best = fromSignedOrder(reduce(toSignedOrder(x), leading, combiner),
+                              x.getElementType());
+  if (isa<MaxNumFOp, MinNumFOp>(op))
+    best = select(reduce(isReal, leading), best, x.scalar(NAN));
+  return apply(op, {evaluate(out), {best.castTo(element), own}});
+}
+
+Labelled Nest::finish(Value yielded, Value out, Axes kept, Axes summed) {
+  if (out && out.hasOneUse() && addsTo(yielded, out))
+    return addUp(yielded, out, kept, summed).value_or(evaluate(out));
+  if (!summed.empty())
+    return combine(isOfCell(yielded) ? yielded.getDefiningOp() : nullptr, out,
+                   kept, summed);
+  SmallVector<Labelled> factors;
+  listFactors(yielded, factors);
+  return factors.size() > 1 && !hasFailed ? multiply(factors) : factors.front();
+}
+
+Expr import::importElementwise(Importer &b, Operation *op) {
+  Nest nest(b);
+  SmallVector<Labelled> operands;
+  for (Value operand : op->getOperands()) {
+    Expr x = b.asTensor(operand);
+    // A type's extent of 1 would stretch.
+    x = x.fit(skp::getDynamicType(x.getType()));
+    operands.push_back({x, getIdentityMap(x.getRank())});
+    for (auto [axis, extent] : llvm::enumerate(x.getShape()))
+      nest.setExtent(int64_t(axis), extent);
+  }
+  Labelled result = nest.apply(op, operands);
+  return nest.hasFailed ? Expr(b, {}) : result.tensor;
+}
+
+static Exprs generate(Importer &b, tensor::GenerateOp op) {
+  Nest nest(b);
+  AxisMap all = getIdentityMap(op.getType().getRank());
+  Values shape = b.asIndices(getMixedValues(
+      op.getType().getShape(), op.getDynamicExtents(), b.getContext()));
+  Block &body = op.getBody().front();
+  for (int64_t loop : all) {
+    b.require(b.index(shape[loop]) >= 0, "an extent is negative: {}",
+              shape[loop]);
+    nest.setExtent(loop, shape[loop]);
+    nest.bind(body.getArgument(loop), nest.getPositions(loop));
+  }
+  Labelled x = nest.finish(body.back().getOperand(0), {}, all, {});
+  return nest.hasFailed ? Exprs() : Exprs{nest.spreadTo(x, all)};
+}
+
+static LogicalResult checkNest(linalg::LinalgOp op) {
+  if (!op.hasPureTensorSemantics())
+    return op->emitOpError("must work on tensors");
+  if (op.getNumLoops() > SKERRY_MAX_RANK)
+    return op->emitOpError("has more than ") << SKERRY_MAX_RANK << " loops";
+  for (OpOperand &out : op.getDpsInitsMutable()) {
+    AffineMap map = op.getMatchingIndexingMap(&out);
+    if (!map.isProjectedPermutation(/*allowZeroInResults=*/true))
+      return op->emitOpError(
+                 "must index each result by distinct loops, but has ")
+             << AffineMapAttr::get(map);
+  }
+  // With several results, none may be computed from another's running value.
+  for (auto [out, own] : llvm::zip(op.getRegionOutputArgs(),
+                                   op.getBlock()->back().getOpOperands()))
+    if (op.getNumReductionLoops() > 0 && op->getNumResults() > 1 &&
+        (!out.hasOneUse() || own.get().getDefiningOp() != *out.user_begin()))
+      return op->emitOpError("must combine each of its results with one term, "
+                             "apart from the others");
+  return success();
+}
+
+Exprs import::importNest(Importer &b, Operation *any) {
+  if (auto generator = dyn_cast<tensor::GenerateOp>(any))
+    return generate(b, generator);
+  if (auto softmax = dyn_cast<linalg::SoftmaxOp>(any))
+    return {convert(b.asTensor(softmax.getInput()), {})
+                .apply<SoftmaxOp>(softmax.getDimension())};
+  auto op = dyn_cast<linalg::LinalgOp>(any);
+  if (!op)
+    b.refuse(any, "is not an op that Skerry can compile");
+  if (!op || failed(checkNest(op)))
+    return {};
+
+  Nest nest(b);
+  for (OpOperand &operand : op->getOpOperands())
+    for (auto [axis, index] :
+         llvm::enumerate(op.getMatchingIndexingMap(&operand).getResults()))
+      if (auto loop = dyn_cast<AffineDimExpr>(index))
+        nest.setExtent(loop.getPosition(),
+                       b.asTensor(operand.get()).getExtent(int64_t(axis)));
+  for (auto [operand, argument] : llvm::zip(op.getOpOperandsMatchingBBargs(),
+                                            op.getBlock()->getArguments()))
+    if (!argument.use_empty())
+      nest.bind(argument, nest.read(b.asTensor(operand->get()),
+                                    op.getMatchingIndexingMap(operand)));
+
+  Exprs results;
+  for (auto [out, yielded] : llvm::zip(op.getDpsInitsMutable(),
+                                       op.getBlock()->back().getOperands())) {
+    AxisMap kept, summed;
+    for (AffineExpr index : op.getMatchingIndexingMap(&out).getResults())
+      if (auto loop = dyn_cast<AffineDimExpr>(index))
+        kept.push_back(loop.getPosition());
+    for (int64_t loop : llvm::seq<int64_t>(op.getNumLoops()))
+      if (!llvm::is_contained(kept, loop))
+        summed.push_back(loop);
+    unsigned position = out.getOperandNumber();
+    Block &body = *op.getBlock();
+    Labelled x = nest.finish(yielded,
+                             position < body.getNumArguments()
+                                 ? body.getArgument(position)
+                                 : Value(),
+                             kept, summed);
+    if (nest.hasFailed)
+      return {};
+    Expr result = nest.spreadTo(x, kept), start(b, out.get());
+    if (result.getRank() < start.getRank()) {
+      Values shape = start.getShape();
+      for (auto [extent, index] :
+           llvm::zip(shape, op.getMatchingIndexingMap(&out).getResults()))
+        if (!isa<AffineDimExpr>(index))
+          b.requireEqual(extent, b.index(1),
+                         "an extent that no loop runs along and 1");
+      result = reshape(convert(result, {}), shape);
+    }
+    results.push_back(result);
+  }
+  return results;
+}

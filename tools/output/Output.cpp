@@ -1,0 +1,101 @@
+#include "skerry/tools/output/Output.h"
+
+#include "skerry/codegen/Libraries.h"
+#include "skerry/tools/output/Replacements.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
+
+using namespace skerry;
+using namespace skerry::cli;
+using llvm::StringRef;
+namespace fs = llvm::sys::fs;
+namespace path = llvm::sys::path;
+
+std::string cli::getSuffix(StringRef output) {
+  StringRef name = path::filename(output);
+  for (StringRef suffix;
+       (suffix = path::extension(name)).size() > 1 && llvm::isDigit(suffix[1]);)
+    name = name.drop_back(suffix.size());
+  return path::extension(name).lower();
+}
+
+/// Whether `path` is a terminal, a pipe or the like.
+static bool isDevice(StringRef path) {
+  bool other = false;
+  return !fs::is_other(path, other) && other;
+}
+
+Status cli::writeFiles(llvm::ArrayRef<OutputFile> files, StringRef source) {
+  for (const OutputFile &file : files)
+    if (fs::equivalent(file.path, source))
+      return refuse("{0}: writing it would replace the program", file.path);
+  Replacements replacements;
+  for (const OutputFile &file : files)
+    if (llvm::Error error =
+            replacements.add(file.path, [&](llvm::raw_fd_ostream &os) {
+              os << file.contents;
+              return llvm::Error::success();
+            }))
+      return toStatus(std::move(error));
+  return toStatus(replacements.commit());
+}
+
+static Result<std::string> linkSharedLibrary(StringRef object,
+                                             StringRef soname) {
+  llvm::ErrorOr<std::string> linker = llvm::sys::findProgramByName("cc");
+  if (!linker)
+    return refuse("linking needs a C compiler called cc on the PATH; install "
+                  "one, or write an object");
+  std::string runtime = findRuntime(), solvers = findSolvers();
+  llvm::SmallString<128> folder;
+  path::system_temp_directory(/*erasedOnReboot=*/true, folder);
+  Temporary input(folder), output(folder);
+  if (Status status = writeFiles({{input.name, object}}); !status.ok())
+    return status;
+
+  // No shell reads these, and unlike -Wl, -Xlinker splits at no comma.
+  std::string name = ("--soname=" + soname).str();
+  std::string search = ("--rpath=$ORIGIN:" + path::parent_path(runtime)).str();
+  if (llvm::sys::ExecuteAndWait(
+          *linker, {*linker, "-shared", "-o", output.name, input.name, runtime,
+                    "-lm", "-Xlinker", "--as-needed", solvers, "-Xlinker", name,
+                    "-Xlinker", search, "-Xlinker", "--no-undefined"}))
+    return refuse("{0} failed to link {1}", *linker, soname);
+  auto library = llvm::MemoryBuffer::getFile(output.name);
+  if (!library)
+    return refuse("{0}: {1}", output.name, library.getError().message());
+  return (*library)->getBuffer().str();
+}
+
+Status cli::writeLibrary(StringRef program, const DriverOptions &options,
+                         StringRef output, bool shared, StringRef source) {
+  // Up to the first dot, so that model.so.1 has model.h too.
+  StringRef name = path::filename(output).split('.').first;
+  llvm::SmallString<128> header = path::parent_path(output);
+  path::append(header, name + ".h");
+  if (output == "-" || name.empty() || isDevice(output) ||
+      path::filename(output) == path::filename(header))
+    return refuse("machine code needs a file with room for a header beside it, "
+                  "as in -o model.{0}",
+                  shared ? "so" : "o");
+  if (auto earlier = llvm::MemoryBuffer::getFile(header);
+      earlier ? !(*earlier)->getBuffer().starts_with(headerMark)
+              : fs::is_regular_file(header))
+    return refuse("{0}: the header would replace this file, which Skerry did "
+                  "not generate",
+                  header);
+
+  Result<Library> library = compileLibrary(program, options, name);
+  if (!library.ok())
+    return library.takeStatus();
+  Result<std::string> code = library->object;
+  if (shared)
+    code = linkSharedLibrary(library->object, path::filename(output));
+  if (!code.ok())
+    return code.takeStatus();
+  return writeFiles({{header, library->header}, {output, *code}}, source);
+}
