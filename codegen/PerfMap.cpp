@@ -34,6 +34,8 @@ class PerfMap : public orc::ObjectLinkingLayer::Plugin {
   void modifyPassConfig(orc::MaterializationResponsibility &,
                         jitlink::LinkGraph &,
                         jitlink::PassConfiguration &passes) override {
+    // A kernel that is called only from its own section would lose its name.
+    passes.PrePrunePasses.emplace_back(jitlink::markAllSymbolsLive);
     passes.PostFixupPasses.emplace_back(listFunctions);
   }
   Error notifyFailed(orc::MaterializationResponsibility &) override {

@@ -1,13 +1,16 @@
 #include "skerry/dialect/rules/Rules.h"
 #include "skerry/passes/Passes.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SparseTensor/IR/SparseTensor.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -23,6 +26,9 @@ void skerry::registerDialects(DialectRegistry &registry) {
                   scf::SCFDialect, sparse_tensor::SparseTensorDialect,
                   tensor::TensorDialect, vector::VectorDialect,
                   linalg::LinalgDialect, tosa::TosaDialect>();
+  // For the functions that are left alone.
+  registry.insert<affine::AffineDialect, bufferization::BufferizationDialect,
+                  memref::MemRefDialect>();
   // What TOSA is converted to is slow to load, and no pass may load it.
   registry.addExtension(+[](MLIRContext *context, tosa::TosaDialect *) {
     context->loadDialect<index::IndexDialect, linalg::LinalgDialect,

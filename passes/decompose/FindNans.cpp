@@ -121,9 +121,9 @@ Values Blamer::visit(Block &block) {
       for (auto [original, x] :
            llvm::zip(op.getResults(), b.clone(op, copies)->getResults()))
         define(original, x, [&] {
-          return getFirst(
-              {find(op.getOperands()),
-               addSuspect("this makes a NaN, which reaches a result")});
+          return getFirst({find(op.getOperands()),
+                           addSuspect("this makes a NaN, and is the first to "
+                                      "on the way to a result")});
         });
     }
   }

@@ -75,17 +75,12 @@ static bool isSum(Operation *op) {
           !getElementTypeOrSelf(op->getResult(0)).isInteger(1));
 }
 
-/// Whether `op` gives 0 if all its operands are.
-static bool keepsZeros(Operation *op) {
-  using namespace arith;
-  return isa<AddFOp, AddIOp, SubFOp, SubIOp, NegFOp, OrIOp, XOrIOp, AndIOp,
-             MaximumFOp, MinimumFOp, MaxNumFOp, MinNumFOp, MaxSIOp, MinSIOp,
-             MaxUIOp, MinUIOp, math::AbsFOp, math::AbsIOp, math::AsinOp,
-             math::AsinhOp, math::AtanOp, math::AtanhOp, math::CbrtOp,
-             math::CeilOp, math::ErfOp, math::ExpM1Op, math::FloorOp,
-             math::Log1pOp, math::RoundOp, math::RoundEvenOp, math::SinOp,
-             math::SinhOp, math::SqrtOp, math::TanOp, math::TanhOp,
-             math::TruncOp, CastOpInterface>(op);
+static std::optional<Scalar> findSplat(Value x) {
+  Operation *op = x.getDefiningOp();
+  if (isa_and_present<skp::FitOp, CastOp>(op) &&
+      getElementTypeOrSelf(op->getOperand(0)) == getElementTypeOrSelf(x))
+    return findSplat(op->getOperand(0));
+  return skp::getSplat(x);
 }
 
 static bool isZeros(Value x) {
@@ -94,6 +89,44 @@ static bool isZeros(Value x) {
     return isZeros(op->getOperand(0));
   std::optional<Scalar> number = skp::getSplat(x);
   return number && number->toDouble() == 0;
+}
+
+/// Whether `op` gives 0 where its sparse operands are absent, which takes any
+/// others to be constants.
+static bool keepsZeros(Operation *op, ArrayRef<Labelled> operands) {
+  if (isa<CastOpInterface, math::CbrtOp>(op))
+    return true;
+  Block scratch;
+  OpBuilder b(op->getContext());
+  b.setInsertionPointToEnd(&scratch);
+  OperationState state(op->getLoc(), op->getName());
+  state.addAttributes(op->getAttrs());
+  state.addTypes(getElementTypeOrSelf(op->getResult(0)));
+  SmallVector<Attribute> numbers;
+  for (auto [x, type] : llvm::zip(operands, op->getOperandTypes())) {
+    std::optional<Scalar> known =
+        x.tensor.isSparse() ? Scalar(0) : findSplat(x.tensor);
+    Type element = getElementTypeOrSelf(type);
+    if (!known || !element.isIntOrIndexOrFloat() ||
+        (element.isIntOrIndex() && std::abs(known->toDouble()) > 0x1p31))
+      return false;
+    TypedAttr number =
+        isa<FloatType>(element)
+            ? TypedAttr(b.getFloatAttr(element, known->toDouble()))
+            : b.getIntegerAttr(element, int64_t(known->toDouble()));
+    numbers.push_back(number);
+    state.addOperands(
+        Value(arith::ConstantOp::create(b, op->getLoc(), number)));
+  }
+  SmallVector<OpFoldResult> folded;
+  if (failed(b.create(state)->fold(numbers, folded)) || folded.empty())
+    return false;
+  auto result = dyn_cast<Attribute>(folded.front());
+  if (!result &&
+      !matchPattern(cast<Value>(folded.front()), m_Constant(&result)))
+    return false;
+  return matchPattern(result, m_Zero()) ||
+         matchPattern(result, m_AnyZeroFloat());
 }
 
 namespace {
@@ -207,7 +240,7 @@ Labelled Nest::onUnion(ArrayRef<Labelled> operands,
   AxisMap all = unite(operands);
   std::optional<Expr> cells;
   for (const Labelled &x : operands) {
-    if (x.labels.empty() && isZeros(x.tensor))
+    if (findSplat(x.tensor) && !x.tensor.isSparse())
       continue;
     if (!x.tensor.isSparse() || x.labels.size() < all.size())
       return onAll(operands, formula);
@@ -253,11 +286,10 @@ Labelled Nest::apply(Operation *op, ArrayRef<Labelled> operands) {
   const Labelled &first = operands.front();
   if (isa<arith::DivFOp, arith::DivSIOp, arith::DivUIOp, arith::AndIOp,
           arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) &&
-      first.tensor.isSparse() &&
-      first.labels.size() == unite(operands).size() &&
-      !operands.back().tensor.isSparse())
+      first.tensor.isSparse() && first.labels.size() == unite(operands).size())
     return onEntries(first, operands, formula);
-  return keepsZeros(op) ? onUnion(operands, formula) : onAll(operands, formula);
+  return keepsZeros(op, operands) ? onUnion(operands, formula)
+                                  : onAll(operands, formula);
 }
 
 Labelled Nest::evaluate(AffineExpr index) {
@@ -291,6 +323,9 @@ static Expr pick(Expr x, ArrayRef<Expr> indices) {
 }
 
 Labelled Nest::read(Expr x, AffineMap map) {
+  // A block's axes could not trade places with the others.
+  if (x.getFormat().denseDims > 0)
+    x = convert(x, {SKERRY_COO, b.getI64Type()});
   // The axes that the loops only walk stay as they are.
   AxisMap computed, plain, labels;
   SmallVector<Labelled> indices;
@@ -419,7 +454,7 @@ Labelled Nest::combine(Operation *op, Value out, Axes kept, Axes summed) {
     return fail(
         out.getParentBlock()->getParentOp(),
         "must combine each result with one term, by a sum, a product, a "
-        "maximum, a minimum, or an and or an or of i1");
+        "maximum, a minimum, or an and or an or of i1, from `arith`");
   Labelled term = evaluate(op->getOperand(op->getOperand(0) == out ? 1 : 0));
   if (hasFailed)
     return term;
@@ -536,6 +571,15 @@ Exprs import::importNest(Importer &b, Operation *any) {
   if (!op || failed(checkNest(op)))
     return {};
 
+  // The terms of a sum are added in any order, and so not one by one.
+  if (op.getNumReductionLoops() > 0)
+    op->walk([](math::FmaOp fused) {
+      ImplicitLocOpBuilder cell(fused.getLoc(), fused);
+      Value product = arith::MulFOp::create(cell, fused.getA(), fused.getB());
+      fused->replaceAllUsesWith(
+          arith::AddFOp::create(cell, product, fused.getC()));
+      fused.erase();
+    });
   Nest nest(b);
   for (OpOperand &operand : op->getOpOperands())
     for (auto [axis, index] :
@@ -568,7 +612,13 @@ Exprs import::importNest(Importer &b, Operation *any) {
                              kept, summed);
     if (nest.hasFailed)
       return {};
-    Expr result = nest.spreadTo(x, kept), start(b, out.get());
+    Expr start(b, out.get());
+    if (start.isSparse() && x.labels.empty() && isZeros(x.tensor)) {
+      results.push_back(makeZeros(b, start.getShape(), start.getElementType(),
+                                  start.getFormat()));
+      continue;
+    }
+    Expr result = nest.spreadTo(x, kept);
     if (result.getRank() < start.getRank()) {
       Values shape = start.getShape();
       for (auto [extent, index] :

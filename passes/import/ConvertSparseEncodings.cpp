@@ -35,7 +35,8 @@ struct ConvertSparseEncodingsPass
       emitError(op->getLoc()) << "Skerry has no format for " << refused
                               << "; it has none for blocks, slices, structured "
                                  "levels or implicit values, "
-                                 "nor for dense levels alone";
+                                 "nor for last levels that are dense, if they "
+                                 "are alone or permuted";
       signalPassFailure();
       return WalkResult::interrupt();
     });

@@ -111,7 +111,7 @@ def test_a_profile_has_each_step():
     assert sum(step.share for step in steps) == pytest.approx(1)
     assert max(step.runs for step in steps) == 7
     assert "multiply" in [step.name for step in steps]
-    assert [step.bytes for step in steps if step.lines.endswith(line_of(f, 1))] == [2 * W.nbytes]
+    assert [step.bytes for step in steps if line_of(f, 1) in step.lines] == [2 * W.nbytes]
     assert line_of(f, 1) in skerry.jit(f).lower(A, W).explain()
 
 
@@ -172,3 +172,9 @@ def test_and_in_a_loop():
 
 def test_a_nan_that_is_selected_away_is_no_error():
     assert skerry.jit(lambda x: np.where(x > 0, np.log(x), 0), debug_nans=True)(-np.ones(1)) == 0
+
+
+@pytest.mark.parametrize("outer", [skerry.jit, skerry.vmap, skerry.grad])
+def test_and_under_another_transformation(outer):
+    with pytest.raises(skerry.Error, match=line_of(roots, 2)):
+        outer(skerry.jit(roots, debug_nans=True))(np.zeros(3))

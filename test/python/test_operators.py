@@ -16,7 +16,7 @@ def test_every_op_of_the_dialect_is_a_documented_function(repository):
     functions = {
         name.replace("_", ""): function
         for name, function in vars(skerry).items()
-        if inspect.isfunction(function)
+        if callable(function)
     }
     names = re.findall(r"^def Skerry_(\w+)Op\b", records, re.MULTILINE)
     assert len(names) > 80

@@ -13,6 +13,7 @@ def import_torch():
     global torch, F
     import torch
     import torch.nn.functional as F
+    import torch.utils.checkpoint
 
     torch.compiler.reset()
     torch.manual_seed(0)
@@ -62,6 +63,9 @@ EXPRESSIONS = """
     F.scaled_dot_product_attention(x[None, None], y[None, None], y[None, None], is_causal=True)
     F.embedding_bag(i, x, i.new_tensor([0, 2, 2]), mode="mean", padding_idx=1), F.embedding_bag(i[None], x, mode="sum", per_sample_weights=y[None, :, 0])
     F.dropout(x, 0.5) + F.dropout(y.t(), 0.3).t() + torch.randn_like(x) * torch.rand(4)
+    x[: int(len(x) * 0.5)].mean(0), torch.arange(0.0, len(x), 2.0) * 2, x * len(x) ** -0.5
+    torch.utils.checkpoint.checkpoint(lambda z: F.dropout(z.sin(), 0.3).cos(), x, use_reentrant=False)
+    F.embedding_bag(i, x, i.new_tensor([0, 1, len(i)]), mode="sum", include_last_offset=True)
     torch.arange(len(x)) * 2, torch.arange(1, 2, 0.25), x.new_ones(len(x) + 1), x / len(x), torch.eye(len(x))
 """.strip().splitlines()
 
@@ -184,3 +188,21 @@ def test_no_message_is_kept_for_the_gradient():
     ):
         compiled(f)(real(10, 16), real(100), *torch.randint(10, (2, 100)))
     assert max(sizes) == 160
+
+
+@pytest.mark.parametrize("count", [2, 20])
+@pytest.mark.parametrize("inside", [False, True])
+def test_what_was_gathered_from_may_change(count, inside):
+    def f(memory, w, i):
+        h = (memory[i] * w).tanh()
+        if inside:
+            memory[0] = h[0].detach()
+        return h
+
+    def find_gradient(function):
+        memory, w = torch.arange(10.0).view(5, 2) / 9, torch.ones(2, requires_grad=True)
+        y = function(memory, w, torch.arange(count) % 5)
+        memory.data.zero_()
+        return torch.autograd.grad(y.sum(), w)
+
+    torch.testing.assert_close(find_gradient(compiled(f)), find_gradient(f))

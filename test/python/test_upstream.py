@@ -12,6 +12,7 @@ LEVELS = {
     "csc": "(i, j) -> (j : dense, i : compressed)",
     "dcsr": "(i, j) -> (i : compressed, j : compressed)",
     "coo": "(i, j) -> (i : compressed(nonunique), j : singleton)",
+    "rows": "(i, j) -> (i : compressed, j : dense)",
     "vector": "(i) -> (i : compressed)",
     "csf": "(i, j, k) -> (i : compressed, j : compressed, k : compressed)",
 }
@@ -343,3 +344,39 @@ def test_tosa():
 def test_sizes_that_do_not_fit_are_an_error(maps, operands, message):
     with pytest.raises(skerry.Error, match=message):
         run_generic(maps, MULTIPLY_ADD, *operands)
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("%p = arith.cmpf ogt, %x0, %zero : f64; %r = arith.select %p, %x0, %zero : f64", [0, 9]),
+        ("%r = math.powf %x0, %two : f64", [4, 81]),
+        ("%r = arith.minimumf %x0, %two : f64", [-2, 2]),
+        ("%r = arith.divf %x0, %x0 : f64", [1, 1]),
+        ("%r = arith.constant 0.0 : f64", []),
+    ],
+)
+def test_a_formula_that_keeps_zeros_stays_sparse(formula, expected):
+    huge = sp.csr_array(([-2.0, 9], ([7, 8], [9, 9])), shape=(10**5, 10**9))
+    constants = "%zero = arith.constant 0.0 : f64; %two = arith.constant 2.0 : f64; "
+    assert_close(
+        run_generic("i,j -> i,j", constants + formula, huge, huge).data, np.array(expected)
+    )
+
+
+def test_blocks_of_rows_may_be_transposed():
+    square, add = sparse(4, 4), "%r = arith.addf %x0, %x1 : f64"
+    rows = skerry.to_sparse(square.toarray(), "coo", np.int64, 1)
+    text = f"""%y = linalg.generic {{iterator_types = ["parallel", "parallel"], indexing_maps = [
+        affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (j, i)>, affine_map<(i, j) -> (i, j)>]}}
+        ins(%a, %b : !S, tensor<?x?xf64, #rows>) outs(%a : !S) {{
+      ^bb0(%x0: f64, %x1: f64, %x2: f64):
+        {add}
+        linalg.yield %r : f64
+      }} -> !S"""
+    assert_close(run(["!S", "tensor<?x?xf64, #rows>"], "!S", text, square, rows), square + square.T)
+
+
+def test_a_sum_of_fused_products():
+    y = run_generic("i,k; k,j -> i,j", "%r = math.fma %x0, %x1, %x2 : f64", A, W, np.ones((5, 3)))
+    assert_close(y, A @ W + 1)

@@ -85,12 +85,13 @@ def test_an_unsigned_step_may_have_its_top_bit_set():
     assert_array_equal(np.load("out/result0.npy"), [4, 8, 12])
 
 
-def test_no_gradient_passes_through_a_number():
+def test_a_gradient_passes_through_a_number():
     program = function(f"""%at = arith.constant 0 : index
   %element = tensor.extract %x[%at] : {VECTOR}
   %factor = tensor.from_elements %element : tensor<f64>
   %y = skerry.mul(%x, %factor) : ({VECTOR}, tensor<f64>) -> {VECTOR}""")
-    assert "cannot pass through a number" in refusal("compile", program, "--grad=0")
+    skerry("run", program, *inputs(0), "--grad=0", "-o", "out")
+    assert_array_equal(np.load("out/result1.npy"), [7, 1, 1])
 
 
 def test_a_check_in_a_branch_counts_only_if_it_is_taken():

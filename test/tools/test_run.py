@@ -60,7 +60,7 @@ def test_upstream_sparse_encodings():
     gradient = scipy.sparse.load_npz("out/result1.npz")
     assert gradient.format == "csr"
     np.testing.assert_allclose(gradient.toarray(), 2 * scipy.io.mmread(CHAIN[1]).toarray(), 1e-6)
-    assert "no format for" in refusal("run", program("j : dense, i : compressed"), CHAIN[1])
+    assert "no format for" in refusal("run", program("j : compressed, i : dense"), CHAIN[1])
 
 
 def test_entry():
@@ -112,7 +112,7 @@ def test_bad_command_line(arguments, message):
 
 
 def test_argument_must_be_a_tensor():
-    message = refusal("run", write("p.mlir", "func.func @main(%x: f32) { return }"))
+    message = refusal("run", write("p.mlir", "func.func @main(%x: vector<2xf32>) { return }"))
     assert "p.mlir:1:1: error: argument 0 of 'main' must be a tensor" in message
 
 

@@ -15,6 +15,12 @@ func.func @twice(%x: f32) -> f32 {
   return %y : f32
 }
 
+// CHECK-DAG: memref.load %arg0[] : memref<f32>
+func.func @read(%x: memref<f32>) -> f32 {
+  %y = memref.load %x[] : memref<f32>
+  return %y : f32
+}
+
 // CHECK-DAG: func.func @marked(%arg0: tensor<4xf32>) -> tensor<4xf32>
 func.func @marked(%x: tensor<4xf32>) -> tensor<4xf32> attributes {skerry.foreign} {
   return %x : tensor<4xf32>

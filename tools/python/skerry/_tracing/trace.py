@@ -84,6 +84,8 @@ class Trace(Scope):
         self.checked: list[tuple[type[_core.Error], str]] = []
         #: The `order` traits of the tensors whose values were taken or replaced.
         self.orders_used: set[int] = set()
+        #: Whether any function of the trace asks for that.
+        self.debug_nans = False
         #: See note_reading.
         self.ways_read: set[str] = set()
         #: The frameworks whose autograd was off during an op that carries a gradient.

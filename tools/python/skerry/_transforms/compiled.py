@@ -107,6 +107,7 @@ class Compiled(_core.Dispatcher):
     def _dispatch(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         leaves, structure = _core.flatten((args, kwargs), self._fix_integers)
         if trace := current.get():
+            trace.debug_nans |= self._debug_nans
             lifted = [
                 x if type(x) is Size else trace.lift(x)._copy(Memory(is_argument=True))
                 for x in leaves

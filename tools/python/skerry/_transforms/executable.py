@@ -28,7 +28,6 @@ class Executable(_core.Variant):
         tracers: list[Tracer],
         hidden: list[Any],
         watcher: Watcher | None,
-        debug_nans: bool,
     ) -> None:
         # Only a call that fails in compiled code puts back what it changed in a donated array.
         donates = any(x.mark & Mark.DONATED for x in trace.inputs)
@@ -50,10 +49,10 @@ class Executable(_core.Variant):
             positions,
             whole,
             [x.native for x in trace.inputs],
-            cache.compile(program, debug_nans=debug_nans),
+            cache.compile(program, debug_nans=trace.debug_nans),
         )
 
-        self.program, self.debug_nans = program, debug_nans
+        self.program, self.debug_nans = program, trace.debug_nans
         #: Tells traces apart that differ even in an extent that they read.
         self.signature = hash(whole)
         #: Where the function first used a size as a plain number.
@@ -189,12 +188,13 @@ def trace_call(
 ) -> tuple[Executable, list[Argument]]:
     """Also gives all inputs of this call."""
     trace = Trace(arguments)
+    trace.debug_nans = debug_nans
     if watcher:
         trace.on_handover = watcher.notice_handover
     try:
         tracers, results = run_traced(trace, fun, structure, watcher)
         hidden = [_settle(x) if isinstance(x, Capture) else x for x in trace.hidden]
-        executable = Executable(trace, structure, results, tracers, hidden, watcher, debug_nans)
+        executable = Executable(trace, structure, results, tracers, hidden, watcher)
     finally:
         trace.close()
     inputs = gather(arguments, hidden)

@@ -78,7 +78,7 @@ class Lowered:
             self._program = trace.finish(run_traced(trace, fun, structure)[0])
         finally:
             trace.close()
-        self._debug_nans = debug_nans
+        self._debug_nans = debug_nans or trace.debug_nans
 
     def as_text(self, locations: bool = False) -> str:
         """The program in MLIR. With `locations`, each op names its line of Python."""

@@ -32,10 +32,12 @@ def _dropout(x: Any, rate: float, train: bool | None) -> Any:
     """It draws as the eager op does, but does not wait for x."""
     if train is False:
         return x.clone(), torch.ones_like(x, dtype=torch.bool)
+    if rate == 1:
+        return x * 0, torch.zeros_like(x, dtype=torch.bool)
     order = get_order(x)
     blank = torch.empty([x.shape[axis] for axis in order], dtype=torch.bool, device=x.device)
     kept = aten.bernoulli.p(blank, 1 - rate).permute([*map(order.index, range(x.ndim))])
-    return x * kept * (1 / (1 - rate) if rate < 1 else 0), kept
+    return x * kept * (1 / (1 - rate)), kept
 
 
 @functools.cache
@@ -74,9 +76,7 @@ def _embedding_bag(*args: Any, **kwargs: Any) -> Any:
             (starts[:1] == 0).all() & (starts[1:] >= starts[:-1]).all(),
             "the offsets must rise from 0",
         )
-        marks = starts.new_zeros(ids.shape[0] + 1).index_add(
-            0, starts[:count], torch.ones_like(starts[:count])
-        )
+        marks = starts.new_zeros(ids.shape[0] + 1).index_add(0, starts, torch.ones_like(starts))
         bags = marks[:-1].cumsum(0) - 1
     ids = ids.reshape(-1)
     rows, members = table.index_select(0, ids), table.new_ones(ids.shape)
@@ -85,10 +85,11 @@ def _embedding_bag(*args: Any, **kwargs: Any) -> Any:
     if given["padding_idx"] is not None:
         is_real = ids != given["padding_idx"] % table.shape[0]
         rows, members = torch.where(is_real[:, None], rows, 0), is_real.to(table.dtype)
-    sums = table.new_zeros(count, table.shape[1]).index_add(0, bags, rows)
+    # One more takes what lies past a last offset.
+    sums = table.new_zeros(count + 1, table.shape[1]).index_add(0, bags, rows)[:count]
     if given["mode"] == "sum":
-        return sums
-    return sums / table.new_zeros(count).index_add(0, bags, members).clamp(min=1)[:, None]
+        return sums.clone()
+    return sums / table.new_zeros(count + 1).index_add(0, bags, members).clamp(min=1)[:count, None]
 
 
 def expand_bags(module: fx.GraphModule) -> None:

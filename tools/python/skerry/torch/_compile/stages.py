@@ -12,15 +12,22 @@ from typing import Any
 
 import torch
 from torch import fx
-from torch.fx.experimental.symbolic_shapes import free_symbols
 
 from ... import _core
-from .tracing import SYMBOLIC, Stage, evaluate, find_obstacle, get_sample, list_symbols
+from .tracing import (
+    SYMBOLIC,
+    Stage,
+    evaluate,
+    find_obstacle,
+    get_sample,
+    is_traceable,
+    list_symbols,
+)
 
 _log = logging.getLogger("skerry.torch")
 
 
-def _is_view(node: fx.Node) -> bool:
+def is_view(node: fx.Node) -> bool:
     return (
         bool(getattr(node.target, "is_view", False))
         or node.target is torch.ops.aten._unsafe_view.default
@@ -37,7 +44,7 @@ def _is_pytorchs(node: fx.Node) -> bool:
             isinstance(x, torch.Tensor) for x in torch.utils._pytree.tree_leaves(get_sample(node))
         )
         and not name.startswith("_assert_async")
-        or name.startswith(("empty", "new_empty"))
+        or name.startswith(("empty", "new_empty", "run_and_save_rng", "run_with_rng"))
         or torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ())
     )
 
@@ -51,7 +58,7 @@ def _find_own(graph: fx.Graph, strict: bool) -> set[fx.Node]:
             continue
         elif (obstacle := find_obstacle(node)) is None:
             own.add(node)
-        elif not _is_view(node):
+        elif not is_view(node):
             if strict:
                 raise _core.Error(f"{node.target} would be left to PyTorch: {obstacle}")
             _log.info("%s is left to PyTorch: %s", node.target, obstacle)
@@ -77,24 +84,28 @@ class _Cutter:
         sample = get_sample(node)
         if isinstance(sample, SYMBOLIC) and node.op != "placeholder":
             return self._sources.get(sample.node.expr, [None])[0] is not node
-        return node in self._own and _is_view(node)
+        return node in self._own and is_view(node)
 
-    def _reach(self, node: fx.Node) -> tuple[dict[fx.Node, None], dict[Any, None]]:
-        """The tensors that an op reads, through views, and the symbols that it may need."""
-        tensors, symbols = dict[fx.Node, None](), dict[Any, None]()
+    def _reach(self, node: fx.Node) -> tuple[list[fx.Node], list[Any]]:
+        """The tensors that an op reads, through views, and the expressions that it may need."""
+        tensors, numbers = [], [*getattr(get_sample(node), "shape", ())]
         for x in node.all_input_nodes:
-            if isinstance(get_sample(x), (*SYMBOLIC, torch.Tensor)):
-                symbols.update(dict.fromkeys(sorted(free_symbols(get_sample(x)), key=str)))
             if isinstance(get_sample(x), SYMBOLIC):
-                continue
-            further = self._reach(x) if self._is_remade(x) else ({x: None}, {})
-            tensors.update(further[0])
-            symbols.update(further[1])
-        return tensors, {x: None for x in symbols if x in self._sources}
+                numbers.append(get_sample(x))
+            else:
+                numbers += getattr(get_sample(x), "shape", ())
+                tensors.append(x)
+        bases, expressions = [], [x.node.expr for x in numbers if isinstance(x, SYMBOLIC)]
+        for x in tensors:
+            further = self._reach(x) if self._is_remade(x) else ([x], [])
+            bases += further[0]
+            expressions += further[1]
+        return bases, expressions
 
     def _find_needs(self, node: fx.Node) -> list[fx.Node]:
-        tensors, symbols = self._reach(node)
-        return [*tensors, *(self._sources[x][0] for x in symbols)]
+        tensors, expressions = self._reach(node)
+        symbols = self._sources.keys() & {x for each in expressions for x in each.free_symbols}
+        return tensors + [self._sources[x][0] for x in symbols if self._sources[x][0] is not node]
 
     def _find_levels(self) -> dict[fx.Node, int]:
         levels, last = dict[fx.Node, int](), 0
@@ -119,39 +130,44 @@ class _Cutter:
                 levels[node] = levels[node.args[0]]
         return levels
 
-    def _get_symbol(self, symbol: Any) -> fx.Node:
-        node, axis = self._sources[symbol]
-        copy = self._get(node)
-        return copy if axis is None else self._graph.call_method("size", (copy, axis))
+    def _compute(self, expression: Any) -> fx.Node:
+        if expression in self._sources:
+            node, axis = self._sources[expression]
+            copy = self._get(node)
+            return copy if axis is None else self._graph.call_method("size", (copy, axis))
+        symbols = [*expression.free_symbols]
+
+        def compute(*numbers: Any) -> Any:
+            return evaluate(expression, dict(zip(symbols, numbers, strict=True)))
+
+        return self._graph.call_function(compute, tuple(map(self._compute, symbols)))
 
     def _get(self, node: fx.Node) -> fx.Node:
-        if node in self._copies:
-            return self._copies[node]
-        if self._is_remade(node) and isinstance(get_sample(node), SYMBOLIC):
-            expression = get_sample(node).node.expr
-            symbols = [*expression.free_symbols]
-
-            def compute(*numbers: Any) -> Any:
-                return evaluate(expression, dict(zip(symbols, numbers, strict=True)))
-
-            copy = self._graph.call_function(compute, tuple(map(self._get_symbol, symbols)))
-        else:
-            copy = self._graph.node_copy(node, self._get)
-        return self._copies.setdefault(node, copy)
+        if node not in self._copies:
+            is_number = self._is_remade(node) and isinstance(get_sample(node), SYMBOLIC)
+            self._copies[node] = (
+                self._compute(get_sample(node).node.expr)
+                if is_number
+                else self._graph.node_copy(node, self._get)
+            )
+        return self._copies[node]
 
     def _add_stage(self, nodes: list[fx.Node]) -> None:
-        inputs, symbols, members = dict[fx.Node, None](), dict[Any, None](), set(nodes)
-        for tensors, used in map(self._reach, nodes):
-            inputs.update((x, None) for x in tensors if x not in members)
-            symbols.update((x, None) for x in used if self._sources[x][0] not in members)
+        members, reached = set(nodes), [*map(self._reach, nodes)]
+        inputs = [*{x: None for tensors, _ in reached for x in tensors if x not in members}]
         read = {x for node, needs in self._needs.items() if node not in members for x in needs}
         outputs = [x for x in nodes if x in read]
-        shown = {symbol for x in inputs for symbol in list_symbols(get_sample(x), packed=True)}
-        given = [x for x in symbols if x not in shown]
-        stage = Stage([*inputs], given, nodes, outputs)
-        results = self._graph.call_function(
-            stage.run, (*map(self._get, inputs), *map(self._get_symbol, given))
-        )
+
+        born = {symbol for symbol, (source, _) in self._sources.items() if source in members}
+        shown = born.union(*(list_symbols(get_sample(x), packed=True) for x in inputs))
+        wanted = set()
+        for each in {x for _, expressions in reached for x in expressions}:
+            is_own = is_traceable(each) or each.free_symbols & born
+            wanted |= each.free_symbols if is_own else {each}
+        given = sorted(wanted - shown, key=str)
+
+        operands = *map(self._get, inputs), *map(self._compute, given)
+        results = self._graph.call_function(Stage(inputs, given, nodes, outputs).run, operands)
         for i, node in enumerate(outputs):
             self._copies[node] = self._graph.call_function(operator.getitem, (results, i))
 

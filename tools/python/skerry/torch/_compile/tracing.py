@@ -10,8 +10,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import sympy
 import torch
 from torch import fx
+from torch.utils._sympy.functions import FloorDiv, Mod, PythonMod
 from torch.utils._sympy.interp import sympy_interp
 from torch.utils._sympy.reference import PythonReferenceAnalysis
 
@@ -45,14 +47,28 @@ def _call_at(node: fx.Node, function: Callable[[], Any]) -> Any:
 
 def get_sample(node: fx.Node) -> Any:
     """A tensor with no values, a symbolic number, or a sequence of those."""
+    if "val" not in node.meta and node.target is torch._prims.rng_prims.run_with_rng_state:
+        # The partitioner leaves it out where a checkpoint draws again.
+        _, op, *args = fx.map_arg(node.args, get_sample)
+        with torch._guards.detect_fake_mode(args) or get_sample(node.args[0]).fake_mode:
+            node.meta["val"] = op(*args, **fx.map_arg(node.kwargs, get_sample))
     return node.meta.get("val")
 
 
+def is_traceable(expression: Any) -> bool:
+    """Whether a stage can work it out from its sizes. Any other number is passed in."""
+    whole = sympy.Add, sympy.Mul, sympy.Integer, sympy.Symbol, FloorDiv, Mod, PythonMod
+    return all(isinstance(x, whole) and x.is_integer for x in sympy.preorder_traversal(expression))
+
+
 def evaluate(expression: Any, symbols: dict[Any, Any]) -> Any:
-    return sympy_interp(PythonReferenceAnalysis, symbols, expression)
+    number = sympy_interp(PythonReferenceAnalysis, symbols, expression)
+    if isinstance(number, sympy.Number):
+        return int(number) if number.is_Integer else float(number)
+    return number
 
 
-def _guess(number: Any) -> Any:
+def guess(number: Any) -> Any:
     """What it was when the graph was recorded, or else something that it may be."""
     if not isinstance(number, SYMBOLIC):
         return number
@@ -63,14 +79,14 @@ def _guess(number: Any) -> Any:
 
 def get_order(sample: Any) -> list[int]:
     """The axes from the slowest in memory to the fastest."""
-    if all(_guess(x) <= 1 for x in sample.shape):
+    if all(guess(x) <= 1 for x in sample.shape):
         return [*range(sample.ndim)]
     long = [
         axis
         for axis in range(sample.ndim)
-        if _guess(sample.shape[axis]) > 1 and not _is_stretched(sample, axis)
+        if guess(sample.shape[axis]) > 1 and not _is_stretched(sample, axis)
     ]
-    ordered = iter(sorted(long, key=lambda axis: -_guess(sample.stride(axis))))
+    ordered = iter(sorted(long, key=lambda axis: -guess(sample.stride(axis))))
     return [next(ordered) if axis in long else axis for axis in range(sample.ndim)]
 
 
@@ -78,7 +94,7 @@ def _is_stretched(sample: Any, axis: int) -> bool:
     return (
         type(sample.stride(axis)) is int
         and not sample.stride(axis)
-        and _guess(sample.shape[axis]) > 1
+        and guess(sample.shape[axis]) > 1
     )
 
 
@@ -140,13 +156,13 @@ def find_obstacle(node: fx.Node) -> str | None:
         ):
             return "it has a complex or sparse tensor, or one that is not on the CPU"
     interpreter = _Interpreter()
-    interpreter.evaluate = _guess  # type: ignore[method-assign]
+    interpreter.evaluate = guess  # type: ignore[method-assign]
     tensors = [x for x in node.all_input_nodes if not isinstance(get_sample(x), SYMBOLIC)]
     try:
         trace = Trace(
             [
                 to_argument(
-                    np.broadcast_to(np.zeros((), to_numpy_dtype(x.dtype)), [*map(_guess, x.shape)])
+                    np.broadcast_to(np.zeros((), to_numpy_dtype(x.dtype)), [*map(guess, x.shape)])
                 )
                 for x in map(get_sample, tensors)
             ]
@@ -159,7 +175,7 @@ def find_obstacle(node: fx.Node) -> str | None:
 
 
 class Stage:
-    """It takes the `inputs` and then a number for each symbol. Its results have eager's strides."""
+    """It takes the `inputs` and then a number for each of `symbols`, which may be expressions. Its results have eager's strides."""
 
     def __init__(
         self,
