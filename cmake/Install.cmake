@@ -16,8 +16,7 @@ function(skerry_install_headers component)
   endforeach()
 endfunction()
 
-skerry_install_headers(runtime
-  runtime/Eigen.h runtime/Handles.h runtime/Runtime.h)
+skerry_install_headers(runtime ${SKERRY_RUNTIME_HEADERS})
 skerry_install_headers(compiler
   codegen/Compiler.h codegen/Function.h codegen/Pipeline.h
   dialect/Gradient.h dialect/Ops.h

@@ -13,7 +13,17 @@ include_directories(${SKERRY_INCLUDE_DIR})
 add_library(SkerryUsesMLIR INTERFACE)
 target_include_directories(SkerryUsesMLIR SYSTEM INTERFACE
   ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${SKERRY_GENERATED_DIR})
-target_link_libraries(SkerryUsesMLIR INTERFACE MLIR LLVM)
+if(SKBUILD)
+  # Some packages' static MLIR names the shared LLVM, so no targets are used.
+  file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
+  string(JOIN , archives ${archives})
+  set(SKERRY_LLVM "$<LINK_GROUP:RESCAN,${archives}>" z :libzstd.so.1)
+  set(SKERRY_MLIR ${SKERRY_LLVM})
+else()
+  set(SKERRY_LLVM LLVM)
+  set(SKERRY_MLIR MLIR LLVM)
+endif()
+target_link_libraries(SkerryUsesMLIR INTERFACE ${SKERRY_MLIR})
 # The compiler keeps its assertions and debug output, except in a wheel. LLVM's
 # ABI does not depend on NDEBUG, so LLVM itself may be built either way.
 if(NOT SKBUILD)
@@ -39,6 +49,8 @@ target_precompile_headers(SkerryPrecompiled PRIVATE
   <mlir/Pass/PassManager.h>
   <llvm/ADT/TypeSwitch.h>)
 
+set(SKERRY_TABLEGEN mlir-tblgen CACHE STRING "An mlir-tblgen that runs here")
+
 # skerry_tablegen(TARGET FILE.td OUTPUT "FLAGS" [OUTPUT "FLAGS"...])
 function(skerry_tablegen target source)
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
@@ -49,7 +61,7 @@ function(skerry_tablegen target source)
     list(POP_FRONT ARGN name flags)
     separate_arguments(flags)
     add_custom_command(OUTPUT ${directory}/${name}
-      COMMAND mlir-tblgen ${flags} ${includes} -I${SKERRY_INCLUDE_DIR}
+      COMMAND ${SKERRY_TABLEGEN} ${flags} ${includes} -I${SKERRY_INCLUDE_DIR}
               ${CMAKE_CURRENT_SOURCE_DIR}/${source} --write-if-changed
               -o ${directory}/${name} -d ${directory}/${name}.d
       DEPENDS ${source}
@@ -70,3 +82,5 @@ function(skerry_component name)
     add_dependencies(${name} ${arg_DEPENDS})
   endif()
 endfunction()
+
+set(SKERRY_RUNTIME_HEADERS runtime/Eigen.h runtime/Handles.h runtime/Runtime.h)

@@ -1,15 +1,13 @@
 #include "skerry/codegen/Backend.h"
 
 #include "skerry/codegen/Cancellable.h"
+#include "skerry/codegen/Targets.h"
 
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
-
-#include <mutex>
 
 using namespace skerry;
 
@@ -23,16 +21,12 @@ static constexpr llvm::StringLiteral passes =
     "early-cse,simplifycfg,adce)";
 
 Backend::Backend(const Target &target) {
-  static std::once_flag initialized;
-  std::call_once(initialized, [] {
-    llvm::InitializeNativeTarget();
-    llvm::InitializeNativeTargetAsmPrinter();
-  });
+  initializeTargets();
   llvm::Triple triple(target.triple);
   std::string error;
   const llvm::Target *architecture =
       llvm::TargetRegistry::lookupTarget(triple, error);
-  assert(architecture && "a target is for the host's architecture");
+  assert(architecture && "LLVM has each of Skerry's architectures");
   // By default, a multiplication and an addition are fused only if told to.
   llvm::TargetOptions options;
   options.MCOptions.AsmVerbose = true;

@@ -66,6 +66,7 @@ std::string skerry::encodeImage(const Image &image) {
   writer.write<uint64_t>(getBuildDigest());
   std::vector<StringRef> fields = {image.target.cpu,
                                    image.target.features,
+                                   image.target.triple,
                                    image.signature.name,
                                    toBytes(image.signature.arguments),
                                    toBytes(image.signature.results),
@@ -95,10 +96,11 @@ Result<Image> skerry::decodeImage(StringRef bytes) {
 
   auto next = [&] { return reader.getBytes(&offset, reader.getU64(&offset)); };
   // Braced lists are evaluated in order.
-  Image image{{next().str(), next().str()},
-              {next().str(), toTypes(next()), toTypes(next())},
-              next().str(),
-              {}};
+  Image image{
+      {.cpu = next().str(), .features = next().str(), .triple = next().str()},
+      {next().str(), toTypes(next()), toTypes(next())},
+      next().str(),
+      {}};
   for (StringRef object = next(); !object.empty(); object = next())
     image.objects.push_back(object);
   return image;

@@ -8,7 +8,6 @@
 #include "llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h"
 
 #include <dlfcn.h>
-#include <gnu/lib-names.h>
 
 using namespace llvm;
 
@@ -25,7 +24,7 @@ class LinkedLibraries : public orc::DefinitionGenerator {
   Error tryToGenerate(orc::LookupState &, orc::LookupKind, orc::JITDylib &dylib,
                       orc::JITDylibLookupFlags,
                       const orc::SymbolLookupSet &names) override {
-    static void *vectorMath = dlopen(LIBMVEC_SO, RTLD_LAZY);
+    static void *vectorMath = dlopen("libmvec.so.1", RTLD_LAZY);
     orc::SymbolMap found;
     for (const orc::SymbolStringPtr &name : make_first_range(names))
       for (void *library :

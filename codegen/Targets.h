@@ -1,5 +1,5 @@
-// Which CPU code is for, and whether it can run here. Internal. Only the
-// folder that defines these names an architecture.
+// Which CPU code is for, and whether it can run here. Internal. Each
+// architecture has a folder, behind Architecture.h.
 #pragma once
 
 #include "skerry/ir/Target.h"
@@ -18,6 +18,10 @@ namespace skerry {
 /// The target that LLVM calls `cpu`, or this machine for "native".
 Result<Target> getTarget(llvm::StringRef cpu);
 
+/// Makes LLVM's code generators for all of them known.
+void initializeTargets();
+
+bool isForHostsArchitecture(const Target &target);
 Status checkHostCanRun(const Target &target);
 /// Emits the same check, for wherever a library runs. `require` gets each
 /// condition, and the message for when it is false.

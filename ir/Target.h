@@ -15,6 +15,12 @@ struct Target {
   unsigned vectorRegisters = 16;
   /// Whether these beat doing the same with a few scalar instructions.
   bool fastGathers = false, fastMaskedStores = false;
+  bool hasFma = false, hasF16Conversions = false;
+  /// Whether it has instructions that scale a float, and take one apart.
+  bool hasExponentOps = false;
+  /// How the names of libmvec's functions for its vectors start. Empty if that
+  /// library cannot be relied on, and then it must have FMA.
+  std::string libraryPrefix = {};
   /// The LLVM intrinsic that adds the products of pairs of bf16 to a register
   /// of f32. Empty if there is none.
   std::string pairProducts = {};

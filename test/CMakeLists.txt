@@ -5,6 +5,9 @@ find_package(Threads REQUIRED)
 set(SKERRY_PYTHON ${PROJECT_SOURCE_DIR}/build/venv/bin/python
     CACHE STRING "The Python that runs the tests")
 
+# What `./dev arm` runs.
+add_custom_target(emulated)
+
 # skerry_unit_test(NAME SOURCES ... LIBRARIES ...): one GoogleTest program.
 function(skerry_unit_test name)
   cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
@@ -14,6 +17,10 @@ function(skerry_unit_test name)
   target_link_libraries(${name} PRIVATE
     ${arg_LIBRARIES} GTest::gmock GTest::gtest_main Threads::Threads)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+  if(CMAKE_CURRENT_SOURCE_DIR MATCHES "/(math|ops|runtime)$")
+    add_dependencies(emulated ${name})
+    set_tests_properties(${name} PROPERTIES LABELS emulated)
+  endif()
 endfunction()
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -1,7 +1,9 @@
 # The programs, each thin over the libraries.
 
 add_subdirectory(formats)
-add_subdirectory(mlir)
+if(NOT SKBUILD)
+  add_subdirectory(mlir)
+endif()
 add_subdirectory(output)
 add_subdirectory(skerry)
 add_subdirectory(python)

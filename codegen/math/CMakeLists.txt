@@ -1,3 +1,3 @@
 skerry_component(SkerryMath
   SOURCES ExpandMath.cpp HalfConversions.cpp InlineMath.cpp Machine.cpp
-          ../x86/Instructions.cpp)
+          PortableMath.cpp ../x86/Instructions.cpp)

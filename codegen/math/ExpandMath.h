@@ -7,7 +7,7 @@
 namespace skerry {
 
 /// Replaces every `math` op that is not an exact instruction on `target` by
-/// inline code or by calls of libmvec, all within 4 ULP, and expands the
+/// inline code or by calls, all within 4 ULP, and expands the
 /// conversions from and to f16 and bf16 that `target` lacks. No bf16 value is
 /// left: each becomes the `i16` with its bits.
 ///

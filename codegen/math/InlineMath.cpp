@@ -23,14 +23,6 @@ namespace {
 constexpr int fractionBits = 23;
 constexpr int exponentBias = 127;
 
-/// As `polynomial`, but two terms at a time, which halves the latency.
-Real pairedPolynomial(Real x, ArrayRef<double> c) {
-  if (c.size() <= 2)
-    return polynomial(x, c);
-  return mulAdd(pairedPolynomial(x, c.drop_front(2)), x * x,
-                polynomial(x, c.take_front(2)));
-}
-
 /// x + x³·P(x²), given P(x²), which must be negative at 0.
 Real oddSeries(Real x, Real p) {
   // Adding 0 makes the cube of −0 positive, and with that the result −0.
@@ -225,15 +217,9 @@ Real inlineTan(Machine &machine, Real x) {
 }
 
 Real inlineAtan2(Machine &, ArrayRef<Real> operands) {
-  Real y = operands[0], x = operands[1];
-  Condition steep = abs(y) > abs(x);
-  Real smaller = min(abs(x), abs(y)), larger = max(abs(y), abs(x));
-  // C takes 0/0 as 0 and ∞/∞ as 1.
-  Real slope = select(smaller == larger, select(larger == 0, larger, 1),
-                      smaller / larger);
-  Real angle = oddSeries(slope, pairedPolynomial(slope * slope, fitted::atan));
-  angle = select(steep, pi / 2 - angle, angle);
-  return copySign(select(toBits(x) < 0, pi - angle, angle), y);
+  return findAngle(operands[0], operands[1], [](Real slope) {
+    return oddSeries(slope, pairedPolynomial(slope * slope, fitted::atan));
+  });
 }
 
 template <Real (*Function)(Machine &, Real)>
@@ -242,6 +228,23 @@ Real unary(Machine &machine, ArrayRef<Real> operands) {
 }
 
 } // namespace
+
+Real pairedPolynomial(Real x, ArrayRef<double> c) {
+  if (c.size() <= 2)
+    return polynomial(x, c);
+  return mulAdd(pairedPolynomial(x, c.drop_front(2)), x * x,
+                polynomial(x, c.take_front(2)));
+}
+
+Real findAngle(Real y, Real x, function_ref<Real(Real)> arctangent) {
+  Condition steep = abs(y) > abs(x);
+  Real smaller = min(abs(x), abs(y)), larger = max(abs(y), abs(x));
+  // C takes 0/0 as 0 and ∞/∞ as 1.
+  Real angle = arctangent(select(
+      smaller == larger, select(larger == 0, larger, 1), smaller / larger));
+  angle = select(steep, pi / 2 - angle, angle);
+  return copySign(select(toBits(x) < 0, pi - angle, angle), y);
+}
 
 InlineFunction findInlineFunction(const Machine &machine, StringRef name) {
   bool fused = machine.hasFma();

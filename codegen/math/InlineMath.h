@@ -10,4 +10,9 @@ using InlineFunction = Real (*)(Machine &, llvm::ArrayRef<Real> operands);
 /// library's is faster on `machine`.
 InlineFunction findInlineFunction(const Machine &machine, llvm::StringRef name);
 
+/// As `polynomial`, but two terms at a time, which halves the latency.
+Real pairedPolynomial(Real x, llvm::ArrayRef<double> c);
+/// atan2, from an `arctangent` for slopes between 0 and 1.
+Real findAngle(Real y, Real x, llvm::function_ref<Real(Real)> arctangent);
+
 } // namespace skerry

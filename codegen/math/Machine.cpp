@@ -1,5 +1,7 @@
 #include "skerry/codegen/math/Machine.h"
 
+#include "skerry/codegen/math/PortableMath.h"
+
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -79,10 +81,30 @@ LLVM::LLVMFuncOp Machine::declare(const Twine &name, Type type,
 }
 
 Real Machine::callLibrary(StringRef name, ArrayRef<Real> operands) {
-  // Variants round differently, so even a scalar goes to the widest.
   FloatType element = operands.front().getElementType();
-  int64_t width = libmvecBits / element.getWidth();
-  std::string symbol = getVariantName(name, element, operands.size());
+  if (target.libraryPrefix.empty() ||
+      (element.isF64() && hasFma() && !hasExponentOps() &&
+       outrunsLibrary(name))) {
+    Type f64 = Float64Type::get(element.getContext());
+    auto wide =
+        llvm::map_to_vector(operands, [&](Real x) { return x.to(f64); });
+    // Two registers at a time hide some of the latency.
+    int64_t least = target.vectorBits / 64;
+    return atWidth(
+               std::clamp(lanesOf(wide.front().getType()), least, 2 * least),
+               wide,
+               [&](ArrayRef<Real> part) {
+                 return callOutlined(name, part, [&](ArrayRef<Real> x) {
+                   return findPortableFunction(name)(*this, x);
+                 });
+               })
+        .to(element);
+  }
+  // Variants round differently, so even a scalar goes to the widest.
+  int64_t width = target.vectorBits / element.getWidth();
+  std::string symbol = llvm::formatv("{0}{1}{2}_{3}{4}", target.libraryPrefix,
+                                     width, std::string(operands.size(), 'v'),
+                                     name, element.isF32() ? "f" : "");
   Real result = atWidth(width, operands, [&](ArrayRef<Real> native) {
     return call(declare(symbol, native.front().getType(), native.size()),
                 native);
@@ -93,19 +115,38 @@ Real Machine::callLibrary(StringRef name, ArrayRef<Real> operands) {
 
 Real Machine::callLibraryWhere(Condition rare, StringRef name, Real x,
                                Real usual) {
-  ImplicitLocOpBuilder &b = x.getBuilder();
+  return callWhere(rare, "rare." + name, x, usual,
+                   [&](ArrayRef<Real> y) { return callLibrary(name, y); });
+}
+
+Real Machine::callScalarWhere(Condition rare, StringRef name,
+                              ArrayRef<Real> operands, Real usual) {
+  auto onOneLane = [&](ArrayRef<Real> lane) {
+    ImplicitLocOpBuilder &b = lane.front().getBuilder();
+    auto scalars = llvm::map_to_vector(lane, [&](Real x) {
+      return Real(b, vector::ExtractOp::create(b, x, 0));
+    });
+    return takeLanes(call(declare(name, b.getF64Type(), lane.size()), scalars),
+                     0, 1);
+  };
+  return callWhere(rare, "scalar." + name, operands, usual,
+                   [&](ArrayRef<Real> x) { return atWidth(1, x, onOneLane); });
+}
+
+Real Machine::callWhere(Condition rare, const Twine &name,
+                        ArrayRef<Real> operands, Real usual, Formula formula) {
+  ImplicitLocOpBuilder &b = usual.getBuilder();
   Value any = rare;
   if (isa<VectorType>(rare.getType()))
     any = vector::ReductionOp::create(b, vector::CombiningKind::OR, any);
-  auto branch = scf::IfOp::create(b, x.getType(), any, /*withElseRegion=*/true);
+  auto branch =
+      scf::IfOp::create(b, usual.getType(), any, /*withElseRegion=*/true);
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(branch.thenBlock());
   // Marked cold, the call keeps the spills that it needs off the usual path.
-  LLVM::LLVMFuncOp callee = define("rare." + name, x, [&](ArrayRef<Real> y) {
-    return callLibrary(name, y);
-  });
+  LLVM::LLVMFuncOp callee = define(name, operands, formula);
   callee.setPassthroughAttr(b.getStrArrayAttr({"cold"}));
-  scf::YieldOp::create(b, Value(select(rare, call(callee, x), usual)));
+  scf::YieldOp::create(b, Value(select(rare, call(callee, operands), usual)));
   b.setInsertionPointToStart(branch.elseBlock());
   scf::YieldOp::create(b, Value(usual));
   return {b, branch.getResult(0)};

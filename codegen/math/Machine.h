@@ -10,23 +10,27 @@
 namespace skerry {
 
 /// What a target offers beyond portable ops: its math library and special
-/// instructions, here usable on a scalar or on a vector of any length. What
-/// names them is defined in the architecture's folder.
+/// instructions, here usable on a scalar or on a vector of any length.
 class Machine {
 public:
-  Machine(mlir::ModuleOp module, const Target &target);
+  Machine(mlir::ModuleOp module, const Target &target)
+      : symbols(module), target(target) {}
 
-  bool hasFma() const { return fma; }
-  bool hasF16Conversions() const { return f16Conversions; }
+  bool hasFma() const { return target.hasFma; }
+  bool hasF16Conversions() const { return target.hasF16Conversions; }
   /// Whether `scale`, `exponent`, `mantissa` and `lookUp` may be used.
-  bool hasExponentOps() const { return exponentOps; }
+  bool hasExponentOps() const { return target.hasExponentOps; }
 
-  /// Calls libmvec's form of the C function whose name for f64 is `name`.
+  /// Calls the C function whose name for f64 is `name`: libmvec's form of it,
+  /// or without that Skerry's portable one.
   Real callLibrary(llvm::StringRef name, llvm::ArrayRef<Real> operands);
   /// `usual`, but the library's `name`(x) in the lanes that are `rare`. The
   /// call is made only if there is such a lane.
   Real callLibraryWhere(Condition rare, llvm::StringRef name, Real x,
                         Real usual);
+  /// Likewise for libm's own function on f64, which takes a lane at a time.
+  Real callScalarWhere(Condition rare, llvm::StringRef name,
+                       llvm::ArrayRef<Real> operands, Real usual);
 
   using Formula = llvm::function_ref<Real(llvm::ArrayRef<Real>)>;
   /// Calls a private function that holds `formula`, and defines it if this is
@@ -38,7 +42,7 @@ public:
   static Real atWidth(int64_t width, llvm::ArrayRef<Real> operands,
                       Formula formula);
 
-  // Single instructions on f32.
+  // Single instructions on f32, which the architecture's folder defines.
 
   /// x·2^n, rounded once.
   Real scale(Real x, Real n) const;
@@ -50,9 +54,8 @@ public:
   Real lookUp(const float (&table)[32], Real index) const;
 
 private:
-  /// The symbol of libmvec's widest form of a function.
-  std::string getVariantName(llvm::StringRef name, mlir::FloatType element,
-                             size_t arity) const;
+  Real callWhere(Condition rare, const llvm::Twine &name,
+                 llvm::ArrayRef<Real> operands, Real usual, Formula formula);
   /// A function without side effects, from `arity` values of `type` to one.
   mlir::LLVM::LLVMFuncOp declare(const llvm::Twine &name, mlir::Type type,
                                  unsigned arity);
@@ -60,11 +63,7 @@ private:
                                 llvm::ArrayRef<Real> operands, Formula formula);
 
   mlir::SymbolTable symbols;
-  bool fma;
-  bool f16Conversions;
-  bool exponentOps;
-  /// The width of libmvec's variants for the target.
-  unsigned libmvecBits;
+  const Target &target;
 };
 
 } // namespace skerry

@@ -1,13 +1,15 @@
-"""Fits the polynomials of InlineMath.cpp and writes Coefficients.h beside itself.
+"""Fits the polynomials of InlineMath.cpp and PortableMath.cpp, and writes Coefficients.h.
 
-Needs NumPy, SciPy and clang-format-22. After a change, run the sweep that
+Needs NumPy, SciPy, mpmath and clang-format-22. After a change, run the sweep that
 docs/accuracy.md describes: the errors printed here leave out rounding.
 """
 
 import subprocess
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
+import mpmath as mp
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import erf
@@ -88,6 +90,83 @@ def erf_pieces() -> str:
     )
 
 
+def declare_wide(
+    name: str, meaning: str, p: Callable[[Any], Any], low: float, high: float, terms: int
+) -> str:
+    """For f64. Interpolation at Chebyshev's points is nearly the best fit."""
+    coefficients, error = mp.chebyfit(p, [low, high], terms, error=True)
+    numbers = ", ".join(repr(float(x)) for x in reversed(coefficients))
+    return f"/// {meaning}; P is within {float(error):.1e}.\ninline constexpr double {name}[] = {{{numbers}}};\n"
+
+
+def wide_polynomials() -> list[str]:
+    mp.mp.dps, tiny = 120, 1e-30
+
+    def of_square(p: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        return lambda z: p(mp.sqrt(z))
+
+    def odd(name: str, bound: float, terms: int) -> str:
+        meaning = f"{name} x = x + x³·P(x²), |x| ≤ {bound}"
+        return declare_wide(
+            name,
+            meaning,
+            of_square(lambda x: (getattr(mp, name)(x) - x) / x**3),
+            tiny,
+            bound**2,
+            terms,
+        )
+
+    def tail(t: Any) -> Any:
+        a = 4 * (1 + t) / (1 - t)
+        return (1 + 2 * a) * mp.exp(a * a) * mp.erfc(a) - 1
+
+    return [
+        declare_wide(
+            "exp",
+            "e^x = 1 + x + x²·P(x), |x| ≤ 0.347",
+            lambda x: (mp.expm1(x) - x) / x**2,
+            -0.347,
+            0.34701,
+            11,
+        ),
+        declare_wide(
+            "log",
+            "2·atanh x = 2x + 2x³/3 + x⁵·P(x²), |x| ≤ 0.1716",
+            of_square(lambda x: 2 * (mp.atanh(x) - x - x**3 / 3) / x**5),
+            tiny,
+            0.1716**2,
+            8,
+        ),
+        odd("sin", 0.79, 7),
+        declare_wide(
+            "cos",
+            "cos x = 1 − x²/2 + x⁴·P(x²), |x| ≤ 0.79",
+            of_square(lambda x: (mp.cos(x) - 1 + x**2 / 2) / x**4),
+            tiny,
+            0.79**2,
+            6,
+        ),
+        odd("asin", 0.5, 13),
+        odd("atan", 1, 22),
+        declare_wide(
+            "erf",
+            "erf x = x + x·P(x²), |x| ≤ 1",
+            of_square(lambda x: mp.erf(x) / x - 1),
+            tiny,
+            1,
+            13,
+        ),
+        declare_wide(
+            "erfc",
+            "(1 + 2x)·e^(x²)·erfc x = 1 + P((x − 4) / (x + 4)), 0 ≤ x ≤ 27.5",
+            tail,
+            -1,
+            0.747,
+            23,
+        ),
+    ]
+
+
 def main() -> None:
     polynomials = {
         "exp": (
@@ -126,6 +205,9 @@ def main() -> None:
         "namespace skerry::fitted {\n",
         *(declare(name, *rest) for name, rest in polynomials.items()),
         erf_pieces(),
+        "namespace wide {\n",
+        *wide_polynomials(),
+        "} // namespace wide\n",
         "} // namespace skerry::fitted\n",
     ]
     header = Path(__file__).with_name("Coefficients.h")

@@ -1,19 +1,13 @@
-// What x86-64 CPUs offer the math functions: libmvec's variants, and AVX-512.
+// What x86-64 CPUs offer the math functions: AVX-512's instructions.
 
 #include "skerry/codegen/math/Machine.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
 namespace skerry {
 namespace {
-
-bool hasFeature(const Target &target, StringRef feature) {
-  return llvm::is_contained(llvm::split(target.features, ','), feature);
-}
 
 constexpr int64_t avx512Lanes = 16;
 
@@ -40,25 +34,6 @@ Real avx512(StringRef name, ArrayRef<Real> operands,
 }
 
 } // namespace
-
-Machine::Machine(ModuleOp module, const Target &target)
-    : symbols(module), fma(hasFeature(target, "+fma")),
-      f16Conversions(hasFeature(target, "+f16c")) {
-  // A variant wider than the caller's registers silently returns wrong lanes.
-  unsigned widest = hasFeature(target, "+avx512f") ? 512
-                    : hasFeature(target, "+avx2")  ? 256
-                                                   : 128;
-  libmvecBits = std::clamp(target.vectorBits, 128U, widest);
-  exponentOps = libmvecBits == 512;
-}
-
-std::string Machine::getVariantName(StringRef name, FloatType element,
-                                    size_t arity) const {
-  char isa = libmvecBits == 512 ? 'e' : libmvecBits == 256 ? 'd' : 'b';
-  return llvm::formatv(
-      "_ZGV{0}N{1}{2}_{3}{4}", isa, libmvecBits / element.getWidth(),
-      std::string(arity, 'v'), name, element.isF32() ? "f" : "");
-}
 
 Real Machine::scale(Real x, Real n) const { return avx512("scalef", {x, n}); }
 

@@ -1,6 +1,6 @@
 // The x86-64 CPUs, and how to tell which of their extensions a machine has.
 
-#include "skerry/codegen/Targets.h"
+#include "skerry/codegen/Architecture.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -8,14 +8,16 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/TargetParser/Host.h"
+#include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/X86TargetParser.h"
 
+#ifdef __x86_64__
 // Older versions of this header are written for C alone.
 #ifndef _Bool
 #define _Bool bool
 #endif
 #include <sys/platform/x86.h>
+#endif
 
 using namespace skerry;
 using llvm::StringRef;
@@ -25,36 +27,23 @@ namespace {
 struct CpuFeature {
   /// LLVM's name.
   llvm::StringLiteral name;
-  /// glibc's, from <sys/platform/x86.h>.
-  unsigned index;
+  /// Where glibc has it, as in <sys/platform/x86.h>, which other hosts lack.
+  unsigned leaf, word, bit;
 };
 } // namespace
 
-static constexpr llvm::StringLiteral baselineCpu = "x86-64";
+static constexpr llvm::StringLiteral baselineCpu = "x86-64",
+                                     triple = "x86_64-unknown-linux-gnu";
 
 // The newest first, so that a message names the feature that says the most.
 static constexpr CpuFeature knownFeatures[] = {
-    {"avx512f", x86_cpu_AVX512F},
-    {"avx512vl", x86_cpu_AVX512VL},
-    {"avx512bw", x86_cpu_AVX512BW},
-    {"avx512dq", x86_cpu_AVX512DQ},
-    {"avx512cd", x86_cpu_AVX512CD},
-    {"avx512vbmi", x86_cpu_AVX512_VBMI},
-    {"avx512vbmi2", x86_cpu_AVX512_VBMI2},
-    {"avx512bf16", x86_cpu_AVX512_BF16},
-    {"avx2", x86_cpu_AVX2},
-    {"fma", x86_cpu_FMA},
-    {"bmi", x86_cpu_BMI1},
-    {"bmi2", x86_cpu_BMI2},
-    {"lzcnt", x86_cpu_LZCNT},
-    {"movbe", x86_cpu_MOVBE},
-    {"f16c", x86_cpu_F16C},
-    {"avx", x86_cpu_AVX},
-    {"popcnt", x86_cpu_POPCNT},
-    {"sse4.2", x86_cpu_SSE4_2},
-    {"sse4.1", x86_cpu_SSE4_1},
-    {"ssse3", x86_cpu_SSSE3},
-    {"sse3", x86_cpu_SSE3}};
+    {"avx512f", 1, 1, 16},    {"avx512vl", 1, 1, 31},  {"avx512bw", 1, 1, 30},
+    {"avx512dq", 1, 1, 17},   {"avx512cd", 1, 1, 28},  {"avx512vbmi", 1, 2, 1},
+    {"avx512vbmi2", 1, 2, 6}, {"avx512bf16", 6, 0, 5}, {"avx2", 1, 1, 5},
+    {"fma", 0, 2, 12},        {"bmi", 1, 1, 3},        {"bmi2", 1, 1, 8},
+    {"lzcnt", 2, 2, 5},       {"movbe", 0, 2, 22},     {"f16c", 0, 2, 29},
+    {"avx", 0, 2, 28},        {"popcnt", 0, 2, 23},    {"sse4.2", 0, 2, 20},
+    {"sse4.1", 0, 2, 19},     {"ssse3", 0, 2, 9},      {"sse3", 0, 2, 0}};
 
 static Target makeTarget(StringRef cpu,
                          llvm::function_ref<bool(CpuFeature)> has) {
@@ -69,7 +58,7 @@ static Target makeTarget(StringRef cpu,
       llvm::X86::updateImpliedFeatures(feature.name, false, enabled);
 
   Target target{cpu.str(), "+sse2"};
-  target.triple = "x86_64-unknown-linux-gnu";
+  target.triple = triple;
   target.baseCpu = baselineCpu;
   target.baseFeatures = target.features;
   // As in Clang: the baseline's own tuning is for CPUs long gone.
@@ -78,6 +67,12 @@ static Target makeTarget(StringRef cpu,
     target.features +=
         ((enabled[feature.name] ? ",+" : ",-") + feature.name).str();
   target.streamingFence = "llvm.x86.sse.sfence";
+  target.hasFma = enabled["fma"];
+  target.hasF16Conversions = enabled["f16c"];
+  target.hasExponentOps = enabled["avx512f"];
+  target.libraryPrefix = enabled["avx512f"] ? "_ZGVeN"
+                         : enabled["avx2"]  ? "_ZGVdN"
+                                            : "_ZGVbN";
   if (enabled["avx512f"]) {
     target.vectorBits = 512;
     target.vectorRegisters = 32;
@@ -100,25 +95,20 @@ static Target makeTarget(StringRef cpu,
 }
 
 static bool hostHas(CpuFeature feature) {
-  return x86_cpu_active(feature.index);
+#ifdef __x86_64__
+  return x86_cpu_active(128 * feature.leaf + 32 * feature.word + feature.bit);
+#else
+  return false;
+#endif
 }
 
-Result<Target> skerry::getTarget(StringRef cpu) {
-  if (cpu == "native") {
-    static const Target host = [] {
-      StringRef name = llvm::sys::getHostCPUName();
-      bool known = llvm::X86::parseArchX86(name, /*Only64Bit=*/true) !=
-                   llvm::X86::CK_None;
-      return makeTarget(known ? name : StringRef(baselineCpu), hostHas);
-    }();
-    return host;
-  }
-  llvm::SmallVector<StringRef> names;
+static void listCpus(llvm::SmallVectorImpl<StringRef> &names) {
   llvm::X86::fillValidCPUArchList(names, /*Only64Bit=*/true);
-  if (!llvm::is_contained(names, cpu))
-    return Status(SKERRY_INVALID_INPUT,
-                  llvm::formatv("unknown CPU '{0}'; the CPUs are native, {1}",
-                                cpu, llvm::join(names, ", ")));
+}
+
+static Target describeHost(StringRef cpu) { return makeTarget(cpu, hostHas); }
+
+static Target describe(StringRef cpu) {
   llvm::SmallVector<StringRef> features;
   llvm::X86::getFeaturesForCPU(cpu, features);
   llvm::StringMap<bool> implied;
@@ -146,14 +136,14 @@ static std::string describeMissingFeature(const Target &target,
       feature.name);
 }
 
-Status skerry::checkHostCanRun(const Target &target) {
+static Status checkFeatures(const Target &target) {
   for (CpuFeature feature : getFeatures(target))
     if (!hostHas(feature))
       return {SKERRY_UNSUPPORTED, describeMissingFeature(target, feature)};
   return {};
 }
 
-void skerry::emitCpuCheck(
+static void emitFeatureCheck(
     llvm::IRBuilderBase &b, const Target &target,
     llvm::function_ref<void(llvm::Value *, const std::string &)> require) {
   // This is x86_cpu_active, which is inline. A leaf has four words of features
@@ -161,18 +151,27 @@ void skerry::emitCpuCheck(
   llvm::Module *module = b.GetInsertBlock()->getModule();
   llvm::DenseMap<unsigned, llvm::Value *> leaves;
   for (CpuFeature feature : getFeatures(target)) {
-    unsigned word = feature.index / 32;
-    llvm::Value *&leaf = leaves[word / 4];
+    llvm::Value *&leaf = leaves[feature.leaf];
     if (!leaf)
       leaf = b.CreateCall(
           module->getOrInsertFunction("__x86_get_cpuid_feature_leaf",
                                       b.getPtrTy(), b.getInt32Ty()),
-          b.getInt32(word / 4));
+          b.getInt32(feature.leaf));
     llvm::Value *bits =
-        b.CreateLoad(b.getInt32Ty(),
-                     b.CreateConstGEP1_32(b.getInt32Ty(), leaf, 4 + word % 4));
-    require(
-        b.CreateIsNotNull(b.CreateAnd(bits, uint64_t{1} << feature.index % 32)),
-        describeMissingFeature(target, feature));
+        b.CreateLoad(b.getInt32Ty(), b.CreateConstGEP1_32(b.getInt32Ty(), leaf,
+                                                          4 + feature.word));
+    require(b.CreateIsNotNull(b.CreateAnd(bits, uint64_t{1} << feature.bit)),
+            describeMissingFeature(target, feature));
   }
 }
+
+static void initialize() {
+  LLVMInitializeX86TargetInfo();
+  LLVMInitializeX86Target();
+  LLVMInitializeX86TargetMC();
+  LLVMInitializeX86AsmPrinter();
+}
+
+const Architecture skerry::x86 = {triple,        baselineCpu,     listCpus,
+                                  describe,      describeHost,    initialize,
+                                  checkFeatures, emitFeatureCheck};

@@ -5,7 +5,8 @@ project(Deploy LANGUAGES C)
 find_package(Skerry REQUIRED COMPONENTS Compiler)
 
 # The default CPU is that of the machine that builds.
-skerry_add_library(model model.mlir CPU x86-64-v2)
+string(REPLACE x86_64 x86-64-v2 cpu ${CMAKE_SYSTEM_PROCESSOR})
+skerry_add_library(model model.mlir CPU ${cpu})
 
 add_executable(deploy main.c)
 target_link_libraries(deploy PRIVATE model)

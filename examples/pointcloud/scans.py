@@ -34,7 +34,7 @@ def generate_scan(beams: int = 48, seed: int = 0) -> Array:
         near, far = np.sort([low / rays, (low + size) / rays], 0)
         enters, leaves = near.max(1), far.min(1)
         distance = np.where(
-            (0 < enters) & (enters < leaves), np.minimum(distance, enters), distance
+            (enters > 0) & (enters < leaves), np.minimum(distance, enters), distance
         )
     points = rays[distance < 18] * distance[distance < 18, None]
     return (points + random.normal(0, 0.01, points.shape)).astype(np.float32)

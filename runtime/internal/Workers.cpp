@@ -4,6 +4,7 @@
 
 #include "skerry/runtime/internal/Allowance.h"
 #include "skerry/runtime/internal/Cancellation.h"
+#include "skerry/runtime/internal/Cpu.h"
 #include "skerry/runtime/internal/Lock.h"
 
 #include <algorithm>
@@ -11,7 +12,6 @@
 #include <chrono>
 #include <climits>
 #include <csignal>
-#include <immintrin.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
@@ -48,7 +48,7 @@ struct alignas(64) Worker {
       for (int i = 0; i < 64; ++i) {
         if (state.load(std::memory_order_acquire) == wanted)
           return true;
-        _mm_pause();
+        relax();
       }
       if (round == 0)
         deadline = Clock::now() + spinTime;

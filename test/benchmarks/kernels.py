@@ -18,7 +18,7 @@ KERNELS = {
     "sparse sum": ("ij->", "%y = skerry.reduce_sum(%x0) : (!X0) -> !Y"),
     "MTTKRP": (
         "ijl,jk,lk->ik",
-        '%y = skerry.einsum(%x0, %x1, %x2, equation = "ijl,jk,lk->ik") : (!X0, !X1, !X2) -> !Y',
+        '%y = skerry.einsum(%x0, %x1, %x2, subscripts = "ijl,jk,lk->ik") : (!X0, !X1, !X2) -> !Y',
     ),
 }
 LEVELS = {

@@ -135,9 +135,8 @@ def drop_far_behind(turns, factor):
     peers = [record for _, record in turns if record["library"] != SKERRY]
 
     def stays(record):
-        # These have a column of their own.
-        is_apart = record["library"] in ("MKL", "ops", "sparsifier")
-        kind = [other for other in peers if not is_apart or other["library"] == record["library"]]
+        # MKL has a column of its own.
+        kind = [other for other in peers if record["library"] != "MKL" or other["library"] == "MKL"]
         rivals = [min(other["ms"]) for other in kind if other["own"] or not record["own"]]
         return record["library"] == SKERRY or min(record["ms"]) <= factor * min(rivals)
 

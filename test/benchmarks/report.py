@@ -80,12 +80,15 @@ def model_cells(record):
 
 
 def kernel_cells(record):
-    cells = {"linalg ms": number(median(record["forms"][0]["ms"]))}
-    for library in "ops", "sparsifier":
-        form, ratio = best_peer(record, own=False, library=library)
-        cells[f"{library} ms"] = number(median(form["ms"])) if form else NONE
-        cells[f"{library} ratio"] = f"{ratio:.2f}" if form else NONE
-    return cells
+    linalg, ops = (form["ms"] for form in record["forms"][:2])
+    form, ratio = best_peer(record, own=False, library="sparsifier")
+    return {
+        "linalg ms": number(median(linalg)),
+        "ops ms": number(median(ops)),
+        "ops ratio": f"{ratio_of(ops, linalg):.2f}",
+        "sparsifier ms": number(median(form["ms"])) if form else NONE,
+        "sparsifier ratio": f"{ratio:.2f}" if form else NONE,
+    }
 
 
 def science_cells(record):

@@ -45,8 +45,8 @@ class Sections:
         self.options, self.inputs, self.instructions = options, inputs, instructions
         self.processes = {}
 
-    def process(self, library, instance=0, **settings):
-        key = library, instance, *settings.items()
+    def process(self, library, **settings):
+        key = library, *settings.items()
         if key not in self.processes:
             self.processes[key] = Process(
                 library, self.options.build, self.inputs.cache, self.instructions, **settings
@@ -145,10 +145,8 @@ class Sections:
         self.close()
 
     def kernels(self):
-        process = self.process(SKERRY, threads=1)
         rivals = [
-            (SKERRY, process, "skerry", {"from_linalg": True}),
-            ("ops", self.process(SKERRY, threads=1, instance=1), "skerry", {}),
+            (SKERRY, self.process(SKERRY, threads=1), "skerry", {}),
             ("sparsifier", self.process("SciPy"), "sparsifier", {}),
         ]
         for name in self.names(KERNELS):

@@ -45,8 +45,11 @@ def test_the_runtime_needs_no_llvm():
 
 
 @pytest.mark.parametrize("layer", ["ir", "dialect", "passes", "codegen"])
-def test_one_folder_of_the_compiler_names_an_architecture(layer):
-    names = re.compile(r"x86|avx|\bsse\d?\b|haswell", re.IGNORECASE)
+def test_only_its_own_folder_names_an_architecture(layer):
+    names = re.compile(r"x86|avx|\bsse\d?\b|haswell|aarch64|neon", re.IGNORECASE)
     sources = [path for path in (ROOT / layer).rglob("*") if path.suffix in (".h", ".cpp", ".td")]
     assert sources
-    assert [p for p in sources if p.parent.name != "x86" and names.search(p.read_text())] == []
+    naming = [p for p in sources if names.search(p.read_text())]
+    outside = {p.name for p in naming if p.parent.name not in ("x86", "aarch64")}
+    # These only list them.
+    assert outside <= {"Architecture.h", "Targets.cpp"}

@@ -1,5 +1,6 @@
 #include "skerry/test/fuzz/Properties.h"
 
+#include "skerry/codegen/Targets.h"
 #include "skerry/test/support/Allocators.h"
 
 #include <algorithm>
@@ -24,9 +25,9 @@ struct Guarded {
 } // namespace
 
 static std::string pickCpu(Random &random) {
-  bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  return random.pick<std::string>(
-      {"native", "native", avx2 ? "haswell" : "native", "x86-64"});
+  auto cpu =
+      random.pick<std::string>({"native", "native", "haswell", "x86-64"});
+  return checkHostCanRun(*getTarget(cpu)).ok() ? cpu : "native";
 }
 
 /// How far two right ways to compute a gradient may be apart.

@@ -1,3 +1,4 @@
 skerry_unit_test(MathTest
   SOURCES ComplexTest.cpp Kernel.cpp RealTest.cpp
-  LIBRARIES SkerryIR SkerryMath MLIRExecutionEngineShared)
+  LIBRARIES SkerryIR SkerryMath SkerryRuntime SkerryTargets
+            MLIRExecutionEngineShared)

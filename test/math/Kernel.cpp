@@ -1,5 +1,6 @@
 #include "skerry/test/math/Kernel.h"
 
+#include "skerry/codegen/Targets.h"
 #include "skerry/codegen/math/ExpandMath.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -20,7 +21,6 @@
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "llvm/Support/DynamicLibrary.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/Host.h"
 
 using namespace mlir;
@@ -82,12 +82,19 @@ LogicalResult lowerToLLVM(ModuleOp module) {
 
 const std::vector<Target> &runnableTargets() {
   static const std::vector<Target> targets = [] {
-    llvm::StringMap<bool> host = llvm::sys::getHostCPUFeatures();
-    std::vector<Target> found{{"x86-64", "+sse2"}};
-    if (host.lookup("avx2") && host.lookup("fma"))
-      found.push_back({"haswell", "+avx2,+fma,+f16c", 256});
-    if (host.lookup("avx512dq") && host.lookup("avx512bw"))
-      found.push_back({"skylake-avx512", "+avx2,+fma,+f16c,+avx512f", 512, 32});
+    std::vector<Target> found;
+    for (const char *cpu :
+         {"neoverse-n1", "x86-64", "haswell", "skylake-avx512"})
+      if (Target target = *getTarget(cpu); checkHostCanRun(target).ok())
+        found.push_back(target);
+    // The portable functions give the same bits on any CPU with FMA.
+    if (Target portable = found.back();
+        portable.hasFma && !portable.libraryPrefix.empty()) {
+      portable.cpu = "portable";
+      portable.libraryPrefix.clear();
+      portable.hasExponentOps = false;
+      found.insert(found.begin(), portable);
+    }
     return found;
   }();
   return targets;
@@ -100,8 +107,7 @@ MLIRContext &context() {
                   scf::SCFDialect, vector::VectorDialect>();
       registerBuiltinDialectTranslation(*this);
       registerLLVMDialectTranslation(*this);
-      llvm::InitializeNativeTarget();
-      llvm::InitializeNativeTargetAsmPrinter();
+      initializeTargets();
       llvm::sys::DynamicLibrary::LoadLibraryPermanently("libmvec.so.1");
     }
   } loaded;
@@ -123,7 +129,7 @@ Kernel::Kernel(const Target &target, ArrayRef<Type> inputs, Formula formula,
   llvm::ExitOnError check;
   llvm::Triple triple(llvm::sys::getProcessTriple());
   llvm::orc::JITTargetMachineBuilder machines(triple);
-  machines.setCPU(target.cpu).setFeatures(target.features);
+  machines.setCPU(target.baseCpu).setFeatures(target.features);
   auto machine = check(machines.createTargetMachine());
   auto optimize = makeOptimizingTransformer(2, 0, machine.get());
   ExecutionEngineOptions options;

@@ -1,6 +1,7 @@
 // The expansion of real functions and of conversions, against libm in long
 // double and against APFloat.
 
+#include "skerry/codegen/Targets.h"
 #include "skerry/codegen/math/ExpandMath.h"
 #include "skerry/test/math/Samples.h"
 
@@ -255,7 +256,7 @@ TEST(ExpandMath, OnlyMulAddMayRoundTwice) {
                                x[0] * (1 - epsilon) - 1};
     });
     EXPECT_EQ(got[0][0], -epsilon * epsilon);
-    EXPECT_EQ(got[1][0], target.vectorBits > 128 ? -epsilon * epsilon : 0);
+    EXPECT_EQ(got[1][0], target.hasFma ? -epsilon * epsilon : 0);
     EXPECT_EQ(got[2][0], 0);
   }
 }
@@ -280,14 +281,11 @@ std::string expandAsin(StringRef type, const Target &target) {
 
 TEST(ExpandMath, CallsTheVariantThatTheTargetHas) {
   StringRef type = "vector<16xf32>";
-  EXPECT_THAT(expandAsin(type, {"znver4", "+avx2,+avx512f", 512}),
-              HasSubstr("@_ZGVeN16v_asinf("));
-  EXPECT_THAT(expandAsin(type, {"znver4", "+avx2,+avx512f", 256}),
-              HasSubstr("@_ZGVdN8v_asinf("));
-  EXPECT_THAT(expandAsin(type, {"znver4", "+avx2", 512}),
-              HasSubstr("@_ZGVdN8v_asinf("));
-  EXPECT_THAT(expandAsin(type, {"sandybridge", "+avx", 256}),
-              HasSubstr("@_ZGVbN4v_asinf("));
+  for (auto [cpu, callee] : {std::pair("znver4", "@_ZGVeN16v_asinf("),
+                             {"znver3", "@_ZGVdN8v_asinf("},
+                             {"sandybridge", "@_ZGVbN4v_asinf("},
+                             {"neoverse-n1", "@\"skerry.asin"}})
+    EXPECT_THAT(expandAsin(type, *getTarget(cpu)), HasSubstr(callee));
 }
 
 TEST(ExpandMath, RefusesOtherTypes) {

@@ -4,7 +4,8 @@ add_compile_options(-O1)
 add_library(SkerryTestPrograms STATIC Array.cpp Checks.cpp Program.cpp
   ControlFlowReference.cpp ElementwiseReference.cpp IndexReference.cpp
   OrderReference.cpp PrimitiveReference.cpp StructureReference.cpp)
-target_link_libraries(SkerryTestPrograms PUBLIC Skerry Eigen3::Eigen GTest::gtest)
+target_link_libraries(SkerryTestPrograms 
+  PUBLIC Skerry SkerryUsesMLIR Eigen3::Eigen GTest::gtest)
 
 foreach(test Elementwise Structure EigenSparse Gradient GuardPage Order
              Primitive Size Threads)

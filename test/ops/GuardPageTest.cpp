@@ -1,6 +1,7 @@
 // Each kind of access at every length up to a few vectors, with a page that
 // faults directly after, and then before, every buffer.
 
+#include "skerry/codegen/Targets.h"
 #include "skerry/test/ops/Support.h"
 
 #include "skerry/test/support/Allocators.h"
@@ -86,8 +87,9 @@ struct Case {
 class GuardPages : public ::testing::TestWithParam<Case> {
 protected:
   void SetUp() override {
-    if (GetParam().cpu == "haswell" && !__builtin_cpu_supports("avx2"))
-      GTEST_SKIP() << "this CPU has no AVX2";
+    if (Status status = checkHostCanRun(*getTarget(GetParam().cpu));
+        !status.ok())
+      GTEST_SKIP() << status.message();
   }
 
   void check(Access access) {

@@ -9,7 +9,7 @@ import skerry
 #: From the bottom up. A name stands for a module, or for all in a folder.
 LAYERS = [
     ["_core"],
-    ["_tensors", "_threads"],
+    ["_tensors", "_threads", "_paths", "__main__"],
     ["_tracing", "_closures"],
     ["_transforms"],
     ["_ops"],

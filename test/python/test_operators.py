@@ -1,6 +1,5 @@
 """Op functions, operators and indexing, against NumPy."""
 
-import inspect
 import re
 
 import numpy as np

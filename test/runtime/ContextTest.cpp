@@ -5,7 +5,6 @@
 #include <latch>
 #include <numeric>
 #include <thread>
-#include <xmmintrin.h>
 
 namespace skerry::testing {
 namespace {
@@ -251,15 +250,24 @@ TEST(Threads, MayFailTheFrame) {
 
 TEST(Threads, IgnoreTheCallersFloatEnvironment) {
   std::fesetround(FE_DOWNWARD);
-  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+  // No standard function turns on flushing to zero.
+  std::fenv_t flushing;
+  std::fegetenv(&flushing);
+#ifdef __x86_64__
+  flushing.__mxcsr |= 1 << 15;
+#else
+  flushing.__fpcr |= 1 << 24;
+#endif
+  std::fesetenv(&flushing);
   std::vector<std::pair<float, float>> results(9);
   onEveryThread(withThreads(9), 9, [&](int64_t chunk) {
     volatile float one = 1, tiny = 0x1p-126f;
     results[chunk] = {one / 3, tiny / 2};
   });
   EXPECT_EQ(std::fegetround(), FE_DOWNWARD);
-  EXPECT_EQ(_MM_GET_FLUSH_ZERO_MODE(), unsigned{_MM_FLUSH_ZERO_ON});
+  volatile float tiny = 0x1p-126f, flushed = tiny / 2;
   std::fesetenv(FE_DFL_ENV);
+  EXPECT_EQ(flushed, 0);
   EXPECT_THAT(results, ::testing::Each(std::pair(0x1.555556p-2f, 0x1p-127f)));
 }
 

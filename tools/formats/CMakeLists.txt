@@ -21,5 +21,5 @@ target_include_directories(SkerryFormats SYSTEM
   PUBLIC ${LLVM_INCLUDE_DIRS}
   PRIVATE ${SKERRY_ZIP_INCLUDE_DIR})
 target_link_libraries(SkerryFormats
-  PUBLIC SkerryRuntime LLVM
+  PUBLIC SkerryRuntime ${SKERRY_LLVM}
   PRIVATE SkerryReplacements ${SKERRY_ZIP_LIBRARY} ZLIB::ZLIB)

@@ -2,9 +2,7 @@
 
 add_library(SkerryReplacements STATIC Replacements.cpp)
 target_include_directories(SkerryReplacements SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
-target_link_libraries(SkerryReplacements PUBLIC LLVM)
+target_link_libraries(SkerryReplacements PUBLIC ${SKERRY_LLVM})
 
 add_library(SkerryOutput STATIC Output.cpp)
 target_link_libraries(SkerryOutput PUBLIC Skerry SkerryReplacements)
-set_target_properties(SkerryOutput SkerryReplacements PROPERTIES
-  POSITION_INDEPENDENT_CODE ON)

@@ -1,6 +1,7 @@
 #include "skerry/tools/output/Output.h"
 
 #include "skerry/codegen/Libraries.h"
+#include "skerry/codegen/Targets.h"
 #include "skerry/tools/output/Replacements.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -44,27 +45,59 @@ Status cli::writeFiles(llvm::ArrayRef<OutputFile> files, StringRef source) {
   return toStatus(replacements.commit());
 }
 
-static Result<std::string> linkSharedLibrary(StringRef object,
-                                             StringRef soname) {
-  llvm::ErrorOr<std::string> linker = llvm::sys::findProgramByName("cc");
+/// Runs the C compiler `name`. No shell reads the arguments.
+static Status link(StringRef name, StringRef output, StringRef soname,
+                   llvm::ArrayRef<StringRef> rest) {
+  llvm::ErrorOr<std::string> linker = llvm::sys::findProgramByName(name);
   if (!linker)
-    return refuse("linking needs a C compiler called cc on the PATH; install "
-                  "one, or write an object");
+    return refuse("linking needs a C compiler called {0} on the PATH; install "
+                  "one, or write an object",
+                  name);
+  // Unlike -Wl, -Xlinker splits at no comma.
+  std::string own = ("--soname=" + soname).str();
+  llvm::SmallVector<StringRef> arguments = {*linker, "-shared",  "-o",
+                                            output,  "-Xlinker", own};
+  llvm::append_range(arguments, rest);
+  return llvm::sys::ExecuteAndWait(*linker, arguments)
+             ? refuse("{0} failed to link {1}", *linker, soname)
+             : Status();
+}
+
+static Result<std::string> linkSharedLibrary(StringRef object, StringRef soname,
+                                             const Target &target) {
   std::string runtime = findRuntime(), solvers = findSolvers();
   llvm::SmallString<128> folder;
   path::system_temp_directory(/*erasedOnReboot=*/true, folder);
-  Temporary input(folder), output(folder);
-  if (Status status = writeFiles({{input.name, object}}); !status.ok())
+  Temporary input(folder), output(folder),
+      standIns[] = {Temporary(folder), Temporary(folder)};
+  Status status = writeFiles({{input.name, object}});
+  if (status.ok() && isForHostsArchitecture(target)) {
+    std::string search =
+        ("--rpath=$ORIGIN:" + path::parent_path(runtime)).str();
+    status = link("cc", output.name, soname,
+                  {input.name, runtime, "-lm", "-Xlinker", "--as-needed",
+                   solvers, "-Xlinker", search, "-Xlinker", "--no-undefined"});
+  } else if (status.ok()) {
+    // Skerry's own libraries are for this machine, so empty ones lend their
+    // names.
+    std::string compiler =
+        (StringRef(target.triple).split('-').first + "-linux-gnu-gcc").str();
+    llvm::SmallVector<StringRef> rest = {input.name, "-lm",
+                                         "-Xlinker", "--rpath=$ORIGIN",
+                                         "-Xlinker", "--no-as-needed"};
+    for (auto [library, standIn] :
+         llvm::zip(std::array{runtime, solvers}, standIns))
+      if (status.ok() &&
+          (library == runtime || object.contains(solverPrefix))) {
+        status = link(compiler, standIn.name, path::filename(library),
+                      {"-xc", "/dev/null"});
+        rest.push_back(standIn.name);
+      }
+    if (status.ok())
+      status = link(compiler, output.name, soname, rest);
+  }
+  if (!status.ok())
     return status;
-
-  // No shell reads these, and unlike -Wl, -Xlinker splits at no comma.
-  std::string name = ("--soname=" + soname).str();
-  std::string search = ("--rpath=$ORIGIN:" + path::parent_path(runtime)).str();
-  if (llvm::sys::ExecuteAndWait(
-          *linker, {*linker, "-shared", "-o", output.name, input.name, runtime,
-                    "-lm", "-Xlinker", "--as-needed", solvers, "-Xlinker", name,
-                    "-Xlinker", search, "-Xlinker", "--no-undefined"}))
-    return refuse("{0} failed to link {1}", *linker, soname);
   auto library = llvm::MemoryBuffer::getFile(output.name);
   if (!library)
     return refuse("{0}: {1}", output.name, library.getError().message());
@@ -94,7 +127,8 @@ Status cli::writeLibrary(StringRef program, const DriverOptions &options,
     return library.takeStatus();
   Result<std::string> code = library->object;
   if (shared)
-    code = linkSharedLibrary(library->object, path::filename(output));
+    code = linkSharedLibrary(library->object, path::filename(output),
+                             *getTarget(options.cpu));
   if (!code.ok())
     return code.takeStatus();
   return writeFiles({{header, library->header}, {output, *code}}, source);

@@ -72,15 +72,30 @@ nanobind_add_module(SkerryPython NOMINSIZE NB_SUPPRESS_WARNINGS
 # sixth of a small call's time.
 target_sources(SkerryPython PRIVATE $<TARGET_OBJECTS:SkerryPythonIR>)
 target_include_directories(SkerryPython SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(SkerryPython PRIVATE Skerry SkerryOutput MLIR LLVM Python::NumPy)
+target_link_libraries(SkerryPython PRIVATE
+  Skerry SkerryCommand SkerryOutput ${SKERRY_MLIR} Python::NumPy)
 set_target_properties(SkerryPython PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 
 if(SKBUILD)
-  set_target_properties(SkerryPython Skerry PROPERTIES
-    INSTALL_RPATH "$ORIGIN;${LLVM_LIBRARY_DIR}")
-  install(TARGETS SkerryPython Skerry SkerryRuntime SkerrySolvers
-    LIBRARY DESTINATION skerry COMPONENT python NAMELINK_SKIP)
+  # Nothing of LLVM's is exported, so another copy may share the process.
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/Exports.map "{ global: PyInit__core; local: *; };")
+  target_link_options(SkerryPython PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/Exports.map
+    LINKER:--gc-sections,--build-id=sha1)
+  set_target_properties(SkerryPython PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+  install(TARGETS SkerryPython LIBRARY DESTINATION skerry COMPONENT python)
+  install(TARGETS SkerryRuntime SkerrySolvers
+    LIBRARY DESTINATION skerry/lib COMPONENT python NAMELINK_SKIP)
+  list(TRANSFORM SKERRY_RUNTIME_HEADERS PREPEND ${PROJECT_SOURCE_DIR}/)
+  install(FILES ${SKERRY_RUNTIME_HEADERS}
+    DESTINATION skerry/include/skerry/runtime COMPONENT python)
+  # The notices of what the wheel holds, where Debian keeps them.
+  foreach(name libbz2-1.0 libeigen3-dev libllvm22 libssl3 libzip-dev libzstd1)
+    file(REAL_PATH /usr/share/doc/${name}/copyright notice)
+    install(FILES ${notice} DESTINATION skerry/licenses RENAME ${name}
+      COMPONENT python OPTIONAL)
+  endforeach()
   install(DIRECTORY skerry DESTINATION . COMPONENT python
     PATTERN __pycache__ EXCLUDE)
   install(FILES ${package}/_ops.py DESTINATION skerry COMPONENT python)

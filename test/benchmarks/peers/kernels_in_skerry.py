@@ -3,13 +3,17 @@
 import skerry
 
 
-def make_forms(problem, from_linalg=False):
-    function = skerry.compile(problem.program(problem.linalg if from_linalg else problem.ops))
+def make_forms(problem):
     a, *dense = problem.operands
     a = skerry.SparseTensor(a)
 
-    def call():
-        result = function(a, *dense)
-        return [result.values if problem.gives_sparse else result]
+    def make_call(body):
+        function = skerry.compile(problem.program(body))
 
-    return {"program": call}
+        def call():
+            result = function(a, *dense)
+            return [result.values if problem.gives_sparse else result]
+
+        return call
+
+    return {"linalg": make_call(problem.linalg), "ops": make_call(problem.ops)}

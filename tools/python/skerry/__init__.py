@@ -3,22 +3,13 @@
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-try:
-    from ._core import Error as Error
-    from ._core import version as _version
-except ImportError as error:
-    if "libMLIR" not in str(error) and "libLLVM" not in str(error):
-        raise
-    raise ImportError(
-        f"Skerry needs the libraries of MLIR 22 ({error}). Install them with "
-        "`apt-get install libmlir-22` or `conda install -c conda-forge mlir=22`."
-    ) from None
-
 from . import _numpy as _numpy
 from . import linalg as linalg
 from . import nn as nn
 from . import random as random
 from . import sparse as sparse
+from ._core import Error as Error
+from ._core import version as _version
 from ._functions.batching import vmap as vmap
 from ._functions.derivatives import custom_vjp as custom_vjp
 from ._functions.derivatives import hessian as hessian
@@ -45,6 +36,8 @@ from ._numpy.segments import segment_sum as segment_sum
 from ._numpy.sorting import top_k as top_k
 from ._numpy.sparse_methods import prune as prune
 from ._ops import *  # noqa: F403
+from ._paths import get_include as get_include
+from ._paths import get_runtime as get_runtime
 from ._tensors import hosts as _hosts
 from ._tensors import imports as _imports
 from ._tensors.sparse import SparseTensor as SparseTensor
