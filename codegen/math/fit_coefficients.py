@@ -96,7 +96,10 @@ def declare_wide(
     """For f64. Interpolation at Chebyshev's points is nearly the best fit."""
     coefficients, error = mp.chebyfit(p, [low, high], terms, error=True)
     numbers = ", ".join(repr(float(x)) for x in reversed(coefficients))
-    return f"/// {meaning}; P is within {float(error):.1e}.\ninline constexpr double {name}[] = {{{numbers}}};\n"
+    return (
+        f"/// {meaning}; P is within {float(error):.1e}.\n"
+        f"inline constexpr double {name}[] = {{{numbers}}};\n"
+    )
 
 
 def wide_polynomials() -> list[str]:

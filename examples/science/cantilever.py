@@ -24,7 +24,7 @@ POISSON, POWER, VOID = 0.3, 3, 1e-6
 class Beam(NamedTuple):
     #: For each element, the unknowns of its corners' displacements. A clamped one is -1.
     unknowns: Tensor
-    #: For each triplet of the stiffness matrix: its cell, its element, and its value if that is solid.
+    #: For each triplet of the stiffness matrix: its cell, its element, and its value when solid.
     rows: Tensor
     columns: Tensor
     elements: Tensor

@@ -39,7 +39,7 @@ class Problem:
         return self.subscripts[-1] == self.subscripts[0]
 
     def program(self, body):
-        """`@main` takes %x0 and the others, of the types !X0 and so on, and gives the %y of `body`."""
+        """`@main` takes %x0 of the type !X0, and so on, and gives the %y of `body`."""
         levels = LEVELS[len(self.subscripts[0])]
         text = (
             f"#sparse = #sparse_tensor.encoding<{{map = {levels}, posWidth = 32, crdWidth = 32}}>\n"
@@ -67,7 +67,8 @@ class Problem:
         start = "tensor.empty()" if self.gives_sparse else "arith.constant dense<0.0>"
         return f"""%start = {start} : !Y
   %y = linalg.generic {{indexing_maps = [{maps}], iterator_types = [{kinds}]}}
-      ins({", ".join(f"%x{i}" for i in range(count))} : {", ".join(self.types)}) outs(%start : !Y) {{
+      ins({", ".join(f"%x{i}" for i in range(count))} : {", ".join(self.types)})
+      outs(%start : !Y) {{
   ^bb0(%p0: f32, {"".join(f"%c{i}: f32, " for i in range(1, count))}%sum: f32):
     {products} %more = arith.addf %sum, %p{count - 1} : f32
     linalg.yield %more : f32

@@ -388,14 +388,16 @@ CALLEES = """func.func private @sine(%x: tensor<?x?xf64>) -> tensor<?x?xf64> {
   %y = skerry.sin(%x) : tensor<?x?xf64>
   return %y : tensor<?x?xf64>
 }
-func.func private @pass_on(%y: tensor<?x?xf64>, %g: tensor<?x?xf64>, %x: tensor<?x?xf64>) -> tensor<?x?xf64> {
+func.func private @pass_on(%y: tensor<?x?xf64>, %g: tensor<?x?xf64>, %x: tensor<?x?xf64>)
+    -> tensor<?x?xf64> {
   return %g : tensor<?x?xf64>
 }
 func.func private @straight(%x: tensor<?x?xf64>) -> tensor<?x?xf64> {
   %y = skerry.custom_vjp(%x, callee = @sine, backward = @pass_on, wrt = [0]) : tensor<?x?xf64>
   return %y : tensor<?x?xf64>
 }
-func.func private @add_row(%sum: tensor<?xf64>, %row: tensor<?xf64>) -> (tensor<?xf64>, tensor<?xf64>) {
+func.func private @add_row(%sum: tensor<?xf64>, %row: tensor<?xf64>)
+    -> (tensor<?xf64>, tensor<?xf64>) {
   %next = skerry.add(%sum, %row) : tensor<?xf64>
   return %next, %sum : tensor<?xf64>, tensor<?xf64>
 }

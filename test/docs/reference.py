@@ -1,5 +1,6 @@
 """Writes the pages of docs/ that follow from the TableGen records and the package, once built."""
 
+import importlib
 import json
 import os
 import subprocess
@@ -147,17 +148,16 @@ def describe_passes():
     return "\n\n".join(parts) + "\n"
 
 
-def describe_vocabulary():
+def describe_package(module, function):
     sys.path.insert(0, str(BUILD / "python"))
-    import vocabulary
-
-    return vocabulary.describe_vocabulary()
+    return getattr(importlib.import_module(module), function)()
 
 
 PAGES = {
     "docs/ops.md": describe_ops,
     "docs/passes.md": describe_passes,
-    "docs/vocabulary.md": describe_vocabulary,
+    "docs/vocabulary.md": lambda: describe_package("vocabulary", "describe_vocabulary"),
+    "docs/api.md": lambda: describe_package("python_api", "describe_api"),
 }
 
 if __name__ == "__main__":

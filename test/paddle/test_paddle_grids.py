@@ -1,4 +1,4 @@
-"""Convolution, pooling and their kin give Paddle's values and gradients, and every name is mapped."""
+"""Convolution, pooling and their kin give Paddle's values and gradients. Every name is mapped."""
 
 import re
 from pathlib import Path

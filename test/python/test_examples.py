@@ -55,7 +55,7 @@ def test_the_cantilever_gets_stiffer(python, repository, tmp_path, method):
 
 
 def test_the_u_net_finds_the_ground(python, repository, tmp_path):
-    script, picture = repository / "examples/pointcloud/train.py", tmp_path / "view.svg"
+    script, picture = repository / "examples/pointcloud/segment.py", tmp_path / "view.svg"
     report = json.loads(python(script, "--svg", picture, "--json"))
     assert 0.3 < report["ground_share"] < 0.85 < 0.95 < report["test_accuracy"]
     assert all(path.get("d") for path in xml.etree.ElementTree.parse(picture).getroot())

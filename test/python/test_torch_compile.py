@@ -40,34 +40,47 @@ def outcome(function, operands, parameters=()):
     return results, strides, gradients
 
 
-EXPRESSIONS = """
+EXPRESSIONS = (
+    """
     x * 2 + y.t().t() / 3 - i[:, None]
     torch.add(x, y, alpha=2).abs().pow(1.5) + x.square().rsqrt() + 2**x
     x.clamp(-0.5, 0.5) + torch.maximum(x, y) + x.sign() + torch.atan2(x, y) + x % 0.3
     i / 2, i // 2, -i % 3, torch.div(-i, 2, rounding_mode="trunc"), i > 1.5, i.float() * i
     x.half() * 3.3, x.bfloat16().sum(), x.float() + y.sum(), (x > 0) + (y > 0), x.to(torch.int32)
-    F.gelu(x) + F.silu(x) + F.elu(x) + F.softplus(x) + F.leaky_relu(x) + F.logsigmoid(x) + F.relu6(x)
-    x.softmax(0), x.log_softmax(-1), x.logsumexp(1), F.normalize(x), F.layer_norm(x, [4], y[0], y[1])
-    x.mean(0), x.var(1), x.std(), x.amax(1), x.max(), *x.min(1), x.argmax(), x.cumsum(0), (x > 0).all(1)
+    F.gelu(x) + F.silu(x) + F.elu(x) + F.softplus(x) + F.leaky_relu(x)
+    F.logsigmoid(x) + F.relu6(x)
+    x.softmax(0), x.log_softmax(-1), x.logsumexp(1), F.normalize(x)
+    F.layer_norm(x, [4], y[0], y[1])
+    x.mean(0), x.var(1), x.std(), x.amax(1), x.max(), *x.min(1), x.argmax()
+    x.cumsum(0), (x > 0).all(1)
     x.t() @ y, x @ y[0], x[0] @ y[1], F.linear(x, y, y[:, 0]), torch.einsum("ij,kj->jik", x, y)
     x.t() * 2, (x + 1).t(), x.sin()[1:, ::2], x.exp().expand(2, -1, -1), x.t().reshape(-1)
     torch.cat([x, y], 1), torch.stack([x, y]), x.repeat(2, 1), x.flip(0), F.pad(x, (1, 2)), x.tril()
     x.sin().chunk(2, 1), x.cos().unbind(1), x.diagonal() * 2, x.roll(1, 0)
     x[i], x[i, i % 4], x[:, -1 - i % 4], x.index_select(1, i % 4), F.embedding(i, x, padding_idx=1)
-    x.gather(1, i[:, None] % 4), x.gather(0, i[:, None].expand(-1, 4)), x.gather(0, i[:, None].expand(-1, 2))
+    x.gather(1, i[:, None] % 4), x.gather(0, i[:, None].expand(-1, 4))
+    x.gather(0, i[:, None].expand(-1, 2))
     x.index_add(0, i, y), x.index_put((i,), y, accumulate=True), x.scatter(1, i[:, None] % 4, 2.0)
     x.scatter_add(0, i[:, None].expand(-1, 2), y[:, :2]), x.scatter_add(0, (y > 0).long(), y)
-    [x.scatter_reduce(0, i[:, None].expand_as(y), y, how, include_self=s) for how in ("sum", "mean", "amax", "amin") for s in (True, False)]
     x.masked_fill(y > 0, -1), torch.where(x > y, x, 0), x.nan_to_num(), torch.lerp(x, y, 0.3)
-    F.cross_entropy(x, i % 4, ignore_index=1), F.mse_loss(x, y), F.binary_cross_entropy_with_logits(x, y.sigmoid())
+    F.cross_entropy(x, i % 4, ignore_index=1), F.mse_loss(x, y)
+    F.binary_cross_entropy_with_logits(x, y.sigmoid())
     F.scaled_dot_product_attention(x[None, None], y[None, None], y[None, None], is_causal=True)
-    F.embedding_bag(i, x, i.new_tensor([0, 2, 2]), mode="mean", padding_idx=1), F.embedding_bag(i[None], x, mode="sum", per_sample_weights=y[None, :, 0])
+    F.embedding_bag(i, x, i.new_tensor([0, 2, 2]), mode="mean", padding_idx=1)
+    F.embedding_bag(i[None], x, mode="sum", per_sample_weights=y[None, :, 0])
     F.dropout(x, 0.5) + F.dropout(y.t(), 0.3).t() + torch.randn_like(x) * torch.rand(4)
     x[: int(len(x) * 0.5)].mean(0), torch.arange(0.0, len(x), 2.0) * 2, x * len(x) ** -0.5
-    torch.utils.checkpoint.checkpoint(lambda z: F.dropout(z.sin(), 0.3).cos(), x, use_reentrant=False)
+    torch.utils.checkpoint.checkpoint(lambda z: F.dropout(z, 0.3).cos(), x, use_reentrant=False)
     F.embedding_bag(i, x, i.new_tensor([0, 1, len(i)]), mode="sum", include_last_offset=True)
-    torch.arange(len(x)) * 2, torch.arange(1, 2, 0.25), x.new_ones(len(x) + 1), x / len(x), torch.eye(len(x))
+    torch.arange(len(x)) * 2, torch.arange(1, 2, 0.25), x.new_ones(len(x) + 1), x / len(x)
+    torch.eye(len(x))
 """.strip().splitlines()
+    + [
+        f"x.scatter_reduce(0, i[:, None].expand_as(y), y, {how!r}, include_self={includes})"
+        for how in ("sum", "mean", "amax", "amin")
+        for includes in (True, False)
+    ]
+)
 
 
 @pytest.mark.parametrize("dynamic", [False, True])

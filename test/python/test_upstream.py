@@ -42,7 +42,7 @@ def run(types, result, body, *operands, grad=()):
 
 
 def run_generic(maps, body, *operands, encoding="csr", grad=()):
-    """`maps` is like "i,j; j -> i". The last operand is the start, and the cells are %x0 and so on."""
+    """`maps` is like "i,j; j -> i". The last operand is the start. Cells are %x0 and so on."""
     inputs, output = maps.split("->")
     loops = sorted({x for x in maps if x in "ijkl"})
     indexing = ", ".join(
@@ -135,7 +135,8 @@ NESTS = {
     ),
     "position": (
         "i,j -> i,j",
-        "%i = linalg.index 1 : index; %n = arith.index_cast %i : index to i64; %f = arith.sitofp %n : i64 to f64; %r = arith.mulf %x0, %f : f64",
+        "%i = linalg.index 1 : index; %n = arith.index_cast %i : index to i64;"
+        "%f = arith.sitofp %n : i64 to f64; %r = arith.mulf %x0, %f : f64",
         [A, EMPTY],
         a * np.arange(4),
     ),
@@ -223,7 +224,8 @@ def put(x, key, value):
 
 ONE = "%one = arith.constant 1 : index\n"
 PAD = """%fill = arith.constant VALUE : f64
-    %y = tensor.pad %a low[1, 0] high[0, 2] { ^bb0(%i: index, %j: index): tensor.yield %fill : f64 } : """
+    %y = tensor.pad %a low[1, 0] high[0, 2]
+    { ^bb0(%i: index, %j: index): tensor.yield %fill : f64 } : """
 SHAPES = {
     "slice": (
         "!M",
@@ -234,14 +236,15 @@ SHAPES = {
     "insert a slice": (
         "!M",
         "!M",
-        "%c = arith.constant dense<[7.0, 8.0]> : tensor<2xf64>\n%y = tensor.insert_slice %c into %a[0, 1] [2, 1] [3, 1] : tensor<2xf64> into !M",
+        "%c = arith.constant dense<[7.0, 8.0]> : tensor<2xf64>\n"
+        "%y = tensor.insert_slice %c into %a[0, 1] [2, 1] [3, 1] : tensor<2xf64> into !M",
         put(X, np.s_[::3, 1], [7, 8]),
     ),
     "cells": (
         "!M",
         "!M",
-        ONE
-        + "%z = arith.constant 0 : index\n%x = tensor.extract %a[%one, %z] : !M\n%y = tensor.insert %x into %a[%z, %one] : !M",
+        ONE + "%z = arith.constant 0 : index\n%x = tensor.extract %a[%one, %z] : !M\n"
+        "%y = tensor.insert %x into %a[%z, %one] : !M",
         put(X, (0, 1), X[1, 0]),
     ),
     "collapse": ("!M", "!V", "%y = tensor.collapse_shape %a [[0, 1]] : !M into !V", X.ravel()),
@@ -275,8 +278,8 @@ SHAPES = {
     "generate": (
         "!M",
         "tensor<4xf64>",
-        ONE
-        + "%y = tensor.generate { ^bb0(%i: index):\n%x = tensor.extract %a[%i, %one] : !M\ntensor.yield %x : f64 } : tensor<4xf64>",
+        ONE + "%y = tensor.generate { ^bb0(%i: index):\n%x = tensor.extract %a[%i, %one] : !M\n"
+        "tensor.yield %x : f64 } : tensor<4xf64>",
         X[:4, 1],
     ),
     "sparse constant": (
@@ -324,7 +327,8 @@ def test_tosa():
     x, w = (z.astype(np.float32)[None] for z in (X, W))
     types = ["tensor<1x5x4xf32>", "tensor<1x4x3xf32>"]
     body = f"""%zero = "tosa.const"() {{values = dense<0.0> : tensor<1xf32>}} : () -> tensor<1xf32>
-      %p = tosa.matmul %a, %b, %zero, %zero : ({", ".join(types)}, tensor<1xf32>, tensor<1xf32>) -> tensor<1x5x3xf32>
+      %p = tosa.matmul %a, %b, %zero, %zero
+        : ({", ".join(types)}, tensor<1xf32>, tensor<1xf32>) -> tensor<1x5x3xf32>
       %t = tosa.sigmoid %p : (tensor<1x5x3xf32>) -> tensor<1x5x3xf32>
       %y = tosa.reduce_sum %t {{axis = 1 : i32}} : (tensor<1x5x3xf32>) -> tensor<1x1x3xf32>"""
     y, dw = run(types, "tensor<1x1x3xf32>", body, x, w, grad=1)

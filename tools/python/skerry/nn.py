@@ -61,31 +61,37 @@ relu, relu6 = ops.relu, ops.relu6
 
 @_on_floats
 def leaky_relu(x: Tracer, negative_slope: float = 0.01) -> Tensor:
+    """`x` from 0 on, and otherwise `negative_slope * x`."""
     return ops.leaky_relu(x, negative_slope)
 
 
 @_on_floats
 def sigmoid(x: Tracer) -> Tensor:
+    """`1 / (1 + exp(-x))`."""
     return ops.sigmoid(x)
 
 
 @_on_floats
 def log_sigmoid(x: Tracer) -> Tensor:
+    """`-softplus(-x)`."""
     return elementwise.log_sigmoid(x)
 
 
 @_on_floats
 def softplus(x: Tracer) -> Tensor:
+    """`log(1 + exp(x))`, which does not overflow."""
     return -log_sigmoid(-x)
 
 
 @_on_floats
 def soft_sign(x: Tracer) -> Tensor:
+    """`x / (1 + abs(x))`."""
     return x / (abs(x) + 1)
 
 
 @_on_floats
 def silu(x: Tracer) -> Tensor:
+    """`x * sigmoid(x)`."""
     return x * ops.sigmoid(x)
 
 
@@ -94,6 +100,7 @@ swish = silu
 
 @_on_floats
 def mish(x: Tracer) -> Tensor:
+    """`x * tanh(softplus(x))`."""
     return x * ops.tanh(softplus(x))
 
 
@@ -112,36 +119,43 @@ def gelu(x: Tracer, approximate: bool = False) -> Tensor:
 
 @_on_floats
 def elu(x: Tracer, alpha: float = 1.0) -> Tensor:
+    """`x` above 0, and otherwise `alpha * expm1(x)`."""
     return ops.select(x > 0, x, alpha * ops.expm1(x))
 
 
 @_on_floats
 def celu(x: Tracer, alpha: float = 1.0) -> Tensor:
+    """`x` above 0, and otherwise `alpha * expm1(x / alpha)`."""
     return ops.select(x > 0, x, alpha * ops.expm1(x / alpha))
 
 
 @_on_floats
 def selu(x: Tracer) -> Tensor:
+    """The scaled `elu` of Klambauer et al. (2017)."""
     return 1.0507009873554805 * elu(x, 1.6732632423543772)
 
 
 @_on_floats
 def hard_tanh(x: Tracer) -> Tensor:
+    """x, clipped to between -1 and 1."""
     return x.clip(-1, 1)
 
 
 @_on_floats
 def hard_sigmoid(x: Tracer) -> Tensor:
+    """`relu6(x + 3) / 6`."""
     return ops.relu6(x + 3) / 6
 
 
 @_on_floats
 def hard_silu(x: Tracer) -> Tensor:
+    """`x * hard_sigmoid(x)`."""
     return x * hard_sigmoid(x)
 
 
 @_on_floats
 def glu(x: Tracer, axis: int = -1) -> Tensor:
+    """The first half along `axis`, times the sigmoid of the second."""
     values, gates = np.split(x, 2, axis)
     return values * ops.sigmoid(gates)
 
@@ -154,11 +168,13 @@ def softmax(x: Tracer, axis: int = -1) -> Tensor:
 
 @_on_floats
 def log_softmax(x: Tracer, axis: int = -1) -> Tensor:
+    """`x - logsumexp(x)` along `axis`."""
     return ops.log_softmax(x, to_axis(axis, x.ndim))
 
 
 @_on_floats
 def logsumexp(a: Tracer, axis: Any = None, keepdims: bool = False) -> Tensor:
+    """`log(exp(a).sum(axis))`, which does not overflow."""
     most = ops.stop_gradient(a).max(axis, keepdims=True, initial=-np.inf)
     shift = ops.select(np.isfinite(most), most, 0)
     result = ops.log(ops.exp(a - shift).sum(axis, keepdims=True)) + shift

@@ -173,6 +173,7 @@ def exponential(key: Tracer, shape: Extents = (), dtype: Any = float) -> Tensor:
 
 @spelling
 def gumbel(key: Tracer, shape: Extents = (), dtype: Any = float) -> Tensor:
+    """Draws from the standard Gumbel distribution."""
     dtype, wide = _to_float(dtype)
     return cast(-_log(exponential(key, shape, wide)), dtype)
 

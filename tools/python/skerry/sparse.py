@@ -50,6 +50,7 @@ def __getattr__(name: str) -> Any:
 
 
 def issparse(x: Any) -> bool:
+    """Whether it is a sparse tensor, traced or not."""
     if isinstance(x, Tracer):
         return x.format != "dense"
     return is_tensor(x) and to_argument(x).is_sparse
@@ -176,6 +177,7 @@ def diags_array(
 def eye_array(
     m: Extents, n: Extents = None, *, k: int = 0, dtype: Any = float, format: str | None = None
 ) -> Tensor:
+    """Ones on one diagonal."""
     return diags_array(1, offsets=k, shape=(m, m if n is None else n), format=format, dtype=dtype)
 
 
@@ -220,15 +222,18 @@ def block_array(blocks: Nested, *, format: str | None = None, dtype: Any = None)
 
 
 def vstack(blocks: Sequence[Any], format: str | None = None, dtype: Any = None) -> Tensor:
+    """The matrices one below the other."""
     return block_array([[x] for x in blocks], format=format, dtype=dtype)
 
 
 def hstack(blocks: Sequence[Any], format: str | None = None, dtype: Any = None) -> Tensor:
+    """The matrices side by side."""
     return block_array([[*blocks]], format=format, dtype=dtype)
 
 
 @spelling
 def block_diag(mats: Sequence[Tracer], format: str | None = None, dtype: Any = None) -> Tensor:
+    """The matrices along the diagonal of one."""
     placed, top, left = [], 0, 0
     for x in map(_to_matrix, mats):
         placed.append((x, top, left))
@@ -254,6 +259,7 @@ def kron(A: Tracer, B: Tracer, format: str | None = None) -> Tensor:
 
 @spelling
 def kronsum(A: Tracer, B: Tracer, format: str | None = None) -> Tensor:
+    """`kron(eye, A) + kron(B, eye)`, for square matrices."""
     a, b = _to_matrix(A), _to_matrix(B)
     for x in a, b:
         require_equal(*x.shape, "a Kronecker sum needs square matrices")  # type: ignore[call-arg]
@@ -268,11 +274,13 @@ def _keep_triangle(x: Tracer, k: Tracer, predicate: str, format: str | None) -> 
 
 @spelling
 def tril(A: Tracer, k: Extents = 0, format: str | None = None) -> Tensor:
+    """The entries on and below the diagonal `k`."""
     return _keep_triangle(A, k, "le", format)
 
 
 @spelling
 def triu(A: Tracer, k: Extents = 0, format: str | None = None) -> Tensor:
+    """The entries on and above the diagonal `k`."""
     return _keep_triangle(A, k, "ge", format)
 
 

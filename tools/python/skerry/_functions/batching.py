@@ -61,7 +61,7 @@ def vmap(fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callab
         }
         if not batches:
             raise TypeError(describe("vmap needs an argument to map"))
-        if len(sizes := {x._type.shape[0] for x in batches.values()} - {None}) > 1:
+        if len(sizes := {n for x in batches.values() if (n := x._type.shape[0]) is not None}) > 1:
             raise refuse(f"vmap needs mapped axes of one extent, but got {sorted(sizes)}")
         layout: Any = None
         places: list[int | None] = []

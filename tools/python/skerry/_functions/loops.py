@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _core
 from .. import _ops as ops
-from .._numpy.basics import cast, convert, require_integers, with_traits
+from .._numpy.basics import cast, convert, require_integers, to_size, with_traits
 from .._tensors.types import FLOAT, kind_of, to_integers
 from .._tracing import promotion
 from .._tracing.scope import describe, refuse
@@ -40,7 +40,8 @@ def _conform(x: Tracer, like: Tracer) -> Tracer | None:
         return None
     if own._replace(shape=()) == wanted._replace(shape=()):
         return x
-    return ops.to_sparse(x, wanted.format, wanted.index_dtype, wanted.dense_dims)
+    stored: Tracer = ops.to_sparse(x, wanted.format, wanted.index_dtype, wanted.dense_dims)
+    return stored
 
 
 class _Carry:
@@ -122,7 +123,8 @@ def scan(
     if length is None and not rows:
         raise TypeError(describe("scan needs `xs` or a `length`"))
     count = trace.to_size(rows[0].shape[0] if length is None else length)
-    if len(lengths := {peek(count), *(x._type.shape[0] for x in rows)} - {None}) > 1:
+    lengths = {n for n in (peek(count), *(x._type.shape[0] for x in rows)) if n is not None}
+    if len(lengths) > 1:
         raise refuse(f"scan needs one length, but got {sorted(lengths)}")
     stacked: Any = None
 
@@ -162,7 +164,7 @@ def fori_loop(
     trace, bounds = get_trace(), [lift(lower), lift(upper)]
     for bound in bounds:
         require_integers(bound, "the bounds of fori_loop")
-    count = greatest(trace.to_size(upper) - trace.to_size(lower), 0)
+    count = greatest(to_size(upper) - to_size(lower), 0)
     weak = all(bound._traits.weak for bound in bounds)
     (first,) = convert(promotion.result_type(*bounds), bounds[0])
     carry = _Carry(init_val, with_traits(first, weak=weak))
@@ -170,10 +172,10 @@ def fori_loop(
     def step(value: Any, counter: Sequence[Tracer]) -> list[Tracer]:
         # It never passes `upper`, and so needs no check.
         after = Tracer(trace, trace.add_op("add_scalar", counter, {"value": 1})[0], Traits())
-        return [*carry.accept(body_fun(*counter, value)), after]
+        return [*carry.accept(body_fun(counter[0], value)), after]
 
     body = carry.trace([], step)
-    operands = [trace.to_size(count), *carry.first]
+    operands: list[Any] = [trace.to_size(count), *carry.first]
     return carry.finish(
         add_call("scan", operands, {"carried": len(carry.first)}, callee=body), body
     )
@@ -208,7 +210,7 @@ def while_loop(
 def cond(
     pred: Any, true_fun: Callable[..., Any], false_fun: Callable[..., Any], *operands: Any
 ) -> Any:
-    """`true_fun(*operands)` if `pred` holds, and otherwise `false_fun(*operands)`. Only that runs."""
+    """`true_fun(*operands)` if `pred` holds, or else `false_fun(*operands)`. Only that runs."""
     trace, flag = get_trace(), _to_flag(pred, "the predicate")
     leaves, structure = _core.flatten(operands)
     tensors = [lift(x) for x in leaves]

@@ -49,8 +49,10 @@ def conv(
     Each option is a number, or one for each axis of space. `padding` may also have a pair for
     each, or be "same" or "valid".
     """
-    operands = _to_floats(x, weight, bias)
-    return ops.conv(*operands, stride=stride, dilation=dilation, groups=groups, **_pad(padding))
+    x, weight, bias = _to_floats(x, weight, bias)
+    return ops.conv(
+        x, weight, bias, stride=stride, dilation=dilation, groups=groups, **_pad(padding)
+    )
 
 
 @spelling
@@ -58,7 +60,8 @@ def subm_conv(
     x: Tracer, weight: Tracer, bias: Tracer | None = None, *, dilation: Any = 1, groups: int = 1
 ) -> Tensor:
     """`conv` with the kernel centred, and only at the cells that x stores."""
-    return ops.subm_conv(*_to_floats(x, weight, bias), dilation=dilation, groups=groups)
+    x, weight, bias = _to_floats(x, weight, bias)
+    return ops.subm_conv(x, weight, bias, dilation=dilation, groups=groups)
 
 
 @spelling
@@ -93,7 +96,7 @@ def max_pool(
     The windows are those of `conv`, but the stride is by default the kernel's size.
     """
     options = {"stride": stride, "dilation": dilation, "ceil_mode": ceil_mode, **_pad(padding)}
-    return ops.max_pool(*_to_floats(x), kernel_size, **options)
+    return ops.max_pool(_to_floats(x)[0], kernel_size, **options)
 
 
 @spelling
@@ -107,7 +110,7 @@ def avg_pool(
 ) -> Tensor:
     """As `max_pool`, for the mean of the stored cells."""
     options = {"stride": stride, "dilation": dilation, "ceil_mode": ceil_mode, **_pad(padding)}
-    return ops.avg_pool(*_to_floats(x), kernel_size, **options)
+    return ops.avg_pool(_to_floats(x)[0], kernel_size, **options)
 
 
 def to_grid(x: Tracer) -> Tensor:

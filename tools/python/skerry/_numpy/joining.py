@@ -44,7 +44,7 @@ def _join_blocks(parts: list[Tracer], axis: Any) -> Tensor:
             "np.concatenate joins sparse tensors only along a dense axis; "
             "use skerry.sparse.hstack or vstack"
         )
-    widened = []
+    widened: list[Tensor] = []
     for x in parts:
         values = get_values(x)
         blocks = [

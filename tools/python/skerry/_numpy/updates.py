@@ -58,13 +58,9 @@ class Cells:
     def _update(
         self, values: TensorLike, scatter: Callable[..., Tensor], combine: Callable[..., Tensor]
     ) -> Tensor:
-        x, new, mask = self._x, self._convert(values), self._items[0] if self._items else None
-        if (
-            len(self._items) == 1
-            and is_mask(mask)
-            and mask.format == "dense"
-            and new.ndim <= x.ndim - mask.ndim
-        ):
+        x, new = self._x, self._convert(values)
+        mask: Any = self._items[0] if len(self._items) == 1 else None
+        if is_mask(mask) and mask.format == "dense" and new.ndim <= x.ndim - mask.ndim:
             # All cells get the same, so they need not be listed.
             for own, extent in zip(x.shape, mask.shape, strict=False):
                 require_equal(own, extent, "the extents of the tensor and of the mask differ")

@@ -8,8 +8,15 @@ from ._host import use_sparse_gradient, wrap
 from ._layers import AvgPool, BatchNorm, Conv, ConvTranspose, MaxPool, SubmConv
 
 __all__ = [
-    *("AvgPool", "BatchNorm", "Conv", "ConvTranspose", "MaxPool", "SubmConv"),
-    *("backend", "use_sparse_gradient", "wrap"),
+    "AvgPool",
+    "BatchNorm",
+    "Conv",
+    "ConvTranspose",
+    "MaxPool",
+    "SubmConv",
+    "backend",
+    "use_sparse_gradient",
+    "wrap",
 ]
 
 

@@ -49,7 +49,9 @@ class _Convolution(_Layer):
         super().__init__(**options, groups=groups)
         if groups < 1 or in_channels % groups or out_channels % groups:
             raise ValueError(f"{groups} groups do not divide {in_channels} and {out_channels}")
-        kernel = [kernel_size] * 3 if isinstance(kernel_size, numbers.Integral) else kernel_size
+        kernel: Any = (
+            [kernel_size] * 3 if isinstance(kernel_size, numbers.Integral) else kernel_size
+        )
         shape = *kernel, in_channels // groups, out_channels
         bound = max(math.prod(shape[:-1]), 1) ** -0.5
 

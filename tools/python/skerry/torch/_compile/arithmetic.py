@@ -86,7 +86,7 @@ for _name in "erf", "erfc", "neg", "relu", "sigmoid":
 for _name in "eq", "ne", "lt", "le", "gt", "ge":
     _comparison(f"{_name}.Tensor {_name}.Scalar", getattr(operator, _name))
 for _name in "isinf", "isnan", "logical_and", "logical_not", "logical_or", "logical_xor", "signbit":
-    rule(_name, is_cheap=True)(lambda _, *operands, f=getattr(np, _name): f(*operands))
+    rule(_name, is_cheap=True)(functools.partial(lambda f, _, *xs: f(*xs), getattr(np, _name)))
 
 _pointwise("add.Tensor add.Scalar", lambda x, y, alpha=1: x + _scale(y, alpha))
 _pointwise("sub.Tensor sub.Scalar", lambda x, y, alpha=1: x - _scale(y, alpha))
@@ -123,14 +123,14 @@ def _reduce(
     return function(convert(x, call.dtype) if converts else x, _get_axes(x, dim), keepdims=keepdim)
 
 
-for _names, _function in [
-    ("sum prims.sum", np.sum),
-    ("mean", np.mean),
-    ("prod", np.prod),
-    ("amax max.default", np.max),
-    ("amin min.default", np.min),
-]:
-    rule(_names)(functools.partial(_reduce, _function, True))
+for _name, _others in {
+    "sum": "prims.sum",
+    "mean": "",
+    "prod": "",
+    "amax": "max.default",
+    "amin": "min.default",
+}.items():
+    rule(f"{_name} {_others}")(functools.partial(_reduce, getattr(np, _name), True))
 for _name in "argmax", "argmin", "any.default", "any.dim":
     rule(_name)(functools.partial(_reduce, getattr(np, _name.split(".")[0]), False))
 rule("any.dims")(

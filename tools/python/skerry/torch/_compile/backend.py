@@ -41,7 +41,7 @@ def _copy_source(gather: fx.Node) -> None:
 def _partition(joint: fx.GraphModule, *args: Any, **kwargs: Any) -> Any:
     """Messages are never kept for the gradient.
 
-    They are the rows of a gather that outgrow their source, and what follows from them cell by cell.
+    They are the rows of a gather that outgrow their source, and what follows cell by cell.
     """
     messages: set[fx.Node] = set()
     for node in [*joint.graph.nodes]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ def _find_cells(dim: int, index: Any) -> list[Tensor]:
     return [_check(index) if axis == dim else positions(index, axis) for axis in range(index.ndim)]
 
 
-@rule("gather.default", gathers=True, index=2)
+@rule("gather.default", gathers=True, stretched=2)
 def _gather(call: Call, x: Tensor, dim: int, index: Any, sparse_grad: bool = False) -> Tensor:
     dim = range(x.ndim)[dim]
     rows = _find_rows(call, dim, index)
@@ -80,7 +81,7 @@ def _combine_rows(
     return move_axis(_combine(x, new, [rows], how, include_self), 0, dim)
 
 
-@rule("scatter.src scatter.value scatter_reduce.two", index=2)
+@rule("scatter.src scatter.value scatter_reduce.two", stretched=2)
 def _scatter(
     call: Call,
     x: Tensor,
@@ -123,7 +124,7 @@ def _index_put(
     return (cells.add if accumulate else cells.set)(cast(new, x.dtype))
 
 
-rule("scatter_add.default", index=2)(lambda *args: _scatter(*args, "sum"))
+rule("scatter_add.default", stretched=2)(functools.partial(_scatter, reduce="sum"))
 rule("index.Tensor _unsafe_index.Tensor", gathers=True)(lambda _, x, indices: x[_to_key(indices)])
 rule("index_select.default", gathers=True)(
     lambda _, x, dim, index: along(x, range(x.ndim)[dim], _check(ravel(index)))

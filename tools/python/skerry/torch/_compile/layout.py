@@ -19,7 +19,7 @@ def stretch(x: Tensor, shape: Any) -> Stretched:
     return Stretched(np.broadcast_to(x, shape), x[(None,) * (len(shape) - x.ndim)])
 
 
-@rule("expand", is_cheap=True, index=0)
+@rule("expand", is_cheap=True, stretched=0)
 def _expand(call: Call, x: Any, *_: Any, **__: Any) -> Stretched:
     return stretch(x.compact if isinstance(x, Stretched) else x, call.shape)
 
@@ -98,7 +98,9 @@ def _put_diagonal(
 
 
 rule(
-    "alias clone detach lift_fresh_copy _to_copy prims.convert_element_type", is_cheap=True, index=0
+    "alias clone detach lift_fresh_copy _to_copy prims.convert_element_type",
+    is_cheap=True,
+    stretched=0,
 )(lambda _, x, *args, **options: x)
 rule("copy.default", is_cheap=True)(
     lambda call, _, x, non_blocking=False: np.broadcast_to(x, call.shape)

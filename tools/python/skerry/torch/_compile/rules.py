@@ -44,7 +44,7 @@ class Rule(NamedTuple):
     is_cheap: bool = False
     gathers: bool = False
     #: The position of the argument that stays a Stretched, if it is one.
-    index: int | None = None
+    stretched: int | None = None
 
 
 #: By an overload, or by a packet for all of its overloads.

@@ -1,6 +1,6 @@
 """Cuts a graph of ATen ops into the stages that Skerry runs, and PyTorch's ops between them.
 
-A view belongs to neither side. Each makes it again from its base, so results alias as in eager mode.
+A view belongs to neither side. Each makes it again from its base, so aliases are eager's.
 """
 
 from __future__ import annotations
@@ -160,7 +160,7 @@ class _Cutter:
 
         born = {symbol for symbol, (source, _) in self._sources.items() if source in members}
         shown = born.union(*(list_symbols(get_sample(x), packed=True) for x in inputs))
-        wanted = set()
+        wanted: set[Any] = set()
         for each in {x for _, expressions in reached for x in expressions}:
             is_own = is_traceable(each) or each.free_symbols & born
             wanted |= each.free_symbols if is_own else {each}

@@ -128,7 +128,7 @@ class _Interpreter:
         rule = find_rule(node)
         assert rule
         args = [
-            fx.map_arg(x, functools.partial(self.get, keep_stretched=i == rule.index))
+            fx.map_arg(x, functools.partial(self.get, keep_stretched=i == rule.stretched))
             for i, x in enumerate(node.args)
         ]
         options = fx.map_arg(node.kwargs, self.get)
@@ -175,7 +175,10 @@ def find_obstacle(node: fx.Node) -> str | None:
 
 
 class Stage:
-    """It takes the `inputs` and then a number for each of `symbols`, which may be expressions. Its results have eager's strides."""
+    """It takes the `inputs`, and then a number for each of `symbols`, which may be expressions.
+
+    Its results have the strides of eager mode.
+    """
 
     def __init__(
         self,
@@ -241,7 +244,7 @@ class _Layout:
 
 def list_symbols(sample: Any, packed: bool = False) -> dict[Any, int | None]:
     """The symbol that a number is, or those that a tensor's extents are, each with its axis."""
-    numbers = (
+    numbers: dict[Any, Any] = (
         {None: sample} if not isinstance(sample, torch.Tensor) else dict(enumerate(sample.shape))
     )
     return {

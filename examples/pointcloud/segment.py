@@ -39,7 +39,7 @@ def view_from_above(points: Tensor, is_ground: Tensor, columns: int, rows: int) 
     half = np.quantile(abs(points[:, :2] - np.median(points[:, :2], 0)), 0.97) + 0.1
     edges = [[middle - half, middle + half] for middle in np.median(points[:, 1::-1], 0)]
     ground, rest = (
-        np.histogram2d(*points[chosen, 1::-1].T, (rows, columns), edges)[0]
+        np.histogram2d(points[chosen, 1], points[chosen, 0], (rows, columns), edges)[0]
         for chosen in (is_ground, ~is_ground)
     )
     return np.where(rest > ground, 2, ground > 0)[::-1]
