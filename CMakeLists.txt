@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Skerry VERSION 0.1.0 LANGUAGES C CXX
+project(Skerry VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "A compiler for sparse and dense tensor programs and their gradients")
 
 option(SKERRY_BUILD_TESTS "Build the tests" ON)

@@ -1,18 +1,9 @@
 import os
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
-
-# The package that was built beside the program under test, here and in child processes.
-PACKAGES = Path(os.environ["SKERRY"]).parents[1] / "python"
-sys.path.insert(0, str(PACKAGES))
-os.environ["PYTHONPATH"] = str(PACKAGES)
-
-CACHE = tempfile.TemporaryDirectory()
-os.environ["SKERRY_CACHE_DIR"] = CACHE.name
 
 
 @pytest.fixture

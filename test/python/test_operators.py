@@ -14,7 +14,7 @@ def test_every_op_of_the_dialect_is_a_documented_function(repository):
     records = "".join(path.read_text() for path in (repository / "dialect").glob("*.td"))
     functions = {
         name.replace("_", ""): function
-        for name, function in vars(skerry).items()
+        for name, function in (vars(skerry) | vars(skerry.linalg)).items()
         if callable(function)
     }
     names = re.findall(r"^def Skerry_(\w+)Op\b", records, re.MULTILINE)
