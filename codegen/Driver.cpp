@@ -19,6 +19,8 @@
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 
+#include <list>
+
 using namespace mlir;
 using namespace skerry;
 
@@ -107,7 +109,7 @@ private:
   }
 
   LogicalResult runTo(Stage last) {
-    PassManager manager(&context);
+    PassManager &manager = managers.emplace_back(&context);
     manager.enableVerifier(options.verifyEach);
     if (options.useMlirFlags) {
       if (failed(applyPassManagerCLOptions(manager)))
@@ -125,6 +127,8 @@ private:
   DefaultTimingManager timer;
   TimingScope timing;
   MLIRContext context;
+  /// All are kept, because a timer knows its pass by the address.
+  std::list<PassManager> managers;
   llvm::LLVMContext llvmContext;
   Source source;
   OwningOpRef<ModuleOp> module;

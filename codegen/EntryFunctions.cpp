@@ -80,7 +80,7 @@ static void addSeeds(FuncOp wrapper, TypeRange results) {
   GradOp grad = *wrapper.getOps<GradOp>().begin();
   Block &body = wrapper.front();
   for (Type result : results)
-    if (isa<FloatType, ComplexType>(getElementTypeOrSelf(result)))
+    if (isInexact(result))
       grad->insertOperands(grad->getNumOperands(),
                            body.addArgument(result, wrapper.getLoc()));
   wrapper.setType(wrapper.getFunctionType().clone(body.getArgumentTypes(),

@@ -76,13 +76,28 @@ struct Schedule : skerry::impl::ScheduleBase<Schedule> {
   }
 };
 
+/// LLVM would abort on an instruction that the target lacks.
+LogicalResult checkScheduledFor(ModuleOp module, const Target &target) {
+  WalkResult walk = module.walk([&](LLVM::CallIntrinsicOp op) -> WalkResult {
+    if (!op->getParentOfType<func::FuncOp>() ||
+        op.getIntrin() == target.streamingFence ||
+        op.getIntrin() == target.pairProducts)
+      return success();
+    return emitError(op.getLoc())
+           << "this was scheduled for another CPU: " << target.cpu << " lacks "
+           << op.getIntrin();
+  });
+  return failure(walk.wasInterrupted());
+}
+
 struct ExpandMath : skerry::impl::ExpandMathPassBase<ExpandMath> {
   using Base::Base;
 
   void runOnOperation() override {
     FailureOr<Target> target = getTargetOrReport(getOperation(), cpu);
     ForeignOpsAside aside(getOperation());
-    if (failed(target) || failed(expandMath(getOperation(), *target)))
+    if (failed(target) || failed(checkScheduledFor(getOperation(), *target)) ||
+        failed(expandMath(getOperation(), *target)))
       signalPassFailure();
   }
 };

@@ -17,7 +17,8 @@ def Schedule : TargetPass<"skerry-schedule"> {
     attributes: which loop takes the lanes and how many, tiles, sweeps of long sums,
     how sums are compensated, the cuts into chunks, a scatter's strategy, and what
     is prefetched and streamed. A choice that depends on sizes is written as its
-    thresholds. None depends on the number of threads, and all are right on any CPU.
+    thresholds. None depends on the number of threads. Streams and products of `bf16`
+    pairs name the CPU's intrinsics, and all else is right on any CPU.
 
     It runs between `skerry-fuse` and `skerry-plan-buffers`, as part of the latter's
     stage, and leaves a kernel that has a name alone.
@@ -30,7 +31,8 @@ def ExpandMathPass : TargetPass<"skerry-expand-math"> {
   let description = [{
     Each `math` op that is no exact instruction of the CPU becomes inline code,
     or a call of libmvec or libm. So do the conversions from and to `f16` and
-    `bf16` that the CPU lacks. The result is right for that CPU only.
+    `bf16` that the CPU lacks. The result is right for that CPU only. Code that
+    was scheduled with an intrinsic which this CPU lacks is refused.
   }];
   let dependentDialects = [
     "mlir::LLVM::LLVMDialect", "mlir::arith::ArithDialect",

@@ -10,12 +10,6 @@
 using namespace mlir;
 using namespace skerry;
 
-/// `value`, if it can stand for the result of `op`. How static a type is
-/// decides what broadcasts and what is checked, so the two must be equal.
-static OpFoldResult ifSameType(Operation *op, Value value) {
-  return value.getType() == op->getResult(0).getType() ? value : Value();
-}
-
 /// The op that made the operand of `op`, if it is of the same kind and its
 /// type neither checks an extent nor forgets one.
 template <typename OpT>

@@ -49,10 +49,7 @@ LogicalResult Callees::check(StringRef noun, TypeRange given,
 RankedTensorType skerry::getBatchType(Type member, int64_t extent) {
   auto type = cast<RankedTensorType>(member);
   SmallVector<int64_t> shape(type.getShape());
-  Format format = Format::of(type);
   shape.insert(isSparse(type) ? shape.end() : shape.begin(), extent);
-  if (isSparse(type))
-    format = {SKERRY_COO, format.index, format.denseDims + 1};
   return RankedTensorType::get(shape, type.getElementType(),
-                               format.getEncoding());
+                               Format::of(type).batched().getEncoding());
 }

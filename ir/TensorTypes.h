@@ -5,7 +5,8 @@
 #include "skerry/ir/Formats.h"
 #include "skerry/runtime/Runtime.h"
 
-#include "mlir/IR/ValueRange.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/OpDefinition.h"
 
 namespace skerry {
 
@@ -21,6 +22,15 @@ struct Format {
 
   static Format of(mlir::Attribute encoding);
   static Format of(mlir::Type tensor);
+  /// The format that can hold any pattern.
+  static Format plainCoo(mlir::Builder &b) {
+    return {SKERRY_COO, b.getI64Type()};
+  }
+  /// That of a batch of such tensors, whose members lie along a dense axis.
+  Format batched() const {
+    return kind == SKERRY_DENSE ? *this
+                                : Format{SKERRY_COO, index, denseDims + 1};
+  }
   /// Null when dense.
   mlir::Attribute getEncoding() const;
   bool operator==(const Format &) const = default;
@@ -47,6 +57,12 @@ Format getProductFormat(mlir::ValueRange factors, int64_t rank);
 
 /// Whether two types can differ only in how static their extents are.
 bool areCompatible(mlir::Type a, mlir::Type b);
+
+/// `value`, if it can stand for the result of `op`. How static a type is
+/// decides what broadcasts and what is checked, so the two must be equal.
+inline mlir::OpFoldResult ifSameType(mlir::Operation *op, mlir::Value value) {
+  return value.getType() == op->getResult(0).getType() ? value : mlir::Value();
+}
 
 std::optional<SkerryElement> getRuntimeElement(mlir::Type element);
 SkerryType getRuntimeType(mlir::RankedTensorType type);

@@ -8,6 +8,7 @@ skerry_component(SkerryPasses
     Explain.cpp
     Kernels.cpp
     LaneAnalysis.cpp
+    ProductRoles.cpp
     Registry.cpp
     cost/CostModel.cpp
     cost/Fusion.cpp
@@ -59,6 +60,7 @@ skerry_component(SkerryPasses
     import/Constants.cpp
     import/ConvertSparseEncodings.cpp
     import/Import.cpp
+    import/Nest.cpp
     import/Tensors.cpp
     import/Types.cpp
     plan/PlanBuffers.cpp

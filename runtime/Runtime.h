@@ -165,7 +165,8 @@ typedef struct SkerryContextOptions {
 
   /* Replaces Skerry's threads. Calls `run(argument, task)` once for each task
    * in [0, tasks), on any threads and in any order, and waits for them all.
-   * `tasks` is at most `threads`. */
+   * `tasks` is at most `threads`. It must order memory as starting and joining
+   * threads do. */
   void (*parallelFor)(void *state, int64_t tasks, SkerryTask run,
                       void *argument);
   void *parallelForState;

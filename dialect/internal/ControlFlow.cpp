@@ -61,6 +61,14 @@ SmallVector<OpOperand *> skc::getSenders(Value value) {
   return senders;
 }
 
+skc::Next skc::Next::of(RepeatOp op, ValueRange values) {
+  Next next = {values.take_front(op.getNumCarried())};
+  for (auto [element, output] :
+       llvm::zip(values.drop_front(op.getNumCarried()), op.getOutputs()))
+    next.addOutput(element, isTape(output));
+  return next;
+}
+
 Type skc::getTripType(Type sequence) {
   if (auto tape = dyn_cast<TapeType>(sequence))
     return tape.getElement();

@@ -17,6 +17,8 @@ Values getReceivers(mlir::OpOperand &use);
 /// The inverse.
 llvm::SmallVector<mlir::OpOperand *> getSenders(mlir::Value value);
 
+inline bool isTape(mlir::Value x) { return isa<TapeType>(x.getType()); }
+
 /// The type of what a tape, a tensor or a buffer has for each trip.
 mlir::Type getTripType(mlir::Type sequence);
 
@@ -35,12 +37,20 @@ struct Repetition {
 
 /// Its body's arguments.
 struct Trip {
+  /// Without the last carried values, which a copy of a loop may have `added`.
+  Values getArguments(size_t added = 0) const {
+    return join(join(mlir::Value(index), carried.drop_back(added)), elements);
+  }
+
   Index index;
   mlir::ValueRange carried, elements;
 };
 
 /// What its body gives.
 struct Next {
+  /// For a copy of `op`, whose body gives `values`.
+  static Next of(RepeatOp op, mlir::ValueRange values);
+
   void addOutput(mlir::Value element, bool onTape) {
     outputs.emplace_back(element, onTape);
   }

@@ -6,11 +6,6 @@ using namespace mlir;
 using namespace skerry;
 using namespace skerry::skp;
 
-/// `value`, if it has the type of the result of `op`.
-static OpFoldResult ifSameType(Operation *op, Value value) {
-  return value.getType() == op->getResult(0).getType() ? value : Value();
-}
-
 /// Makes a `like` name the source of its pattern, so that equal patterns are
 /// one value and no values are kept alive for their pattern's sake.
 static OpFoldResult skipToPatternSource(OpOperand &like) {

@@ -81,6 +81,22 @@ AxisMap skerry::composeMaps(ArrayRef<int64_t> inner, ArrayRef<int64_t> outer) {
   });
 }
 
+int64_t skerry::locate(ArrayRef<int64_t> labels, int64_t label) {
+  return llvm::find(labels, label) - labels.begin();
+}
+
+AxisMap skerry::locate(ArrayRef<int64_t> labels, ArrayRef<int64_t> wanted) {
+  return llvm::map_to_vector(
+      wanted, [&](int64_t label) { return locate(labels, label); });
+}
+
+AxisMap skerry::filter(ArrayRef<int64_t> labels, ArrayRef<int64_t> others,
+                       bool has) {
+  return llvm::filter_to_vector(labels, [&](int64_t label) {
+    return llvm::is_contained(others, label) == has;
+  });
+}
+
 bool skp::isTensor(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   return tensor &&

@@ -23,6 +23,12 @@ bool isIdentityMap(llvm::ArrayRef<int64_t> map, int64_t rank);
 /// that along the third by `outer`.
 AxisMap composeMaps(llvm::ArrayRef<int64_t> inner,
                     llvm::ArrayRef<int64_t> outer);
+/// The axis that has a label, or that of each of the `wanted`.
+int64_t locate(llvm::ArrayRef<int64_t> labels, int64_t label);
+AxisMap locate(llvm::ArrayRef<int64_t> labels, llvm::ArrayRef<int64_t> wanted);
+/// Those of `labels` that `others` has, or with `has` false lacks.
+AxisMap filter(llvm::ArrayRef<int64_t> labels, llvm::ArrayRef<int64_t> others,
+               bool has = true);
 
 } // namespace skerry
 

@@ -13,8 +13,6 @@ static Expr isNan(Expr x) { return x.apply<IsNanOp>(); }
 static Expr getSize(Expr x) { return x.apply<AbsOp>(); }
 static Expr either(Expr x, Expr y) { return x.apply<BitwiseOrOp>(Value(y)); }
 static Expr both(Expr x, Expr y) { return x.apply<BitwiseAndOp>(Value(y)); }
-static Expr opposite(Expr x) { return compare(x, "eq", x.scalar(0)); }
-
 //===----------------------------------------------------------------------===//
 // Floats
 //===----------------------------------------------------------------------===//
@@ -50,10 +48,10 @@ static Expr compareFloats(arith::CmpFPredicate predicate, Expr x, Expr y) {
   if (name == "false" || name == "true")
     return unordered.fill(name == "true" ? 1 : 0);
   if (name == "uno" || name == "ord")
-    return name == "uno" ? unordered : opposite(unordered);
+    return name == "uno" ? unordered : isZero(unordered);
   Expr holds = compare(x, name.drop_front(), y);
   if (name == "one")
-    return both(holds, opposite(unordered));
+    return both(holds, isZero(unordered));
   return name.front() == 'u' ? either(holds, unordered) : holds;
 }
 
@@ -90,7 +88,11 @@ static Value applyToFloats(Operation *op, ArrayRef<Expr> operands) {
       .Case([&](math::Exp2Op) { return x.scalar(2).apply<PowerOp>(Value(x)); })
       .Case([&](math::FPowIOp) {
         Type f64 = x.getBuilder().getF64Type();
-        return x.castTo(f64).apply<PowerOp>(Value(y.castTo(f64)));
+        Expr base = x.castTo(f64),
+             power = base.apply<PowerOp>(Value(y.castTo(f64)));
+        // A large exponent is rounded to an even one.
+        return select(isZero(y.apply<BitwiseAndOp>(Value(y.scalar(1)))), power,
+                      power.apply<CopysignOp>(Value(base)));
       })
       .Case([&](math::FmaOp) {
         Type f64 = x.getBuilder().getF64Type();
@@ -184,7 +186,7 @@ Expr skerry::applyArithmetic(Operation *op, ArrayRef<Expr> operands) {
   Expr x = operands.front();
   CheckBuilder &b = x.getBuilder();
   if (isa<arith::BitcastOp>(op))
-    return x.wrap(BitcastOp::create(b, x.getType().clone(result), Value(x)));
+    return x.bitcastTo(result);
 
   Value y;
   if (StringRef name = getEquivalent(op); !name.empty()) {

@@ -14,22 +14,6 @@ using skc::Combiner;
 /// The label of an axis that runs over a sparse factor's entries.
 constexpr int64_t entryLabel = 0;
 
-static int64_t locate(Axes labels, int64_t label) {
-  return llvm::find(labels, label) - labels.begin();
-}
-
-static AxisMap locate(Axes labels, Axes wanted) {
-  return llvm::map_to_vector(
-      wanted, [&](int64_t label) { return locate(labels, label); });
-}
-
-/// Those of `labels` that `others` has, or with `has` false lacks.
-static AxisMap filter(Axes labels, Axes others, bool has = true) {
-  return llvm::filter_to_vector(labels, [&](int64_t label) {
-    return llvm::is_contained(others, label) == has;
-  });
-}
-
 static AxisMap unite(Axes first, Axes second) {
   AxisMap all(first);
   all.append(filter(second, first, /*has=*/false));
@@ -110,7 +94,7 @@ Einsum::Einsum(CheckBuilder &b, EinsumOp op) : b(b) {
       b.requireEqual(extents.try_emplace(letter, extent).first->second, extent,
                      "the extents of '" + Twine(letter) + "'");
     if (x.getFormat().denseDims > 0)
-      x = convert(x, {SKERRY_COO, b.getI64Type()});
+      x = convert(x, Format::plainCoo(b));
     factors.push_back(takeDiagonals({x, {letters.begin(), letters.end()}}));
   }
 }
@@ -288,18 +272,26 @@ Expr Einsum::run() {
     }
 
   // One compilation serves all sizes, so the pair whose product has the fewest
-  // axes goes first.
+  // axes goes first. The search has a bound, as it is quadratic.
+  constexpr size_t mostCandidates = 64;
   while (factors.size() > 1) {
-    std::optional<std::tuple<size_t, size_t, size_t>> best;
+    DenseMap<int64_t, int64_t> uses;
+    AxisMap all = result;
+    for (const Labelled &factor : factors)
+      for (int64_t label : factor.labels)
+        if (++uses[label] == 1 && !llvm::is_contained(result, label))
+          all.push_back(label);
     auto getNeededBeside = [&](size_t first, size_t second) {
-      AxisMap needed = result;
-      for (auto [position, factor] : llvm::enumerate(factors))
-        if (position != first && position != second)
-          needed = unite(needed, factor.labels);
-      return filter(needed,
-                    unite(factors[first].labels, factors[second].labels));
+      return llvm::filter_to_vector(all, [&](int64_t label) {
+        int64_t own = llvm::count(factors[first].labels, label) +
+                      llvm::count(factors[second].labels, label);
+        return own > 0 &&
+               (uses[label] > own || llvm::is_contained(result, label));
+      });
     };
-    for (size_t second = 1; second < factors.size(); ++second)
+    std::optional<std::tuple<size_t, size_t, size_t>> best;
+    for (size_t second = 1; second < std::min(factors.size(), mostCandidates);
+         ++second)
       for (size_t first = 0; first < second; ++first) {
         std::tuple choice(getNeededBeside(first, second).size(), first, second);
         best = std::min(best.value_or(choice), choice);

@@ -202,8 +202,6 @@ static Expr oneWhere(Expr condition, Expr x) {
   return select(condition, x.scalar(1), x);
 }
 
-static Expr isZero(Expr x) { return compare(x, "eq", x.scalar(0)); }
-
 static void addBinaryMathRules(Rules &rules) {
   // x⁰ does not change with x, nor 0ʸ with y, though the formulas give 0·∞.
   rules.grad([](PowerOp op, Expr g, Expr x, Expr y) -> Values {

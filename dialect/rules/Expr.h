@@ -47,6 +47,10 @@ public:
   Expr sampleAt(mlir::Value like) const { return apply<skc::SampleOp>(like); }
   /// This with another element type.
   Expr castTo(mlir::Type element) const;
+  /// The same bits as another element type.
+  Expr bitcastTo(mlir::Type element) const {
+    return wrap(BitcastOp::create(*b, getType().clone(element), value));
+  }
   /// This with exactly `type`, which has the same format.
   Expr fit(mlir::Type type) const;
   /// This in f32 if it has a half type, so that a formula rounds only once.
@@ -71,6 +75,7 @@ inline Expr conj(Expr x) { return x.isComplex() ? x.apply<ConjOp>() : x; }
 inline Expr compare(Expr x, llvm::StringRef predicate, Expr y) {
   return x.apply<CompareOp>(mlir::Value(y), predicate);
 }
+inline Expr isZero(Expr x) { return compare(x, "eq", x.scalar(0)); }
 inline Expr operator<(Expr x, Scalar y) {
   return compare(x, "lt", x.scalar(y));
 }

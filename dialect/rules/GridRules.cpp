@@ -91,7 +91,7 @@ Expr Stencil::reach() const {
 }
 
 Expr Stencil::findPairs(Expr outputs) const {
-  Format format = {SKERRY_COO, b.getI64Type()};
+  Format format = Format::plainCoo(b);
   Type type = skp::getDynamicType(3, b.getI1Type(), format.getEncoding());
   return {b, skp::PairsOp::create(b, type, grid, outputs, taps, numbers)};
 }

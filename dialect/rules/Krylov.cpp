@@ -141,8 +141,7 @@ static Cycle runGmres(const Iteration &how, Expr residual, Expr target) {
 /// A float, as a check's message takes it.
 static Value getBits(Expr x) {
   CheckBuilder &b = x.getBuilder();
-  return toNumber(x.wrap(BitcastOp::create(b, x.getType().clone(b.getI64Type()),
-                                           Value(x.castTo(b.getF64Type())))));
+  return toNumber(x.castTo(b.getF64Type()).bitcastTo(b.getI64Type()));
 }
 
 // Rounding makes an iteration's own residual drift from the true one. So cycles
@@ -187,7 +186,7 @@ Expr skerry::solveIteratively(Expr rhs, Value guess, const Iteration &how) {
                       : runConjugateGradients(how, r, target, most - steps);
     steps = steps + cycle.steps;
     x = x + cycle.correction;
-    r = rhs - (how.multiplyExactly ? how.multiplyExactly : how.multiply)(x);
+    r = rhs - how.multiplyExactly(x);
     Expr after = norm(r), reached = compare(cycle.estimate, "le", target);
     Expr expected = select(reached, 0.5 * before, before);
     Index isAtFloor = b.index(toNumber(reached)) & holds(after, "le", floor);

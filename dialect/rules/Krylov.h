@@ -15,7 +15,8 @@ struct Iteration {
   std::optional<uint64_t> maxiter;
   /// The steps in a cycle of GMRES. None for conjugate gradients.
   std::optional<uint64_t> restart;
-  /// For the residuals that count, if `multiply` is only assumed to equal it.
+  /// For the residuals that count, as `multiply` may only be assumed to equal
+  /// it.
   Operator multiplyExactly = {};
   bool isForGradient = false;
 };

@@ -33,8 +33,7 @@ static Expr getKeys(Expr x) {
     return toSignedOrder(x).castTo(integer);
   x = roundToStored(x).promote();
   // The bits of a magnitude are in its order.
-  Expr bits = x.wrap(BitcastOp::create(b, x.getType().clone(integer),
-                                       Value(x.apply<AbsOp>())));
+  Expr bits = x.apply<AbsOp>().bitcastTo(integer);
   return select(x.apply<IsNanOp>(), bits.scalar(llvm::maxIntN(width)),
                 select(x < 0, -bits, bits));
 }

@@ -28,6 +28,8 @@ Expr skerry::iota(CheckBuilder &b, Value count, Value period) {
 }
 
 Expr skerry::fromNumber(CheckBuilder &b, Value number) {
+  if (number.getType().isIndex())
+    number = fromIndexType(b, number);
   return {b, skp::FromNumberOp::create(
                  b, skp::getDynamicType(0, number.getType()), number)};
 }
@@ -275,7 +277,7 @@ Expr skerry::lookUp(Expr x, Value indices) {
 Exprs skerry::findTrue(Expr mask) {
   CheckBuilder &b = mask.getBuilder();
   Expr stored =
-      make<skp::NonzerosOp>(mask, mask.getRank(), {SKERRY_COO, b.getI64Type()});
+      make<skp::NonzerosOp>(mask, mask.getRank(), Format::plainCoo(b));
   return llvm::map_to_vector(llvm::seq(mask.getRank()), [&](int64_t axis) {
     return getCoordinates(stored, axis);
   });
@@ -347,7 +349,7 @@ Expr skerry::reshapeLike(Expr x, Expr like) {
     return sample(reshape(convert(x, {}), like.getShape()), like);
 
   CheckBuilder &b = x.getBuilder();
-  Format format = x.getFormat(), plain = {SKERRY_COO, b.getI64Type()};
+  Format format = x.getFormat(), plain = Format::plainCoo(b);
   if (format.denseDims != like.getFormat().denseDims)
     return sample(reshape(format.denseDims ? convert(x, plain) : x,
                           like.getShape(), plain),

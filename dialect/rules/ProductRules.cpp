@@ -33,7 +33,7 @@ static Expr multiplyChecked(Expr a, Expr b, Value like = {}) {
 static Expr flip(Expr x) {
   if (Format::of(x.getType()).denseDims > 0) {
     CheckBuilder &b = x.getBuilder();
-    Attribute plain = Format{SKERRY_COO, b.getI64Type()}.getEncoding();
+    Attribute plain = Format::plainCoo(b).getEncoding();
     x = x.wrap(ToSparseOp::create(b, x.getType().cloneWithEncoding(plain), x));
   }
   SmallVector<int64_t> perm = llvm::to_vector(llvm::seq(x.getRank()));

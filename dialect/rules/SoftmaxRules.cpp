@@ -77,9 +77,8 @@ static Expr softmax(Expr x, Expr) {
 // their digits. So the sum is formed without it, and goes to log1p.
 static Expr logSoftmax(Expr x, Expr) {
   Expr shifted = shiftRows(x);
-  Expr greatest = onValues(shifted, shifted, [](Expr values, Expr) {
-    return compare(values, "eq", values.scalar(0));
-  });
+  Expr greatest = onValues(shifted, shifted,
+                           [](Expr values, Expr) { return isZero(values); });
   Expr others = sumRows(unless(greatest, shifted.apply<ExpOp>()));
   Expr ties = sumRows(greatest.castTo(x.getElementType())) + -1;
   return shifted - spreadRows((others + ties).apply<Log1pOp>(), x);

@@ -2,6 +2,7 @@
 
 #include "skerry/passes/Kernels.h"
 #include "skerry/passes/LaneAnalysis.h"
+#include "skerry/passes/ProductRoles.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -64,7 +64,7 @@ Index Blamer::addSuspect(const Twine &message) {
 
 void Blamer::define(Value original, Value copy, function_ref<Value()> blame) {
   copies.map(original, copy);
-  if (isa<skc::TapeType>(copy.getType())) {
+  if (skc::isTape(copy)) {
     blames[original] = blame();
     return;
   }
@@ -87,16 +87,11 @@ void Blamer::visitLoop(skc::RepeatOp op) {
   skc::RepeatOp copy = skc::repeat(b, loop, [&](skc::Trip trip) {
     Value earlier = trip.carried.back();
     for (auto [original, x] :
-         llvm::zip(op.getBody()->getArguments(),
-                   join(join(Value(trip.index), trip.carried.drop_back()),
-                        trip.elements)))
+         llvm::zip(op.getBody()->getArguments(), trip.getArguments(1)))
       define(original, x, [&] { return earlier; });
     Values given = visit(*op.getBody());
-    skc::Next next = {join(ValueRange(given).take_front(count),
-                           Value(getFirst({given.back(), earlier})))};
-    for (auto [x, output] :
-         llvm::zip(ArrayRef(given).drop_front(count), op.getOutputs()))
-      next.addOutput(x, isa<skc::TapeType>(output.getType()));
+    skc::Next next = skc::Next::of(op, given);
+    next.carried.push_back(getFirst({given.back(), earlier}));
     return next;
   });
   Values results = copy.getResults();

@@ -203,15 +203,9 @@ void LoopGradient::record() {
   size_t count = op.getNumCarried();
   recorder = skc::repeat(b, forward, [&](Trip trip) {
     IRMapping copies;
-    Values given = skc::cloneBody(
-        b, *op.getBody(),
-        join(join(Value(trip.index), trip.carried.drop_back()), trip.elements),
-        copies);
-    Next next = {
-        join(ValueRange(given).take_front(count), Value(trip.index + 1))};
-    for (auto [element, output] :
-         llvm::zip(ArrayRef(given).drop_front(count), op.getOutputs()))
-      next.addOutput(element, isa<skc::TapeType>(output.getType()));
+    Next next = Next::of(
+        op, skc::cloneBody(b, *op.getBody(), trip.getArguments(1), copies));
+    next.carried.push_back(trip.index + 1);
     for (Value x : kept)
       next.addOutput(copies.lookup(x), /*onTape=*/true);
     return next;
@@ -252,8 +246,7 @@ Next LoopGradient::emitTrip(Trip trip) {
        llvm::zip(op.getOutputs(), llvm::drop_begin(given, state.size())))
     seedFrom(output, element);
   for (size_t position : inputs)
-    if (Value input = op.getInputs()[position];
-        isa<skc::TapeType>(input.getType()))
+    if (Value input = op.getInputs()[position]; skc::isTape(input))
       seedFrom(input, rows[position]);
   hasFailed = failed(sweep.run());
 
@@ -267,8 +260,7 @@ Next LoopGradient::emitTrip(Trip trip) {
     next.carried.append(getParts(state[position]));
   for (size_t position : inputs)
     for (Value part : getParts(rows[position]))
-      next.addOutput(part,
-                     isa<skc::TapeType>(op.getInputs()[position].getType()));
+      next.addOutput(part, skc::isTape(op.getInputs()[position]));
   for (auto [x, element] :
        llvm::drop_begin(llvm::zip(kept, saved), state.size()))
     copies.lookup(x).replaceAllUsesWith(element);
@@ -287,7 +279,7 @@ LogicalResult LoopGradient::emit() {
   };
   llvm::for_each(op.getOutputs(), readGradient);
   for (size_t position : inputs)
-    if (isa<skc::TapeType>(op.getInputs()[position].getType()))
+    if (skc::isTape(op.getInputs()[position]))
       readGradient(op.getInputs()[position]);
   for (Value x : captured)
     backward.inits.append(getStored(b, spellOut({}, {b, x}, masked)));
@@ -305,7 +297,7 @@ LogicalResult LoopGradient::emit() {
   for (size_t position : inputs) {
     Value input = op.getInputs()[position];
     Gradient g = take(parts, masked);
-    if (isa<skc::TapeType>(input.getType())) {
+    if (skc::isTape(input)) {
       outer.set(input, g);
       continue;
     }

@@ -60,7 +60,7 @@ Expr Batch::fromLast(Expr x) {
 Expr Batch::repeat(Expr member) const {
   Value x = member;
   if (!isa<RankedTensorType>(x.getType()))
-    member = fromNumber(b, x.getType().isIndex() ? fromIndexType(b, x) : x);
+    member = fromNumber(b, x);
   if (!member.isSparse())
     return broadcast(
         member, llvm::to_vector(llvm::seq<int64_t>(1, member.getRank() + 1)),

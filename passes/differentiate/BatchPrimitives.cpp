@@ -24,10 +24,7 @@ static AxisMap extend(Axes map, int64_t rank, bool membersLast) {
 
 /// The format of a mapped result, as the primitives take it.
 static Format getMappedFormat(Operation *op) {
-  Format format = Format::of(op->getResult(0).getType());
-  if (format.kind != SKERRY_DENSE)
-    format = {SKERRY_COO, format.index, format.denseDims + 1};
-  return format;
+  return Format::of(op->getResult(0).getType()).batched();
 }
 
 /// Numbers for each axis of a member, and `own` for the members' axis.

@@ -83,38 +83,29 @@ private:
 };
 } // namespace
 
-static bool isTape(Value x) { return isa<skc::TapeType>(x.getType()); }
-
 skc::Repetition LoopBatcher::describe() {
   skc::Repetition loop = skc::Repetition::of(op);
   loop.count = batch.get(loop.count);
   loop.inits = getFor(batch, op.getInits(), op.getCarried());
   for (Value &input : loop.inputs)
-    input = batch.isMapped(input) && !isTape(input)
+    input = batch.isMapped(input) && !skc::isTape(input)
                 ? swapFirstAxes(batch.get(input))
                 : batch.get(input);
   return loop;
 }
 
 Next LoopBatcher::emitTrip(Batch &members, Trip trip) {
-  members.values.map(
-      op.getBody()->getArguments(),
-      join(join(Value(trip.index), trip.carried), trip.elements));
+  members.values.map(op.getBody()->getArguments(), trip.getArguments());
   hasFailed = failed(members.visit(*op.getBody()));
   if (hasFailed)
     return {trip.carried};
-  Values given = getFor(members, op.getNext(), op.getResults());
-  Next next = {ValueRange(given).take_front(op.getNumCarried())};
-  for (auto [element, output] :
-       llvm::zip(llvm::drop_begin(given, op.getNumCarried()), op.getOutputs()))
-    next.addOutput(element, isTape(output));
-  return next;
+  return Next::of(op, getFor(members, op.getNext(), op.getResults()));
 }
 
 void LoopBatcher::takeResults(ValueRange results) {
   batch.values.map(op.getResults(), results);
   for (Value output : op.getOutputs()) {
-    if (isTape(output) || !batch.isMapped(output))
+    if (skc::isTape(output) || !batch.isMapped(output))
       continue;
     // With no trip, the rows would have no extents.
     Expr rows = batch.get(output);
@@ -140,7 +131,7 @@ LogicalResult LoopBatcher::emitRagged() {
   if (llvm::any_of(op.getInits().getTypes(), isSparse))
     return Batch::refuse(op,
                          "the trips of a loop that carries a sparse tensor");
-  if (!llvm::all_of(join(op.getInputs(), op.getOutputs()), isTape))
+  if (!llvm::all_of(join(op.getInputs(), op.getOutputs()), skc::isTape))
     return Batch::refuse(op, "the length of a scan");
 
   skc::Repetition loop = describe();
@@ -229,8 +220,7 @@ static LogicalResult emitRagged(Batch &batch, scf::IfOp op) {
   CheckBuilder &b = batch.b;
   if (llvm::any_of(op.getResultTypes(), isSparse))
     return Batch::refuse(op, "the branch that gives a sparse tensor");
-  Expr holds = batch.get(op.getCondition()),
-       fails = compare(holds, "eq", holds.scalar(0));
+  Expr holds = batch.get(op.getCondition()), fails = isZero(holds);
   FailureOr<Values> first = emitForSome(batch, op.getThenRegion(), holds),
                     second;
   if (failed(first) ||

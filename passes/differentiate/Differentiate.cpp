@@ -104,11 +104,32 @@ void Flattener::enter(func::FuncOp function) {
       unused.insert(call);
 }
 
+/// The later passes take time that grows steeply with the depth.
+static LogicalResult checkDepth(func::FuncOp function) {
+  constexpr int maxDepth = 100;
+  DenseMap<Operation *, int> depths;
+  WalkResult walk =
+      function.walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
+        if (op == function || op->getNumRegions() == 0)
+          return success();
+        int depth = depths.lookup(op->getParentOp()) + 1;
+        depths[op] = depth;
+        if (depth <= maxDepth)
+          return success();
+        return emitError(op->getLoc())
+               << "loops, branches and checkpoints nest more than " << maxDepth
+               << " deep";
+      });
+  return failure(walk.wasInterrupted());
+}
+
 LogicalResult Flattener::flatten(func::FuncOp root) {
   enter(root);
   while (!stack.empty()) {
     auto &[function, calls] = stack.back();
     if (calls.empty()) {
+      if (failed(checkDepth(function)))
+        return failure();
       cleanUp(function);
       finished.insert(stack.pop_back_val().function);
       continue;

@@ -132,7 +132,7 @@ void Tangents::visitLoop(RepeatOp op) {
     for (auto [element, output] :
          llvm::zip(op.getNext().drop_front(last.size()), op.getOutputs()))
       for (Value part : pair(element, output))
-        next.addOutput(part, isa<skc::TapeType>(output.getType()));
+        next.addOutput(part, skc::isTape(output));
     return next;
   };
   ValueRange results = skc::repeat(b, loop, body).getResults();

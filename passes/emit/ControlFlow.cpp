@@ -71,7 +71,7 @@ Value ControlFlowEmitter::readTape(Value tape, Value position, Type type) {
 Value ControlFlowEmitter::write(skc::RepeatOp op, Value output, Value sequence,
                                 Value element) {
   Value position = e.getUniform(op.getIndex()), word = e.getUniform(element);
-  if (!isa<skc::TapeType>(output.getType()))
+  if (!skc::isTape(output))
     return runtime.callAt(SKERRY_RUNTIME(skerryFrameStack),
                           {sequence, e.getUniform(op.getCount()), position,
                            word, e.getBytes(element)});
@@ -97,8 +97,14 @@ LogicalResult ControlFlowEmitter::emitLoop(skc::RepeatOp op) {
                              body, join(results, Value(made)), end, results);
   };
   Values results = get(op.getInits());
-  for (Type output : op.getOutputs().getTypes())
-    results.push_back(emitEmpty(runtime, b, output));
+  for (Value output : op.getOutputs()) {
+    results.push_back(emitEmpty(runtime, b, output.getType()));
+    // Its last slot comes first, so that one too long for memory fails at once.
+    if (skc::isTape(output) && !op.getConditional())
+      runtime.callAt(
+          SKERRY_RUNTIME(skerryFrameTapeNumber),
+          {results.back(), (count > 0).select(count - 1, 0), b.index(0)});
+  }
   goOn(results, b.index(0));
 
   b.setInsertionPointToEnd(body);

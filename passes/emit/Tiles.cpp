@@ -1,6 +1,7 @@
 // Dense matrix products. A panel of the right operand is packed, and a tile of
 // the result stays in registers while the left operand is read by rows.
 
+#include "skerry/passes/ProductRoles.h"
 #include "skerry/passes/emit/Pairs.h"
 #include "skerry/passes/emit/Panels.h"
 

@@ -54,7 +54,7 @@ static Expr emitSparse(Importer &b, SparseElementsAttr cells) {
   return assemble(
       values, transpose(indices, {1, 0}),
       b.asIndices(getAsIndexOpFoldResult(b.getContext(), type.getShape())),
-      {SKERRY_COO, b.getI64Type()});
+      Format::plainCoo(b));
 }
 
 Expr import::importConstant(Importer &b, arith::ConstantOp op) {

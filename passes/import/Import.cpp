@@ -22,8 +22,7 @@ using import::Importer;
 Expr Importer::asTensor(Value value) {
   if (isa<RankedTensorType>(value.getType()))
     return {*this, value};
-  return fromNumber(
-      *this, value.getType().isIndex() ? fromIndexType(*this, value) : value);
+  return fromNumber(*this, value);
 }
 
 Index Importer::asIndex(OpFoldResult number) {
@@ -34,6 +33,12 @@ Index Importer::asIndex(OpFoldResult number) {
 Values Importer::asIndices(ArrayRef<OpFoldResult> numbers) {
   return llvm::map_to_vector(
       numbers, [&](OpFoldResult x) -> Value { return asIndex(x); });
+}
+
+Values Importer::checkExtents(Values shape) {
+  for (Value extent : shape)
+    require(index(extent) >= 0, "an extent is negative: {}", extent);
+  return shape;
 }
 
 Expr Importer::refuse(Operation *op, const Twine &why) {
@@ -75,10 +80,9 @@ static Exprs emitResults(Importer &b, Operation *op) {
   auto literal = dyn_cast<arith::ConstantOp>(op);
   Expr result = dialect == "skp"              ? b.asTensor(op->getOperand(0))
                 : dialect.ends_with("tensor") ? import::importTensorOp(b, op)
-                : literal ? import::importConstant(b, literal)
-                : op->getNumResults() == 1
-                    ? import::importElementwise(b, op)
-                    : b.refuse(op, "is not an op that Skerry can compile");
+                : literal                  ? import::importConstant(b, literal)
+                : op->getNumResults() == 1 ? import::importElementwise(b, op)
+                                           : b.refuse(op);
   return result ? Exprs{result} : Exprs();
 }
 

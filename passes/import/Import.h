@@ -19,7 +19,10 @@ public:
   Index asIndex(mlir::OpFoldResult number);
   Values asIndices(llvm::ArrayRef<mlir::OpFoldResult> numbers);
   /// The null tensor, after an error.
-  Expr refuse(mlir::Operation *op, const llvm::Twine &why);
+  Expr refuse(mlir::Operation *op,
+              const llvm::Twine &why = "is not an op that Skerry can compile");
+  /// `shape`, with a check that no extent is negative.
+  Values checkExtents(Values shape);
 };
 
 // Types.cpp

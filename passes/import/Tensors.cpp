@@ -11,19 +11,10 @@ using namespace mlir;
 using namespace skerry;
 using import::Importer;
 
-static Format getPlainCoo(OpBuilder &b) { return {SKERRY_COO, b.getI64Type()}; }
-
-static Values checkExtents(Importer &b, Values shape) {
-  for (Value extent : shape)
-    b.require(b.index(extent) >= 0, "an extent is negative: {}", extent);
-  return shape;
-}
-
 /// The result's extents, of which the dynamic ones are `given`.
 static Values getShape(Importer &b, Operation *op, ValueRange given) {
-  return checkExtents(
-      b, b.asIndices(getMixedValues(getTensorType(op->getResult(0)).getShape(),
-                                    given, b.getContext())));
+  return b.checkExtents(b.asIndices(getMixedValues(
+      getTensorType(op->getResult(0)).getShape(), given, b.getContext())));
 }
 
 Expr import::makeZeros(Importer &b, ValueRange shape, Type element,
@@ -34,7 +25,7 @@ Expr import::makeZeros(Importer &b, ValueRange shape, Type element,
   return assemble(
       full(b, none, element, 0),
       full(b, {b.index(std::ssize(shape)), none}, b.getI64Type(), 0), shape,
-      getPlainCoo(b));
+      Format::plainCoo(b));
 }
 
 static Expr reshapeChecked(Expr x, Values shape) {
@@ -43,7 +34,7 @@ static Expr reshapeChecked(Expr x, Values shape) {
                  "the numbers of cells");
   if (!x.isSparse() || shape.empty())
     return reshape(convert(x, {}), shape);
-  return reshape(convert(x, getPlainCoo(b)), shape, getPlainCoo(b));
+  return reshape(convert(x, Format::plainCoo(b)), shape, Format::plainCoo(b));
 }
 
 /// x among zeros, of which a sparse x gains none.
@@ -51,7 +42,7 @@ static Expr place(Expr x, const Window &window, ValueRange shape) {
   if (!x.isSparse())
     return pad(x, window, shape);
   CheckBuilder &b = x.getBuilder();
-  x = convert(x, getPlainCoo(b));
+  x = convert(x, Format::plainCoo(b));
   Values rows;
   for (int64_t axis : llvm::seq(x.getRank())) {
     Expr moved = getCoordinates(x, axis) * fromNumber(b, window.steps[axis]) +
@@ -59,14 +50,14 @@ static Expr place(Expr x, const Window &window, ValueRange shape) {
     rows.push_back(reshape(moved, {b.index(1), moved.getExtent(0)}));
   }
   return assemble(getValues(x), ConcatenateOp::create(b, rows, 0), shape,
-                  getPlainCoo(b));
+                  Format::plainCoo(b));
 }
 
 static Window getWindow(Importer &b, OffsetSizeAndStrideOpInterface op,
                         Expr whole) {
   Window window(b.asIndices(op.getMixedOffsets()),
                 b.asIndices(op.getMixedStrides()),
-                checkExtents(b, b.asIndices(op.getMixedSizes())));
+                b.checkExtents(b.asIndices(op.getMixedSizes())));
   for (auto [axis, extent] : llvm::enumerate(whole.getShape())) {
     Index start = b.index(window.starts[axis]),
           step = b.index(window.steps[axis]),
@@ -115,7 +106,7 @@ static Expr insertSlice(Importer &b, tensor::InsertSliceOp op) {
 }
 
 /// The indices of one cell, as tensors.
-static Values locate(Importer &b, Expr x, ValueRange indices) {
+static Values checkCell(Importer &b, Expr x, ValueRange indices) {
   Values cell;
   for (auto [axis, given] : llvm::enumerate(indices)) {
     Index at = b.asIndex(given), extent = x.getExtent(int64_t(axis));
@@ -137,8 +128,8 @@ static Expr padAround(Importer &b, tensor::PadOp op) {
   Expr x(b, op.getSource()),
       border = own ? import::importConstant(b, own) : b.asTensor(given);
   Window window(b, x.getShape());
-  window.starts = checkExtents(b, b.asIndices(op.getMixedLowPad()));
-  Values shape = checkExtents(b, b.asIndices(op.getMixedHighPad()));
+  window.starts = b.checkExtents(b.asIndices(op.getMixedLowPad()));
+  Values shape = b.checkExtents(b.asIndices(op.getMixedHighPad()));
   for (auto [total, start, extent] :
        llvm::zip(shape, window.starts, window.shape)) {
     Index first = b.index(extent) + start;
@@ -205,7 +196,7 @@ static Expr reshapeByTensor(Importer &b, tensor::ReshapeOp op) {
   for (int64_t axis : llvm::seq(op.getType().getRank()))
     shape.push_back(
         toNumber(gather(extents, {{b.asTensor(b.index(axis))}, {0}})));
-  return reshapeChecked({b, op.getSource()}, checkExtents(b, shape));
+  return reshapeChecked({b, op.getSource()}, b.checkExtents(shape));
 }
 
 static Expr collapse(Importer &b, tensor::CollapseShapeOp op) {
@@ -227,7 +218,7 @@ static Expr convertFormat(Expr x, Type type) {
 
 Expr import::importTensorOp(Importer &b, Operation *op) {
   if (op->getNumResults() != 1)
-    return b.refuse(op, "is not an op that Skerry can compile");
+    return b.refuse(op);
   Type type = op->getResult(0).getType(), element = getElementTypeOrSelf(type);
   auto getFirst = [&] { return b.asTensor(op->getOperand(0)); };
   Value result =
@@ -245,23 +236,22 @@ Expr import::importTensorOp(Importer &b, Operation *op) {
           .Case<tensor::CastOp, sparse_tensor::LoadOp,
                 sparse_tensor::ConvertOp>(
               [&](auto) { return convertFormat(getFirst(), type); })
-          .Case([&](tensor::BitcastOp) {
-            Expr x = getFirst();
-            return BitcastOp::create(b, x.getType().clone(element), Value(x));
-          })
+          .Case(
+              [&](tensor::BitcastOp) { return getFirst().bitcastTo(element); })
           .Case([&](tensor::RankOp) {
             return b.asTensor(b.index(getFirst().getRank()));
           })
           .Case([&](sparse_tensor::NumberOfEntriesOp) {
             return b.asTensor(
-                getValues(convert(getFirst(), getPlainCoo(b))).getExtent(0));
+                getValues(convert(getFirst(), Format::plainCoo(b)))
+                    .getExtent(0));
           })
           .Case([&](tensor::ExtractOp op) {
             Expr x = getFirst();
             if (x.getRank() == 0)
               return x;
-            Values cell = locate(b, x, op.getIndices());
-            return (x.isSparse() ? convert(x, getPlainCoo(b)) : x)
+            Values cell = checkCell(b, x, op.getIndices());
+            return (x.isSparse() ? convert(x, Format::plainCoo(b)) : x)
                 .apply<IndexOp>(cell);
           })
           .Case([&](tensor::InsertOp op) {
@@ -270,23 +260,20 @@ Expr import::importTensorOp(Importer &b, Operation *op) {
               return b.refuse(op, "cannot write into a sparse tensor");
             return x.getRank() == 0 ? getFirst()
                                     : scatter(x, getFirst(),
-                                              {locate(b, x, op.getIndices()),
+                                              {checkCell(b, x, op.getIndices()),
                                                getIdentityMap(x.getRank())},
                                               std::nullopt);
           })
           .Case([&](tensor::ExtractSliceOp op) { return extractSlice(b, op); })
           .Case([&](tensor::InsertSliceOp op) { return insertSlice(b, op); })
           .Case([&](tensor::ExpandShapeOp op) {
-            return reshapeChecked(
-                getFirst(),
-                checkExtents(b, b.asIndices(op.getMixedOutputShape())));
+            return reshapeChecked(getFirst(), b.checkExtents(b.asIndices(
+                                                  op.getMixedOutputShape())));
           })
           .Case([&](tensor::CollapseShapeOp op) { return collapse(b, op); })
           .Case([&](tensor::ReshapeOp op) { return reshapeByTensor(b, op); })
           .Case([&](tensor::ConcatOp op) { return concatenate(b, op); })
           .Case([&](tensor::PadOp op) { return padAround(b, op); })
-          .Default([&](Operation *) {
-            return b.refuse(op, "is not an op that Skerry can compile");
-          });
+          .Default([&](Operation *) { return b.refuse(op); });
   return {b, result};
 }

@@ -107,7 +107,7 @@ static LogicalResult sampleReshape(skp::ReshapeOp op,
     return rewriter.notifyMatchFailure(op,
                                        "it pays only for a product's cells");
   return computeAtSamples(op, rewriter, [&](Axes map, Expr like) {
-    Format plain = {SKERRY_COO, rewriter.getI64Type()};
+    Format plain = Format::plainCoo(rewriter);
     Expr x = like.wrap(op.getX());
     bool inOrder = isIdentityMap(map, like.getRank());
     Expr lined = inOrder ? like : transpose(convert(like, plain), map);

@@ -179,14 +179,12 @@ private:
 };
 } // namespace
 
-static bool isTape(Value x) { return isa<skc::TapeType>(x.getType()); }
-
 void LoopSplitter::readInputs(Index index, ValueRange elements,
                               DenseSet<Value> &given) {
   // What a tape holds is not the trip's to give.
   given.insert_range(elements);
   for (auto [input, element] : llvm::zip(op.getInputs(), op.getElements())) {
-    if (isTape(input)) {
+    if (skc::isTape(input)) {
       receive(b, element, elements);
       continue;
     }
@@ -210,7 +208,7 @@ skc::Next LoopSplitter::emitTrip(skc::Trip trip) {
       handOver(b, op.getNext().take_front(op.getNumCarried()), &given)};
   for (OpResult output : op.getOutputs()) {
     Value element = op.getNext()[output.getResultNumber()];
-    if (isTape(output)) {
+    if (skc::isTape(output)) {
       Values parts = handOver(b, element, &given);
       widths.push_back(parts.size());
       for (Value part : parts)
@@ -241,12 +239,12 @@ void LoopSplitter::run() {
                           op.getConditional(),
                           op.getReversed()};
   for (Value output : op.getOutputs())
-    if (!isTape(output))
+    if (!skc::isTape(output))
       loop.inits.append(cast<ShapedType>(skc::getTripType(output.getType()))
                             .getNumDynamicDims(),
                         b.index(0));
   for (Value input : op.getInputs())
-    if (isTape(input))
+    if (skc::isTape(input))
       loop.inputs.append(b.getTapes(input));
   skc::RepeatOp lowered = skc::repeat(b, loop, [&](skc::Trip trip) {
     skc::Next next;
@@ -259,7 +257,7 @@ void LoopSplitter::run() {
   receive(b, op.getResults().take_front(op.getNumCarried()), carried);
   for (auto [output, width] : llvm::zip(op.getOutputs(), widths)) {
     ValueRange parts = take(outputs, width);
-    if (isTape(output)) {
+    if (skc::isTape(output)) {
       b.getTapes(output) = parts;
       continue;
     }

@@ -49,16 +49,23 @@ private:
 };
 } // namespace
 
+Values split::addSummedExtents(Values extents, ArrayRef<int64_t> labels,
+                               ValueRange shape) {
+  auto rank = std::ssize(extents);
+  for (auto [label, extent] : llvm::zip(labels, shape))
+    if (label >= rank) {
+      extents.resize(std::max<size_t>(extents.size(), label + 1));
+      extents[label] = extent;
+    }
+  return extents;
+}
+
 Contraction::Contraction(Splitter &b, skp::ContractOp op)
     : b(b), left{b.get(op.getA()), AxisMap(op.getALabels())},
       right{b.get(op.getB()), AxisMap(op.getBLabels())},
-      rank(op.getType().getRank()), extents(b.getShape(op)),
+      rank(op.getType().getRank()),
+      extents(addSummedExtents(b.getShape(op), left.labels, left.tensor.shape)),
       element(op.getType().getElementType()) {
-  for (auto [label, extent] : llvm::zip(left.labels, left.tensor.shape)) {
-    extents.resize(std::max<size_t>(extents.size(), label + 1));
-    if (label >= rank)
-      extents[label] = extent;
-  }
   bool leftIsLast = rank > 1 && left.has(rank - 1) && !right.has(rank - 1);
   if (right.tensor.pattern || (!left.tensor.pattern && leftIsLast))
     std::swap(left, right);

@@ -32,11 +32,8 @@ SplitTensor split::lower(Splitter &b, skp::ContractRowsOp op) {
   auto rank = std::ssize(extents);
   ArrayRef<int64_t> first = op.getALabels();
   AxisMap second(op.getBLabels());
-  for (auto [label, extent] : llvm::zip(first, llvm::drop_begin(left.shape))) {
-    extents.resize(std::max<size_t>(extents.size(), label + 1));
-    if (label >= rank)
-      extents[label] = extent;
-  }
+  extents =
+      addSummedExtents(extents, first, ValueRange(left.shape).drop_front());
 
   AxisMap shared, own;
   for (int64_t label : llvm::seq<int64_t>(1, rank))

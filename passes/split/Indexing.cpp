@@ -125,8 +125,8 @@ static Value combineMessages(Splitter &b, skp::ScatterOp op) {
   Value coordinates = b.once("as coordinates", ids.values, [&] {
     return viewBuffer(b, ids.values, {b.index(1), count});
   });
-  auto groups = Derivation::assemble(
-      b, coordinates, {SKERRY_COO, b.getI64Type()}, x.shape.front());
+  auto groups = Derivation::assemble(b, coordinates, Format::plainCoo(b),
+                                     x.shape.front());
   Indices block = Indices(rows.shape).drop_front(ids.shape.size());
   Type element = getElementType(updates);
   Value sources = groups.getSources(b);

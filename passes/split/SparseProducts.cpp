@@ -46,12 +46,6 @@ private:
 };
 } // namespace
 
-static AxisMap locate(ArrayRef<int64_t> labels, ArrayRef<int64_t> wanted) {
-  return llvm::map_to_vector(wanted, [&](int64_t label) -> int64_t {
-    return llvm::find(labels, label) - labels.begin();
-  });
-}
-
 template <typename OpT>
 MatrixProduct::MatrixProduct(Splitter &b, OpT op)
     : left(b.get(op.getA())), right(b.get(op.getB())), b(b),
@@ -63,13 +57,8 @@ MatrixProduct::MatrixProduct(Splitter &b, OpT op)
     std::swap(left, right);
     std::swap(first, second);
   }
-  AxisMap summed;
-  for (auto [label, extent] : llvm::zip(first, left.shape))
-    if (label >= rank) {
-      summed.push_back(label);
-      extents.resize(std::max<size_t>(extents.size(), label + 1));
-      extents[label] = extent;
-    }
+  extents = addSummedExtents(extents, first, left.shape);
+  AxisMap summed = filter(first, getIdentityMap(rank), /*has=*/false);
   for (int64_t label : llvm::seq(rank))
     (!llvm::is_contained(second, label)  ? result.rows
      : !llvm::is_contained(first, label) ? result.columns
@@ -96,8 +85,7 @@ SplitTensor MatrixProduct::asMatrix(SplitTensor x, ArrayRef<int64_t> labels,
   if (groups.batch.size() < 2 && groups.rows.size() == 1 &&
       groups.columns.size() == 1)
     return x;
-  return reshapeSparse(b, x, getMatrixShape(groups),
-                       {SKERRY_COO, b.getI64Type()});
+  return reshapeSparse(b, x, getMatrixShape(groups), Format::plainCoo(b));
 }
 
 Value MatrixProduct::compute(const SplitTensor &like) {
@@ -139,7 +127,7 @@ SplitTensor MatrixProduct::findCells(Format format, Value mask) {
   bool isDirect = shape == grouped && isIdentityMap(order, rank);
   Format own = isDirect           ? format
                : shape == grouped ? Format{SKERRY_COO, format.index}
-                                  : Format{SKERRY_COO, b.getI64Type()};
+                                  : Format::plainCoo(b);
   SplitTensor cells = {shape,
                        b.pure<skc::MultiplyOp>(getPatternType(own),
                                                left.pattern, right.pattern,

@@ -229,9 +229,9 @@ SplitTensor split::reblock(KernelBuilder &b, const SplitTensor &x,
   if (result.sparseRank == x.sparseRank)
     return x;
   if (result.sparseRank > x.sparseRank) {
-    result.pattern = b.pure<skc::ExpandOp>(
-        getPatternType({SKERRY_COO, b.getI64Type()}), x.pattern,
-        result.getSparseShape().drop_front(x.sparseRank));
+    result.pattern =
+        b.pure<skc::ExpandOp>(getPatternType(Format::plainCoo(b)), x.pattern,
+                              result.getSparseShape().drop_front(x.sparseRank));
   } else {
     auto groups = Derivation::prefix(b, x.pattern, result.sparseRank);
     result.pattern = groups.getPattern();

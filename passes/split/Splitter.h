@@ -63,6 +63,10 @@ SplitTensor lower(Splitter &b, skp::SampleOp op);
 SplitTensor lower(Splitter &b, skp::ScanOp op);
 
 // Contractions.cpp
+/// The `extents` of a result, and then those of the summed labels, which an
+/// operand with these `labels` and this `shape` has.
+Values addSummedExtents(Values extents, llvm::ArrayRef<int64_t> labels,
+                        mlir::ValueRange shape);
 SplitTensor lower(Splitter &b, skp::ContractOp op);
 
 // SparseProducts.cpp

@@ -37,7 +37,7 @@ auto vectorized(Loop loop) {
     return runWithAvx512(loop);
   return __builtin_cpu_supports("avx2") ? runWithAvx2(loop) : loop();
 }
-#else
+#elif defined(__aarch64__)
 inline bool hasDefaultFloatEnvironment() {
   uint64_t control = 0;
   asm volatile("mrs %0, fpcr" : "=r"(control));
@@ -51,6 +51,8 @@ template <typename Loop>
 auto vectorized(Loop loop) {
   return loop();
 }
+#else
+#error "Skerry runs on x86-64 and AArch64"
 #endif
 
 /// While it lives, its thread rounds to nearest, keeps denormals and does not

@@ -35,6 +35,8 @@ struct alignas(64) Worker {
            state.compare_exchange_strong(from, to);
   }
 
+  /// This and waitFor each write one word and then read the other, so all four
+  /// accesses must be sequentially consistent, or a wake-up could be lost.
   void announce(State next) {
     state = next;
     if (sleepers > 0)

@@ -1,6 +1,7 @@
 """The text of docs/api.md, from the package's docstrings."""
 
 import inspect
+import re
 
 import skerry
 from skerry._transforms.lowered import Lowered
@@ -12,7 +13,7 @@ INTRODUCTION = """\
 <!-- Written by test/docs/reference.py from the docstrings. Edit those. -->
 
 [Python](python.md) explains how these work together, and has `skerry.torch` and `skerry.paddle`.
-Each [op](ops.md) is a function too, and [Vocabulary](vocabulary.md) lists NumPy's and SciPy's."""
+Each other [op](ops.md) is a function too, and [Vocabulary](vocabulary.md) lists NumPy's and SciPy's."""
 
 
 def spell(name, function):
@@ -22,7 +23,7 @@ def spell(name, function):
         x.replace(annotation=x.empty) for x in signature.parameters.values() if x.name != "self"
     ]
     text = str(signature.replace(parameters=bare, return_annotation=signature.empty))
-    return name + text.replace("<class 'float'>", "float")
+    return name + re.sub(r"<class '(\w+)'>", r"\1", text)
 
 
 def locate(thing):
@@ -32,8 +33,9 @@ def locate(thing):
 
 def describe(name, thing):
     assert inspect.getdoc(thing), f"{name} has no docstring"
-    if inspect.isclass(thing) and thing.__module__.endswith(("lowered", "profiles", "sparse")):
-        parts = [f"**`{name}`**: {inspect.getdoc(thing)}"]
+    if inspect.isclass(thing):
+        is_result = thing in (Lowered, Profile, skerry.SparseTensor)
+        parts = [f"**`{name if is_result else spell(name, thing)}`**: {inspect.getdoc(thing)}"]
         for member, value in vars(thing).items():
             is_own = getattr(value, "__module__", thing.__module__) == thing.__module__
             if member[0] != "_" and is_own and inspect.isroutine(value) and value.__doc__:

@@ -130,10 +130,8 @@ def describe_passes():
     parts = [
         "# Passes",
         NOTICE,
-        "`skerry-pipeline` runs these, and `skerry-opt --NAME` runs one alone. Only the\n"
-        "pipeline and `skerry-differentiate` are stable. The others, and the `skp` and `skc`\n"
-        "dialects that they work on, may change in any release.\n"
-        "[architecture.md](architecture.md#stages) gives their order.",
+        "`skerry-pipeline` runs these, and `skerry-opt --NAME` runs one alone.\n"
+        "[Architecture](architecture.md#folders) says which are stable, and gives their order.",
     ]
     for records in map(Records, ["passes/Passes.td", "codegen/Passes.td"]):
         for record in records.of_class("Pass"):

@@ -21,7 +21,7 @@ import textwrap
 import pytest
 from reference import BUILD, ROOT
 
-PAGES = sorted(ROOT.glob("README.md")) + sorted(ROOT.glob("docs/*.md"))
+PAGES = sorted(ROOT.glob("*.md")) + sorted(ROOT.glob("docs/*.md"))
 BLOCK = re.compile(r"(<!-- not run -->\s*)?^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"(?:build/release/bin/)?(skerry(?:-opt)? [^|]*)")
 

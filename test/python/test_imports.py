@@ -15,6 +15,7 @@ LAYERS = [
     ["_ops"],
     ["_numpy"],
     ["_functions", "random"],
+    ["_lowrank"],
     ["linalg", "nn", "sparse", "paddle", "_patterns", "_sparse"],
     ["torch"],
     ["__init__"],

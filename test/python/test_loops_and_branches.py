@@ -312,3 +312,23 @@ def test_a_loop_or_a_branch_keeps_the_order_of_entries():
 def test_a_traced_length_of_0_keeps_the_shape_of_a_row():
     f = skerry.jit(lambda x, n: skerry.scan(lambda s, _: (s, s), x, length=n)[1])
     assert [f(np.ones(width), 0).shape for width in (3, 4)] == [(0, 3), (0, 4)]
+
+
+@pytest.mark.parametrize("to_bound", [int, np.int64])
+def test_bounds_that_are_far_apart(to_bound):
+    def count(lower, upper):
+        return skerry.fori_loop(to_bound(lower), to_bound(upper), lambda i, n: n + 1, 0.0)
+
+    assert count(2**63 - 1, -(2**63)) == count(2**62 + 5, -(2**62) - 5) == 0
+    assert count(2**63 - 3, 2**63 - 1) == 2
+    with pytest.raises(skerry.Error, match="trips or more"):
+        count(-(2**63), 2**63 - 1)
+
+
+@pytest.mark.parametrize("length", [2**42, 2**62, 2**64])
+def test_a_gradient_of_too_many_trips_fails_at_once(length):
+    def power(x):
+        return skerry.scan(lambda c, _: (c * x, None), 1.0, length=length)[0]
+
+    with pytest.raises((MemoryError, skerry.Error), match="memory|large|64 bits"):
+        skerry.grad(power)(1.0)

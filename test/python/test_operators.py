@@ -14,12 +14,12 @@ def test_every_op_of_the_dialect_is_a_documented_function(repository):
     records = "".join(path.read_text() for path in (repository / "dialect").glob("*.td"))
     functions = {
         name.replace("_", ""): function
-        for name, function in (vars(skerry) | vars(skerry.linalg)).items()
+        for name, function in (vars(skerry.linalg) | vars(skerry)).items()
         if callable(function)
     }
     names = re.findall(r"^def Skerry_(\w+)Op\b", records, re.MULTILINE)
     assert len(names) > 80
-    assert all(functions[name.lower()].__doc__ for name in names)
+    assert not [name for name in names if not functions[name.lower()].__doc__]
 
 
 def test_attributes_and_their_defaults():

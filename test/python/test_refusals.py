@@ -204,3 +204,16 @@ def test_bad_calls_of_a_program():
     for argument in dense(2), np.zeros(3, np.float32), sparse(2, 2):
         with pytest.raises(skerry.Error, match="tensor<2xf32>"):
             f(argument)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda ids: skerry.segment_sum(np.ones(2), ids), "no tensor has room for the index"),
+        (lambda ids: np.bincount(ids), "no tensor has room for the index"),
+        (lambda ids: skerry.segment_sum(np.ones(2), 0 * ids, ids[0] - 1), "num_segments is neg"),
+    ],
+)
+def test_impossible_numbers_of_segments(call, message):
+    with pytest.raises(skerry.Error, match=message):
+        skerry.jit(call)(np.array([0, 2**63 - 1]))

@@ -195,3 +195,9 @@ def test_prune(format):
     assert_close(gradient.data, a.data > 0)
     with pytest.raises(skerry.Error):
         skerry.prune(a, a.data[1:] > 0)
+
+
+def test_einsum_of_many_operands():
+    vectors = 1 + dense(300, 3) / 100
+    total = skerry.einsum(",".join("i" * 300), *vectors)
+    assert_close(total, vectors.prod(0).sum())

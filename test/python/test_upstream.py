@@ -384,3 +384,27 @@ def test_blocks_of_rows_may_be_transposed():
 def test_a_sum_of_fused_products():
     y = run_generic("i,k; k,j -> i,j", "%r = math.fma %x0, %x1, %x2 : f64", A, W, np.ones((5, 3)))
     assert_close(y, A @ W + 1)
+
+
+def test_a_large_odd_power_keeps_its_sign():
+    x, powers = np.array([-1.0, -2, -0.5, -1, 3]), np.array([2**53 + 1] * 3 + [2**53 + 2, -3])
+    text = "%y = math.fpowi %a, %b : !V, tensor<?xi64>"
+    y = run(["!V", "tensor<?xi64>"], "!V", text, x, powers)
+    assert_close(y, np.array([-1, -np.inf, 0, 1, 1 / 27]))
+    assert np.signbit(y[2])
+
+
+def test_loops_nest_only_so_deep():
+    def nest(depth):
+        text = "%zero = arith.constant 0 : index\n%one = arith.constant 1 : index\n"
+        for i in range(depth):
+            start = f"%x{i - 1}" if i else "%a"
+            text += f"%y{i or ''} = scf.for %i{i} = %zero to %one step %one "
+            text += f"iter_args(%x{i} = {start}) -> !V {{\n"
+        text += f"%y{depth} = skerry.neg(%x{depth - 1}) : !V\n"
+        text += "".join(f"scf.yield %y{i} : !V }}\n" for i in range(depth, 0, -1))
+        return run(["!V"], "!V", text, np.ones(2))
+
+    assert_close(nest(100), -np.ones(2))
+    with pytest.raises(skerry.Error, match="nest more than 100 deep"):
+        nest(101)

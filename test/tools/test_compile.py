@@ -174,4 +174,11 @@ def test_mlirs_flags_print_and_time_the_passes():
     assert one.count("IR Dump") == 1 and '"p.mlir":2' in one
     times = log("--mlir-timing", "--mlir-disable-threading")
     assert times.count("Execution time report") == 1
-    assert "Fuse" in times and "Generate machine code" in times
+    for row in "Differentiate", "Decompose", "Fuse", "LowerToLoops", "Generate machine code":
+        assert row in times
+
+
+def test_a_schedule_with_another_cpus_intrinsics_is_refused():
+    fused = skerry("compile", write("p.mlir", unary("neg")), "--emit=fused", "--cpu=haswell")
+    done = execute(SKERRY, "compile", write("f.mlir", fused), "--emit=asm", "--cpu=neoverse-n1")
+    assert done.returncode == 1 and "scheduled for another CPU" in done.stderr

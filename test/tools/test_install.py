@@ -1,5 +1,6 @@
 """The downstream projects in examples/, against an installed tree that was moved."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -42,16 +43,53 @@ def project(*lines):
     ("name", "printed"),
     [
         ("backend", "gradient -0.119"),
+        ("../test/compatibility/backend_0_1", "gradient -0.119"),
         ("framework", "round 60"),
         ("deploy", "7 0 19\n"),
     ],
 )
 def test_example(prefix, name, printed):
     build(EXAMPLES / name, prefix)
-    assert printed in succeed(f"b/{name}")
-    libraries = succeed("ldd", f"b/{name}")
+    program = f"b/{Path(name).name.removesuffix('_0_1')}"
+    assert printed in succeed(program)
+    libraries = succeed("ldd", program)
     assert str(BUILD / "lib") not in libraries
     assert ("libLLVM" in libraries) == (name != "deploy")
+
+
+def test_the_code_of_the_manual(prefix):
+    page = (EXAMPLES.parent / "docs/embedding.md").read_text(encoding="utf-8")
+
+    def find(language):
+        return "".join(re.findall(f"^```{language}\n(.*?)^```$", page, re.MULTILINE | re.DOTALL))
+
+    source = project(
+        "enable_language(CXX)",
+        "add_executable(app main.cpp)",
+        find("cmake").replace("Skerry REQUIRED", "Skerry REQUIRED COMPONENTS Compiler MLIR"),
+        "target_link_libraries(app PRIVATE Skerry::MLIR)",
+    )
+    shutil.copy(EXAMPLES / "deploy/model.mlir", source)
+    # A block's own `step` or `results` hides that of the blocks before it.
+    lines = re.sub(r"^(?=#include)", "{\n", find("cpp"), flags=re.MULTILINE).splitlines()
+    includes = "\n".join(x for x in lines if x.startswith("#include"))
+    body = "\n".join(x for x in lines if not x.startswith(("#include", "...")))
+    write(
+        "source/main.cpp",
+        f"""{includes}
+        #include "mlir/Pass/PassManager.h"
+        #include "model.h"
+        llvm::Error report(std::string_view) {{ return llvm::Error::success(); }}
+        llvm::Error use(skerry::Function *step, skerry::Tensor a, skerry::Tensor x, char *text,
+                        mlir::DialectRegistry &registry, mlir::PassManager &passManager) {{
+          {body} {"}" * lines.count("{")}
+          return llvm::Error::success();
+        }}
+        int main() {{}}""",
+    )
+    build(source, prefix)
+    (header,) = Path("b").rglob("model.h")
+    assert all(x in "".join(header.read_text().split()) for x in find("c").split())
 
 
 def test_programs(prefix):

@@ -62,6 +62,7 @@ nanobind_add_module(SkerryPython NOMINSIZE NB_SUPPRESS_WARNINGS
   core/Errors.cpp
   core/Functions.cpp
   core/Module.cpp
+  core/Outputs.cpp
   core/Sameness.cpp
   core/Structure.cpp
   core/Team.cpp

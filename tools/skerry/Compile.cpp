@@ -1,4 +1,5 @@
 // `skerry compile` and `skerry explain`.
+#include "skerry/tools/output/Library.h"
 #include "skerry/tools/skerry/Commands.h"
 
 #include "llvm/ADT/StringSwitch.h"

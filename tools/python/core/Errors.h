@@ -55,6 +55,12 @@ inline nb::bytes toBytes(std::string_view bytes) {
   return nb::bytes(bytes.data(), bytes.size());
 }
 
+/// A file's name in it need not be UTF-8.
+inline nb::object decode(const std::string &text) {
+  return nb::steal(
+      PyUnicode_DecodeFSDefaultAndSize(text.data(), std::ssize(text)));
+}
+
 /// Runs Python's signal handlers. Non-zero if one has raised an exception.
 int pollSignals(void *state);
 

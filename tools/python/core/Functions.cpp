@@ -1,7 +1,6 @@
 #include "skerry/tools/python/core/Functions.h"
 
 #include "skerry/codegen/Profile.h"
-#include "skerry/tools/output/Output.h"
 #include "skerry/tools/python/core/Team.h"
 #include "skerry/tools/python/core/Tensors.h"
 
@@ -56,15 +55,9 @@ static Function compile(const nb::bytes &program, const std::string &entry,
   }));
 }
 
-/// A file's name in it need not be UTF-8.
-static nb::object decode(const std::string &text) {
-  return nb::steal(
-      PyUnicode_DecodeFSDefaultAndSize(text.data(), std::ssize(text)));
-}
-
-nb::tuple Inputs::profile(const Function &function, int64_t calls) const {
+nb::tuple Inputs::profile(const Function &function) const {
   std::vector<ProfileRow> rows = take(withoutGil(
-      [&] { return skerry::profile(function, tensors, {}, calls); }));
+      [&] { return skerry::profile(function, tensors, {}, /*calls=*/0); }));
   nb::list figures, table;
   for (const ProfileRow &row : rows)
     figures.append(nb::make_tuple(row.name, decode(row.lines), row.runs,
@@ -79,41 +72,7 @@ nb::tuple Inputs::profile(const Function &function, int64_t calls) const {
   return nb::make_tuple(figures, table, decode(toText(rows)));
 }
 
-static DriverOptions getOptions(const std::string &cpu, bool debugNans) {
-  DriverOptions options;
-  options.cpu = cpu;
-  options.debugNans = debugNans;
-  return options;
-}
-
-static void defineOutputs(nb::module_ &module) {
-  module.def("explain", [](const nb::bytes &program, const std::string &cpu) {
-    std::string_view bytes = view(program);
-    return decode(take(withoutGil([&] {
-      return compileToText(bytes, getOptions(cpu, false),
-                           TextForm::Explanation);
-    })));
-  });
-  module.def("get_suffix", [](const nb::bytes &path) {
-    return decode(cli::getSuffix(view(path)));
-  });
-  module.def("write_file",
-             [](const nb::bytes &path, const nb::bytes &contents) {
-               check(cli::writeFiles({{view(path), view(contents)}}));
-             });
-  module.def("write_library",
-             [](const nb::bytes &path, const nb::bytes &program,
-                const std::string &cpu, bool debugNans, bool shared) {
-               std::string_view output = view(path), bytes = view(program);
-               check(withoutGil([&] {
-                 return cli::writeLibrary(bytes, getOptions(cpu, debugNans),
-                                          output, shared);
-               }));
-             });
-}
-
 void python::defineFunctions(nb::module_ &module) {
-  defineOutputs(module);
   module.def("compiler_identity", [](const std::string &cpu) {
     return take(getCompilerIdentity(cpu));
   });
@@ -134,8 +93,8 @@ void python::defineFunctions(nb::module_ &module) {
                      return types;
                    })
       .def("profile",
-           [](const Function &function, const Leaves &leaves, int64_t calls) {
-             return Inputs(leaves).profile(function, calls);
+           [](const Function &function, const Leaves &leaves) {
+             return Inputs(leaves).profile(function);
            })
       .def("call", [](const Function &function, const Leaves &leaves) {
         Inputs inputs(leaves);

@@ -16,7 +16,7 @@ struct Inputs {
   bool append(const Leaves &leaves);
   std::vector<Tensor> passTo(const Function &function) const;
   /// Each row's figures, the table's cells, and its text.
-  nb::tuple profile(const Function &function, int64_t calls) const;
+  nb::tuple profile(const Function &function) const;
   /// A result in a donated array's memory keeps that array alive.
   Leaves exportResults(std::vector<Tensor> results) const;
 

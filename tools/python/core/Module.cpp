@@ -4,6 +4,7 @@
 #include "skerry/codegen/Libraries.h"
 #include "skerry/tools/python/core/Dispatch.h"
 #include "skerry/tools/python/core/Functions.h"
+#include "skerry/tools/python/core/Outputs.h"
 #include "skerry/tools/python/core/Team.h"
 #include "skerry/tools/python/core/Tensors.h"
 #include "skerry/tools/python/core/Tracing.h"
@@ -34,6 +35,7 @@ NB_MODULE(_core, module) {
   defineTensors(module);
   defineTracing(module);
   defineFunctions(module);
+  defineOutputs(module);
   defineDispatch(module);
   defineTeam(module);
 }

@@ -1,7 +1,7 @@
 """Compile and differentiate Python functions of sparse and dense tensors."""
 
-from types import ModuleType
-from typing import TYPE_CHECKING
+import types as _types
+import typing as _typing
 
 from . import _numpy as _numpy
 from . import linalg as linalg
@@ -55,12 +55,12 @@ __version__ = _version
 # Each is imported when it is first named, or its framework's tensor is first met.
 _hosts.FRAMEWORKS.update(paddle=f"{__name__}.paddle", torch=f"{__name__}.torch")
 
-if TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     from . import paddle as paddle
     from . import torch as torch
 else:
 
-    def __getattr__(name: str) -> ModuleType:
+    def __getattr__(name: str) -> _types.ModuleType:
         if name in _hosts.FRAMEWORKS:
             return _imports.load(_hosts.FRAMEWORKS[name])
         raise AttributeError(f"module 'skerry' has no attribute {name!r}")

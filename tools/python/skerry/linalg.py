@@ -11,8 +11,8 @@ from . import _ops as ops
 from . import random
 from ._functions.batching import vmap
 from ._functions.bodies import Body, add_call, compiled_outside, copy_of, trace_body
-from ._functions.lowrank import find_components
-from ._numpy.basics import cast, convert, drop_axis, fail_if, insert_axis
+from ._lowrank import find_components
+from ._numpy.basics import cast, convert, drop_axis, fail_if, insert_axis, to_floats
 from ._numpy.registry import implements
 from ._numpy.shapes import broadcast_to, joint_shape
 from ._tensors.types import FLOAT, Tensor, TensorLike, kind_of, to_integers
@@ -28,13 +28,8 @@ __all__ = ["cg", "gmres", "pca_lowrank", "solve", "solve_triangular"]
 Operator = TensorLike | Callable[[Any], Any]
 
 
-def _to_floats(*operands: Tracer) -> list[Tracer]:
-    dtype = result_type(*operands)
-    return convert(dtype if kind_of(dtype) >= FLOAT else np.dtype(float), *operands)
-
-
 def _solve_directly(op: Callable[[Tensor, Tensor], Tensor], a: Tracer, b: Tracer) -> Tensor:
-    a, b = _to_floats(a, ops.to_dense(b))
+    a, b = to_floats(a, ops.to_dense(b))
     if a.ndim < 2 or not b.ndim or (a.ndim == 2 and b.ndim < 3):
         return op(a, b)
     if b.ndim == 1:
@@ -85,7 +80,7 @@ def _trace_operator(operator: Any, b: Tracer, name: str) -> Body:
 
 def _iterate(name: str, a: Any, b: Any, x0: Any, m: Any, **options: Any) -> Tensor:
     matrices = [lift(x) for x in (a, m) if x is not None and not callable(x)]
-    b, *matrices = _to_floats(ops.to_dense(b), *matrices)
+    b, *matrices = to_floats(ops.to_dense(b), *matrices)
     if callable(a):
         (image,) = trace_body([copy_of(b)], lambda x: [a(x)]).outputs
         b, *matrices = convert(result_type(b, image), b, *matrices)
@@ -157,9 +152,11 @@ def pca_lowrank(
     start that `key` draws. A sparse a is never made dense. Past a's rank, the components are 0.
     Where values of S tie, U and V have no derivative.
     """
-    (a,) = _to_floats(a)
-    if a.ndim != 2 or kind_of(a.dtype) != FLOAT or niter < 0 or (q or 0) < 0:
-        raise refuse(f"expected a real matrix and counts, but got {a._type}, {q} and {niter}")
+    (a,) = to_floats(a)
+    if a.ndim != 2 or kind_of(a.dtype) != FLOAT:
+        raise refuse(f"expected a real matrix, but got {a._type}")
+    if niter < 0 or (q or 0) < 0:
+        raise refuse(f"q and niter must not be negative, but are {q} and {niter}")
     most = least(*a.shape)
     if q is not None:
         fail_if(ops.compare(q, most, "gt"), "q is greater than an extent of the matrix")

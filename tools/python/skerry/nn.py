@@ -24,6 +24,7 @@ from ._numpy.basics import (
     require_integers,
     to_axes,
     to_axis,
+    to_floats,
     widen,
 )
 from ._numpy.grids import to_grid
@@ -49,7 +50,7 @@ def _on_floats(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
     @functools.wraps(function)
     def call(x: Tracer, *args: Any, **kwargs: Any) -> Tensor:
-        x = cast(x, x.dtype if kind_of(x.dtype) >= FLOAT else np.float64)
+        (x,) = to_floats(x)
         result = function(widen(x), *args, **kwargs)
         return cast(result, x.dtype) if x.dtype.itemsize == 2 else result
 
@@ -221,7 +222,7 @@ def batch_norm(
     ones keep the share `momentum`. They carry no gradient, and an empty x leaves them alone.
     """
     x = x if x.format == "dense" else to_grid(x)
-    x = cast(x, x.dtype if kind_of(x.dtype) >= FLOAT else np.float64)
+    (x,) = to_floats(x)
     for vector in scale, bias, mean, variance:
         _require_shape(vector, (x.shape[to_axis(-1, x.ndim)],), "a scale, a bias and the moments")
     rows = widen(x if x.format == "dense" else get_values(x))

@@ -11,9 +11,9 @@ from .._numpy.basics import move_axis, to_axis
 from .._tracing.scope import describe, refuse
 from .._tracing.trace import get_trace
 from .._tracing.tracer import Tracer, Traits
-from .._transforms.compiled import Compiled
+from .._transforms.compiled import transformed
 from .._transforms.eager import lift
-from .bodies import add_call, row_of, trace_body, wrap
+from .bodies import add_call, row_of, trace_tree, wrap
 
 
 def _spread(axes: Any, tree: Any, name: str) -> list[int | None]:
@@ -63,19 +63,14 @@ def vmap(fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callab
             raise TypeError(describe("vmap needs an argument to map"))
         if len(sizes := {n for x in batches.values() if (n := x._type.shape[0]) is not None}) > 1:
             raise refuse(f"vmap needs mapped axes of one extent, but got {sorted(sizes)}")
-        layout: Any = None
-        places: list[int | None] = []
 
-        def call(*members: Tracer) -> list[Any]:
-            nonlocal layout, places
+        def call(*members: Tracer) -> Any:
             chosen = dict(zip(batches, members, strict=True))
             own, named = structure.unflatten([chosen.get(i, x) for i, x in enumerate(leaves)])
-            output = fun(*own, **named)
-            results, layout = _core.flatten(output)
-            places = _spread(out_axes, output, "out_axes")
-            return results
+            return fun(*own, **named)
 
-        body = trace_body([row_of(x) for x in batches.values()], call)
+        body, layout = trace_tree([row_of(x) for x in batches.values()], call)
+        places = _spread(out_axes, layout.unflatten(body.outputs), "out_axes")
         shared = [i for i, axis in enumerate(places) if axis is None]
         attributes = {"mapped": [*range(len(batches))], "shared": shared}
         values = add_call("vmap", [*batches.values()], attributes, callee=body)
@@ -86,6 +81,4 @@ def vmap(fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callab
             ]
         )
 
-    compiled = Compiled(run, fix_integers=True)
-    function: Callable[..., Any] = compiled.made_by(vmap, fun, in_axes, out_axes)
-    return function
+    return transformed(run, vmap, fun, in_axes, out_axes)

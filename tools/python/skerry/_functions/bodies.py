@@ -54,6 +54,18 @@ def trace_body(inputs: Sequence[Tracer], run: Callable[..., Sequence[Any]]) -> B
     return Body(start, list(inputs), outputs)
 
 
+def trace_tree(inputs: Sequence[Tracer], run: Callable[..., Any]) -> tuple[Body, Any]:
+    """Likewise if it gives any nesting of those, whose structure comes second."""
+    structure = None
+
+    def flatten(*own: Tracer) -> list[Any]:
+        nonlocal structure
+        results, structure = _core.flatten(run(*own))
+        return results
+
+    return trace_body(inputs, flatten), structure
+
+
 def add_call(
     name: str,
     operands: Sequence[Tracer | Size],

@@ -11,21 +11,17 @@ from typing import Any
 
 from .. import _core
 from .. import _ops as ops
-from .._numpy.basics import map_values, reshape_like
-from .._tensors.types import FLOAT, Tensor, kind_of, to_integers
+from .._numpy.basics import reshape_like, zeros_on
+from .._tensors.types import FLOAT, kind_of, to_integers
 from .._tracing.scope import describe
 from .._tracing.trace import get_trace
 from .._tracing.tracer import Tracer
 from .._transforms.autodiff import choose_arguments
-from .._transforms.compiled import Compiled
+from .._transforms.compiled import transformed
 from .._transforms.eager import lift
 from .._transforms.recording import Recording, is_inexact, lift_like, split_aux
 from .batching import vmap
-from .bodies import add_call, compiled_outside, copy_of, pair_up, trace_body, wrap
-
-
-def _zeros_like(x: Tracer) -> Tensor:
-    return map_values(x, lambda values: ops.constant(0, values.shape, values.dtype))
+from .bodies import add_call, compiled_outside, copy_of, pair_up, trace_body, trace_tree, wrap
 
 
 @compiled_outside("has_aux")
@@ -42,24 +38,16 @@ def jvp(
     pairs = [(lift(x), t) for _, x, t in pair_up(tuple(primals), tangents, "the tangents")]
     wrt = [i for i, (x, t) in enumerate(pairs) if t is not None and is_inexact(x)]
     directions = [lift_like(pairs[i][1], pairs[i][0], "primal", "tangent") for i in wrt]
-    layout: Any = None
-    count = 0
-
-    def call(*inputs: Tracer) -> list[Any]:
-        nonlocal layout, count
-        output, aux = split_aux(fun(*structure.unflatten(inputs)), has_aux)
-        results, layout = _core.flatten((output, aux))
-        count = len(_core.flatten(output)[0])
-        return results
-
-    body = trace_body([copy_of(x, ordinary=False) for x, _ in pairs], call)
+    body, layout = trace_tree(
+        [copy_of(x, ordinary=False) for x, _ in pairs],
+        lambda *inputs: split_aux(fun(*structure.unflatten(inputs)), has_aux),
+    )
     values = add_call("jvp", [x for x, _ in pairs], {"wrt": wrt}, directions, callee=body)
     results = wrap(values[: len(body.outputs)], body.outputs)
     slopes = iter(wrap(values[len(results) :], [*filter(is_inexact, body.outputs)]))
     output, aux = layout.unflatten(results)
-    tangent = _core.flatten(output)[1].unflatten(
-        [next(slopes) if is_inexact(x) else _zeros_like(x) for x in results[:count]]
-    )
+    own, nesting = _core.flatten(output)
+    tangent = nesting.unflatten([next(slopes) if is_inexact(x) else zeros_on(x) for x in own])
     return (output, tangent, aux) if has_aux else (output, tangent)
 
 
@@ -100,9 +88,7 @@ def jacobian(
         )
         return (blocks, recording.aux) if has_aux else blocks
 
-    compiled = Compiled(run, fix_integers=True)
-    function: Callable[..., Any] = compiled.made_by(jacobian, fun, argnums, has_aux)
-    return function
+    return transformed(run, jacobian, fun, argnums, has_aux)
 
 
 def hessian(
@@ -160,15 +146,10 @@ def _call_custom(function: custom_vjp, fixed: tuple[Any, ...], args: tuple[Any, 
         if outer is function:
             is_same = arguments == [x._value for x in operands]
             return output if is_same else function._fun(*function._join(fixed, args))
-    layout: Any = None
-
-    def call(*inputs: Tracer) -> list[Any]:
-        nonlocal layout
-        own = function._join(fixed, structure.unflatten(inputs))
-        results, layout = _core.flatten(function._fun(*own))
-        return results
-
-    body = trace_body([copy_of(x) for x in operands], call)
+    body, layout = trace_tree(
+        [copy_of(x) for x in operands],
+        lambda *inputs: function._fun(*function._join(fixed, structure.unflatten(inputs))),
+    )
     inexact = [*filter(is_inexact, body.outputs)]
 
     def pull_back(*inputs: Tracer) -> list[Tracer]:
@@ -179,7 +160,7 @@ def _call_custom(function: custom_vjp, fixed: tuple[Any, ...], args: tuple[Any, 
         token = _in_rule.set((*_in_rule.get(), entry))
         try:
             _, residuals = split_aux(fwd(*function._join(fixed, given)), True, "the forward rule")
-            cotangent = [next(seeds) if is_inexact(x) else _zeros_like(x) for x in results]
+            cotangent = [next(seeds) if is_inexact(x) else zeros_on(x) for x in results]
             gradients = bwd(*fixed, residuals, layout.unflatten(cotangent))
         finally:
             _in_rule.reset(token)
@@ -189,7 +170,7 @@ def _call_custom(function: custom_vjp, fixed: tuple[Any, ...], args: tuple[Any, 
                 for x, g in zip(given, gradients, strict=True)
             ]
         return [
-            _zeros_like(x) if g is None else lift_like(g, x, "primal", "gradient")
+            zeros_on(x) if g is None else lift_like(g, x, "primal", "gradient")
             for _, x, g in pair_up(given, gradients, "the backward rule's result")
             if is_inexact(x)
         ]

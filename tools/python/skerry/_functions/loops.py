@@ -9,14 +9,14 @@ import numpy as np
 
 from .. import _core
 from .. import _ops as ops
-from .._numpy.basics import cast, convert, require_integers, to_size, with_traits
+from .._numpy.basics import cast, convert, fail_if, require_integers, to_size, with_traits
 from .._tensors.types import FLOAT, kind_of, to_integers
 from .._tracing import promotion
 from .._tracing.scope import describe, refuse
 from .._tracing.sizes import fix, greatest, peek
 from .._tracing.trace import get_trace
 from .._tracing.tracer import Tracer, Traits
-from .._transforms.compiled import Compiled
+from .._transforms.compiled import transformed
 from .._transforms.eager import lift
 from .bodies import (
     Body,
@@ -27,6 +27,7 @@ from .bodies import (
     pair_up,
     row_of,
     trace_body,
+    trace_tree,
     wrap,
 )
 
@@ -122,7 +123,7 @@ def scan(
             raise TypeError(describe(f"scan needs the rows of dense tensors, but got {x._type}"))
     if length is None and not rows:
         raise TypeError(describe("scan needs `xs` or a `length`"))
-    count = trace.to_size(rows[0].shape[0] if length is None else length)
+    count = trace.to_size(rows[0].shape[0] if length is None else to_size(length))
     lengths = {n for n in (peek(count), *(x._type.shape[0] for x in rows)) if n is not None}
     if len(lengths) > 1:
         raise refuse(f"scan needs one length, but got {sorted(lengths)}")
@@ -164,7 +165,9 @@ def fori_loop(
     trace, bounds = get_trace(), [lift(lower), lift(upper)]
     for bound in bounds:
         require_integers(bound, "the bounds of fori_loop")
-    count = greatest(to_size(upper) - to_size(lower), 0)
+    start = to_size(lower)
+    count = greatest(to_size(upper), start) - start
+    fail_if(ops.compare(count, 0, "lt"), "fori_loop cannot make 2**63 trips or more")
     weak = all(bound._traits.weak for bound in bounds)
     (first,) = convert(promotion.result_type(*bounds), bounds[0])
     carry = _Carry(init_val, with_traits(first, weak=weak))
@@ -260,15 +263,7 @@ def checkpoint(fun: Callable[..., Any]) -> Callable[..., Any]:
     """`fun`, but a gradient keeps only its arguments, and computes the rest again."""
 
     def run(*args: Any, **kwargs: Any) -> Any:
-        layout: Any = None
-
-        def call() -> list[Any]:
-            nonlocal layout
-            results, layout = _core.flatten(fun(*args, **kwargs))
-            return results
-
-        body = trace_body([], call)
+        body, layout = trace_tree([], lambda: fun(*args, **kwargs))
         return layout.unflatten(wrap(add_call("checkpoint", [], {}, callee=body), body.outputs))
 
-    function: Callable[..., Any] = Compiled(run, fix_integers=True).made_by(checkpoint, fun)
-    return function
+    return transformed(run, checkpoint, fun)

@@ -165,3 +165,14 @@ def ravel(x: Tensor) -> Tensor:
 
 def along(x: Tensor, axis: int, key: Any) -> Tensor:
     return x[(*[slice(None)] * axis, key)]
+
+
+def to_floats(*operands: Tracer | None) -> list[Any]:
+    dtype = promotion.result_type(*(x for x in operands if x is not None))
+    dtype = dtype if kind_of(dtype) >= FLOAT else np.dtype(float)
+    return [None if x is None else convert(dtype, x)[0] for x in operands]
+
+
+def zeros_on(x: Tracer) -> Tensor:
+    """Zeros wherever x stores a value."""
+    return map_values(x, lambda values: ops.constant(0, values.shape, values.dtype))

@@ -13,7 +13,7 @@ from .. import _ops as ops
 from .._tensors.types import COMPLEX, FLOAT, Tensor, TensorLike, kind_of
 from .._tracing.tracer import Tracer
 from .._transforms.eager import spelling
-from .basics import cast, convert, map_values, to_inexact, widen
+from .basics import cast, convert, map_values, to_inexact, widen, zeros_on
 from .registry import attribute, both, implements, method
 
 _Formula = Callable[..., Tensor]
@@ -210,7 +210,7 @@ def real(x: Tracer) -> Tensor:
 def imag(x: Tracer) -> Tensor:
     if kind_of(x.dtype) == COMPLEX:
         return ops.imag(x)
-    return map_values(x, lambda values: ops.constant(0, values.shape, values.dtype))
+    return zeros_on(x)
 
 
 @method("conj")

@@ -7,19 +7,12 @@ from typing import Any
 import numpy as np
 
 from .. import _ops as ops
-from .._tensors.types import FLOAT, Tensor, kind_of
-from .._tracing.promotion import result_type
+from .._tensors.types import Tensor
 from .._tracing.scope import refuse
 from .._tracing.tracer import Tracer
 from .._transforms.eager import spelling
-from .basics import convert, get_coordinates, get_values
+from .basics import get_coordinates, get_values, to_floats
 from .segments import segment_max, segment_mean
-
-
-def _to_floats(*operands: Tracer | None) -> list[Any]:
-    dtype = result_type(*(x for x in operands if x is not None))
-    dtype = dtype if kind_of(dtype) >= FLOAT else np.dtype(float)
-    return [None if x is None else convert(dtype, x)[0] for x in operands]
 
 
 def _pad(padding: Any) -> dict[str, Any]:
@@ -49,7 +42,7 @@ def conv(
     Each option is a number, or one for each axis of space. `padding` may also have a pair for
     each, or be "same" or "valid".
     """
-    x, weight, bias = _to_floats(x, weight, bias)
+    x, weight, bias = to_floats(x, weight, bias)
     return ops.conv(
         x, weight, bias, stride=stride, dilation=dilation, groups=groups, **_pad(padding)
     )
@@ -60,7 +53,7 @@ def subm_conv(
     x: Tracer, weight: Tracer, bias: Tracer | None = None, *, dilation: Any = 1, groups: int = 1
 ) -> Tensor:
     """`conv` with the kernel centred, and only at the cells that x stores."""
-    x, weight, bias = _to_floats(x, weight, bias)
+    x, weight, bias = to_floats(x, weight, bias)
     return ops.subm_conv(x, weight, bias, dilation=dilation, groups=groups)
 
 
@@ -77,7 +70,7 @@ def conv_transpose(
     groups: int = 1,
 ) -> Tensor:
     """The way back to the cells of `like`, from a `conv` or a pooling of it with these options."""
-    x, weight, bias = _to_floats(x, weight, bias)
+    x, weight, bias = to_floats(x, weight, bias)
     options = {"stride": stride, "dilation": dilation, "groups": groups, **_pad(padding)}
     return ops.conv_transpose(x, weight, like, bias, **options)
 
@@ -96,7 +89,7 @@ def max_pool(
     The windows are those of `conv`, but the stride is by default the kernel's size.
     """
     options = {"stride": stride, "dilation": dilation, "ceil_mode": ceil_mode, **_pad(padding)}
-    return ops.max_pool(_to_floats(x)[0], kernel_size, **options)
+    return ops.max_pool(to_floats(x)[0], kernel_size, **options)
 
 
 @spelling
@@ -110,7 +103,7 @@ def avg_pool(
 ) -> Tensor:
     """As `max_pool`, for the mean of the stored cells."""
     options = {"stride": stride, "dilation": dilation, "ceil_mode": ceil_mode, **_pad(padding)}
-    return ops.avg_pool(_to_floats(x)[0], kernel_size, **options)
+    return ops.avg_pool(to_floats(x)[0], kernel_size, **options)
 
 
 def to_grid(x: Tracer) -> Tensor:

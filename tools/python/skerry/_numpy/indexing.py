@@ -91,11 +91,15 @@ def _to_step(step: Any) -> int | None:
     return None if step is None else operator.index(_to_bound(step))
 
 
+def require_mask_fits(x: Tracer, mask: Tracer) -> None:
+    for own, extent in zip(x.shape, mask.shape, strict=False):
+        require_equal(own, extent, "the extents of the tensor and of the mask differ")
+
+
 @spelling
 def _index(x: Tracer, *arrays: Tracer, key: tuple[Any, ...]) -> Tensor:
     if key == (_ARRAY,) and arrays[0].format != "dense" and is_mask(arrays[0]):
-        for own, extent in zip(x.shape, arrays[0].shape, strict=False):
-            require_equal(own, extent, "the extents of the tensor and of the mask differ")
+        require_mask_fits(x, arrays[0])
         arrays = arrays[0].nonzero()
         key = (_ARRAY,) * len(arrays)
     rest = iter(arrays)

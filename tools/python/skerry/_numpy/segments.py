@@ -24,7 +24,18 @@ def _check(data: Tracer, ids: Tracer, count: Any) -> Extent:
         )
     require_equal(data.shape[0], ids.shape[0], "the numbers of rows and of segment ids differ")
     fail_if(ids < 0, "a segment id is negative")
-    return to_size(ops.cast(ids, np.int64).max(initial=-1) + 1 if count is None else count)
+    if count is None:
+        return count_up_to(ids)
+    count = to_size(count)
+    fail_if(ops.compare(count, 0, "lt"), "num_segments is negative")
+    return count
+
+
+def count_up_to(ids: Tensor) -> Extent:
+    """One more than the greatest of some integers, which are not negative."""
+    greatest = ops.cast(ids, np.int64).max(initial=-1)
+    fail_if(greatest == np.iinfo(np.int64).max, "no tensor has room for the index 2**63 - 1")
+    return to_size(greatest + 1)
 
 
 def add_up(data: Tensor, ids: Tensor, count: Extent) -> Tensor:

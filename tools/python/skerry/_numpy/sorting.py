@@ -34,7 +34,7 @@ from .basics import (
 from .indexing import take_along_axis
 from .joining import concatenate, stack
 from .registry import both, implements
-from .segments import add_up, count_members
+from .segments import add_up, count_members, count_up_to
 from .shapes import expand_dims, size
 
 
@@ -175,9 +175,7 @@ def bincount(x: Tracer, /, weights: Tracer | None = None, minlength: Extents = 0
     if x.ndim != 1:
         raise refuse(f"np.bincount takes a vector, but got {x._type}")
     fail_if(x < 0, "np.bincount takes no negative number")
-    count = to_size(
-        ops.maximum(ops.cast(x, np.int64).max(initial=0) + least(x.shape[0], 1), minlength)
-    )
+    count = to_size(ops.maximum(count_up_to(x), minlength))
     if weights is None:
         return count_members(x, count)
     require_equal(x.shape[0], weights.shape[0], "the numbers of values and weights differ")

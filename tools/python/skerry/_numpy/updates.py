@@ -12,8 +12,8 @@ from .._tensors.types import Tensor, TensorLike, kind_of
 from .._tracing.scope import refuse
 from .._tracing.tracer import Tracer
 from .._transforms.eager import lift
-from .basics import along, convert, positions, require_equal
-from .indexing import count_axes, is_mask, to_items
+from .basics import along, convert, positions
+from .indexing import count_axes, is_mask, require_mask_fits, to_items
 from .joining import concatenate
 from .registry import attribute
 from .shapes import broadcast_to
@@ -62,8 +62,7 @@ class Cells:
         mask: Any = self._items[0] if len(self._items) == 1 else None
         if is_mask(mask) and mask.format == "dense" and new.ndim <= x.ndim - mask.ndim:
             # All cells get the same, so they need not be listed.
-            for own, extent in zip(x.shape, mask.shape, strict=False):
-                require_equal(own, extent, "the extents of the tensor and of the mask differ")
+            require_mask_fits(x, mask)
             chosen = mask[(..., *[None] * (x.ndim - mask.ndim))]
             return np.where(chosen, combine(x, broadcast_to(new, x.shape)), x)
         old = self.get()

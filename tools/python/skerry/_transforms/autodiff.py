@@ -13,7 +13,7 @@ from .._tensors.arguments import Argument, to_argument
 from .._tensors.types import FLOAT, kind_of, to_integers
 from .._tracing.trace import current, get_trace
 from .._tracing.tracer import Tracer
-from .compiled import Compiled, Jitted, invoke
+from .compiled import Compiled, Jitted, invoke, transformed
 from .executable import trace_call
 from .recording import Recording, pull_back
 
@@ -25,9 +25,9 @@ def value_and_grad(
 
     With `has_aux`, `fun` returns a pair of that scalar and anything else, which is passed on.
     """
-    compiled = Compiled(_value_and_grad(fun, argnums, has_aux), fix_integers=True)
-    function: Jitted[..., Any] = compiled.made_by(value_and_grad, fun, argnums, has_aux)
-    return function
+    return transformed(
+        _value_and_grad(fun, argnums, has_aux), value_and_grad, fun, argnums, has_aux
+    )
 
 
 def grad(
@@ -40,9 +40,7 @@ def grad(
         value, gradients = both(*args, **kwargs)
         return (gradients, value[1]) if has_aux else gradients
 
-    compiled = Compiled(gradient, fix_integers=True)
-    function: Jitted[..., Any] = compiled.made_by(grad, fun, argnums, has_aux)
-    return function
+    return transformed(gradient, grad, fun, argnums, has_aux)
 
 
 def choose_arguments(

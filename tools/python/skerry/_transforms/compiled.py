@@ -294,3 +294,11 @@ def jit(
 
 def _to_names(names: str | Sequence[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
+
+
+def transformed(
+    run: Callable[..., Any], transform: Callable[..., Any], fun: Any, *options: Any
+) -> Jitted[..., Any]:
+    """`run`, compiled, as what `transform(fun, *options)` gives."""
+    function: Jitted[..., Any] = Compiled(run, fix_integers=True).made_by(transform, fun, *options)
+    return function

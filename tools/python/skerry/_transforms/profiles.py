@@ -52,4 +52,4 @@ def profile(fun: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Profile:
     compiled: Any = fun if isinstance(fun, Compiled) else jit(fun)
     executable, inputs = compiled._prepare(*args, **kwargs)
     function = cache.compile(executable.program, profile=True)
-    return Profile(*function.profile([x.native for x in inputs], 0))
+    return Profile(*function.profile([x.native for x in inputs]))

@@ -15,8 +15,8 @@ from torch.utils.checkpoint import CheckpointPolicy
 
 from .decompositions import expand_bags, get_decompositions
 from .rules import find_rule
+from .samples import get_sample, guess
 from .stages import is_view, split_into_stages
-from .tracing import get_sample, guess
 
 
 def _keep(node: fx.Node, policy: CheckpointPolicy) -> None:

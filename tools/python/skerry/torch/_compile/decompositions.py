@@ -14,7 +14,7 @@ from torch._decomp import get_decompositions as look_up
 from torch.nn import functional
 
 from .rules import RULES
-from .tracing import get_order
+from .samples import get_order
 
 aten = torch.ops.aten
 

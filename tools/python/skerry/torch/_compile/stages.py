@@ -14,15 +14,8 @@ import torch
 from torch import fx
 
 from ... import _core
-from .tracing import (
-    SYMBOLIC,
-    Stage,
-    evaluate,
-    find_obstacle,
-    get_sample,
-    is_traceable,
-    list_symbols,
-)
+from .samples import SYMBOLIC, evaluate, get_sample, is_traceable, list_symbols
+from .tracing import Stage, find_obstacle
 
 _log = logging.getLogger("skerry.torch")
 

@@ -10,12 +10,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import sympy
 import torch
 from torch import fx
-from torch.utils._sympy.functions import FloorDiv, Mod, PythonMod
-from torch.utils._sympy.interp import sympy_interp
-from torch.utils._sympy.reference import PythonReferenceAnalysis
 
 from ... import _core
 from ..._numpy.basics import cast
@@ -26,8 +22,8 @@ from ..._transforms.compiled import Compiled
 from .._host import HOST, share, to_numpy_dtype
 from . import arithmetic, indexing, layout  # noqa: F401
 from .rules import Call, Stretched, find_rule
+from .samples import SYMBOLIC, evaluate, get_order, get_sample, guess, is_stretched
 
-SYMBOLIC = torch.SymInt, torch.SymFloat, torch.SymBool
 _PARALLEL = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
 _TEAM = _PARALLEL and _core.Team(ctypes.cast(_PARALLEL, ctypes.c_void_p).value or 0)
 
@@ -43,59 +39,6 @@ def _call_at(node: fx.Node, function: Callable[[], Any]) -> Any:
     file, line = places[-1] if places else (str(node.target), 1)
     code = (lambda f: f()).__code__.replace(co_filename=file, co_firstlineno=int(line))
     return types.FunctionType(code, {})(function)
-
-
-def get_sample(node: fx.Node) -> Any:
-    """A tensor with no values, a symbolic number, or a sequence of those."""
-    if "val" not in node.meta and node.target is torch._prims.rng_prims.run_with_rng_state:
-        # The partitioner leaves it out where a checkpoint draws again.
-        _, op, *args = fx.map_arg(node.args, get_sample)
-        with torch._guards.detect_fake_mode(args) or get_sample(node.args[0]).fake_mode:
-            node.meta["val"] = op(*args, **fx.map_arg(node.kwargs, get_sample))
-    return node.meta.get("val")
-
-
-def is_traceable(expression: Any) -> bool:
-    """Whether a stage can work it out from its sizes. Any other number is passed in."""
-    whole = sympy.Add, sympy.Mul, sympy.Integer, sympy.Symbol, FloorDiv, Mod, PythonMod
-    return all(isinstance(x, whole) and x.is_integer for x in sympy.preorder_traversal(expression))
-
-
-def evaluate(expression: Any, symbols: dict[Any, Any]) -> Any:
-    number = sympy_interp(PythonReferenceAnalysis, symbols, expression)
-    if isinstance(number, sympy.Number):
-        return int(number) if number.is_Integer else float(number)
-    return number
-
-
-def guess(number: Any) -> Any:
-    """What it was when the graph was recorded, or else something that it may be."""
-    if not isinstance(number, SYMBOLIC):
-        return number
-    if number.node.hint is not None:
-        return number.node.hint
-    return evaluate(number.node.expr, dict.fromkeys(number.node.expr.free_symbols, 2))
-
-
-def get_order(sample: Any) -> list[int]:
-    """The axes from the slowest in memory to the fastest."""
-    if all(guess(x) <= 1 for x in sample.shape):
-        return [*range(sample.ndim)]
-    long = [
-        axis
-        for axis in range(sample.ndim)
-        if guess(sample.shape[axis]) > 1 and not _is_stretched(sample, axis)
-    ]
-    ordered = iter(sorted(long, key=lambda axis: -guess(sample.stride(axis))))
-    return [next(ordered) if axis in long else axis for axis in range(sample.ndim)]
-
-
-def _is_stretched(sample: Any, axis: int) -> bool:
-    return (
-        type(sample.stride(axis)) is int
-        and not sample.stride(axis)
-        and guess(sample.shape[axis]) > 1
-    )
 
 
 class _Interpreter:
@@ -229,7 +172,7 @@ class _Layout:
     def __init__(self, sample: Any) -> None:
         self.order = get_order(sample)
         self.inverse = np.argsort(self.order).tolist()
-        self.stretched = [axis for axis in range(sample.ndim) if _is_stretched(sample, axis)]
+        self.stretched = [axis for axis in range(sample.ndim) if is_stretched(sample, axis)]
         self._is_permuted = self.order != sorted(self.order)
 
     def pack(self, x: Any) -> Any:
@@ -240,17 +183,3 @@ class _Layout:
     def unpack(self, x: Any) -> Any:
         # To autograd, a result must not look like a view.
         return x.permute(self.inverse).detach() if self._is_permuted else x
-
-
-def list_symbols(sample: Any, packed: bool = False) -> dict[Any, int | None]:
-    """The symbol that a number is, or those that a tensor's extents are, each with its axis."""
-    numbers: dict[Any, Any] = (
-        {None: sample} if not isinstance(sample, torch.Tensor) else dict(enumerate(sample.shape))
-    )
-    return {
-        x.node.expr: axis
-        for axis, x in numbers.items()
-        if isinstance(x, SYMBOLIC)
-        and x.node.expr.is_Symbol
-        and not (packed and _is_stretched(sample, axis))
-    }

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import _ops as ops
-from .._tensors.types import Tensor
-from .._tracing.tracer import Tracer
-from .loops import fori_loop, while_loop
+from . import _ops as ops
+from ._functions.loops import fori_loop, while_loop
+from ._tensors.types import Tensor
+from ._tracing.tracer import Tracer
 
 #: Rotations converge quadratically, in about ten sweeps.
 _MOST_SWEEPS = 60
