@@ -13,7 +13,7 @@ INTRODUCTION = """\
 <!-- Written by test/docs/reference.py from the docstrings. Edit those. -->
 
 [Python](python.md) explains how these work together, and has `skerry.torch` and `skerry.paddle`.
-Each other [op](ops.md) is a function too, and [Vocabulary](vocabulary.md) lists NumPy's and SciPy's."""
+Each other [op](ops.md) is a function too. [Vocabulary](vocabulary.md) has NumPy's and SciPy's."""
 
 
 def spell(name, function):

@@ -166,8 +166,9 @@ def fori_loop(
     for bound in bounds:
         require_integers(bound, "the bounds of fori_loop")
     start = to_size(lower)
-    count = greatest(to_size(upper), start) - start
-    fail_if(ops.compare(count, 0, "lt"), "fori_loop cannot make 2**63 trips or more")
+    span = greatest(to_size(upper), start) - start
+    fail_if(ops.compare(span, 0, "lt"), "fori_loop cannot make 2**63 trips or more")
+    count = greatest(span, 0)
     weak = all(bound._traits.weak for bound in bounds)
     (first,) = convert(promotion.result_type(*bounds), bounds[0])
     carry = _Carry(init_val, with_traits(first, weak=weak))
