@@ -79,8 +79,7 @@ struct Schedule : skerry::impl::ScheduleBase<Schedule> {
 /// LLVM would abort on an instruction that the target lacks.
 LogicalResult checkScheduledFor(ModuleOp module, const Target &target) {
   WalkResult walk = module.walk([&](LLVM::CallIntrinsicOp op) -> WalkResult {
-    if (!op->getParentOfType<func::FuncOp>() ||
-        op.getIntrin() == target.streamingFence ||
+    if (op.getIntrin() == target.streamingFence ||
         op.getIntrin() == target.pairProducts)
       return success();
     return emitError(op.getLoc())

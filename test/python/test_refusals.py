@@ -211,7 +211,7 @@ def test_bad_calls_of_a_program():
     [
         (lambda ids: skerry.segment_sum(np.ones(2), ids), "no tensor has room for the index"),
         (lambda ids: np.bincount(ids), "no tensor has room for the index"),
-        (lambda ids: skerry.segment_sum(np.ones(2), 0 * ids, ids[0] - 1), "num_segments is neg"),
+        (lambda ids: skerry.segment_sum(np.ones(2), 0 * ids, -1), "num_segments is negative"),
     ],
 )
 def test_impossible_numbers_of_segments(call, message):

@@ -1,6 +1,7 @@
 """What ./dev installs, on a PATH where every installer and build tool is a stand-in."""
 
 import os
+import platform
 import shutil
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def dev(folder):
     for name in ["apt-get", "sudo", "cmake", "ctest", "git", "python"]:
         add_stand_in(f"bin/{name}")
     add_stand_in("build/release/bin/skerry")
-    for name in ["awk", "bash", "cat", "dirname", "env", "grep", "mkdir", "nproc", "true", "xargs"]:
+    for name in ["awk", "bash", "cat", "dirname", "env", "grep", "ln", "mkdir", "nproc", "true", "xargs"]:
         os.symlink(shutil.which(name), f"bin/{name}")
 
     def run(command):
@@ -97,6 +98,16 @@ def test_a_conda_toolchain_grows(dev):
         Path(f"build/toolchain/conda-meta/{name}-22.1-0.json").touch()
     assert not any(call.startswith(("apt-get", "micromamba")) for call in dev("demo")[1])
     assert any(call.startswith("micromamba install") for call in dev("test")[1])
+
+
+def test_a_conda_toolchain_links_with_this_machines_vector_math(dev):
+    for path in ["bin/micromamba", "build/toolchain/bin/clang++-22"]:
+        add_stand_in(path)
+    library = Path("build/toolchain/x86_64-conda-linux-gnu/sysroot/lib64/libmvec.so.1")
+    add_stand_in(library)
+    assert dev("test")[0].returncode == 0
+    assert os.readlink("build/toolchain/bin/cc") == "clang-22"
+    assert platform.machine() != "x86_64" or b"_ZGVbN2v_sinh" in library.read_bytes()
 
 
 def test_pip_must_keep_the_users_versions(dev):

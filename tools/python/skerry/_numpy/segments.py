@@ -9,7 +9,7 @@ import numpy as np
 from .. import _ops as ops
 from .._tensors.types import FLOAT, Tensor, kind_of
 from .._tracing.scope import refuse
-from .._tracing.sizes import Extent
+from .._tracing.sizes import Extent, peek
 from .._tracing.tracer import Tracer
 from .._transforms.eager import Extents, spelling
 from .basics import cast, fail_if, lay_along, require_equal, require_integers, to_size, widen
@@ -24,18 +24,18 @@ def _check(data: Tracer, ids: Tracer, count: Any) -> Extent:
         )
     require_equal(data.shape[0], ids.shape[0], "the numbers of rows and of segment ids differ")
     fail_if(ids < 0, "a segment id is negative")
-    if count is None:
-        return count_up_to(ids)
-    count = to_size(count)
-    fail_if(ops.compare(count, 0, "lt"), "num_segments is negative")
-    return count
+    extent = count_up_to(ids) if count is None else to_size(count)
+    if (peek(extent) or 0) < 0:
+        raise refuse(f"num_segments is negative: {peek(extent)}")
+    return extent
 
 
 def count_up_to(ids: Tensor) -> Extent:
     """One more than the greatest of some integers, which are not negative."""
     greatest = ops.cast(ids, np.int64).max(initial=-1)
-    fail_if(greatest == np.iinfo(np.int64).max, "no tensor has room for the index 2**63 - 1")
-    return to_size(greatest + 1)
+    # It must fail before the sum overflows, and not after the call.
+    check = ops.fail_if(greatest == 2**63 - 1, "no tensor has room for the index 2**63 - 1")
+    return to_size(ops.after(greatest, check) + 1)
 
 
 def add_up(data: Tensor, ids: Tensor, count: Extent) -> Tensor:
