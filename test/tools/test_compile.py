@@ -37,6 +37,8 @@ def build_client(headers, functions, files, extra=""):
         *("-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", f"-I{BUILD}/include", *includes),
         write("client.c", f"{CLIENT}{extra}int main(void) {{ {calls} return 0; }}\n"),
         *(*files, f"-L{BUILD}/lib", "-lSkerryRuntime", "-lm", f"-Wl,-rpath,{BUILD}/lib:$ORIGIN"),
+        # A linker with a sysroot looks for a library's own rpath within that.
+        f"-Wl,-rpath-link,{BUILD}/lib",
     )
     return "./a.out"
 

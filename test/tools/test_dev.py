@@ -33,7 +33,20 @@ def dev(folder):
     for name in ["apt-get", "sudo", "cmake", "ctest", "git", "python"]:
         add_stand_in(f"bin/{name}")
     add_stand_in("build/release/bin/skerry")
-    for name in ["awk", "bash", "cat", "dirname", "env", "grep", "ln", "mkdir", "nproc", "true", "xargs"]:
+    for name in [
+        "awk",
+        "bash",
+        "cat",
+        "dirname",
+        "env",
+        "grep",
+        "ldd",
+        "ln",
+        "mkdir",
+        "nproc",
+        "true",
+        "xargs",
+    ]:
         os.symlink(shutil.which(name), f"bin/{name}")
 
     def run(command):

@@ -3,8 +3,7 @@
 
 if(SKBUILD)
   set(required REQUIRED)
-elseif(CMAKE_CXX_FLAGS MATCHES -fsanitize OR NOT SKERRY_PYTHON)
-  # An ordinary interpreter cannot load a sanitized extension.
+elseif(NOT SKERRY_PYTHON)
   return()
 else()
   find_program(Python_EXECUTABLE ${SKERRY_PYTHON} NO_CACHE)
