@@ -10,6 +10,15 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter)
 
+# A Python that runs under ASan hands it on to the programs that it starts.
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize=address)
+  execute_process(OUTPUT_VARIABLE SKERRY_ASAN OUTPUT_STRIP_TRAILING_WHITESPACE
+    COMMAND ${CMAKE_CXX_COMPILER}
+            -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so)
+  cmake_path(GET SKERRY_ASAN PARENT_PATH folder)
+  string(APPEND CMAKE_EXE_LINKER_FLAGS " -shared-libsan -Wl,-rpath,${folder}")
+endif()
+
 # ccache needs these settings to cache what uses a precompiled header.
 find_program(SKERRY_CCACHE ccache)
 if(SKERRY_CCACHE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)

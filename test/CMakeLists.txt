@@ -38,26 +38,25 @@ add_test(NAME lit
 # One test for each pytest file, so that they run side by side.
 file(GLOB_RECURSE scripts RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      CONFIGURE_DEPENDS test_*.py)
+# These are all optional, and would only import Paddle.
+list(FILTER scripts EXCLUDE REGEX ^paddle/)
 if(NOT TARGET SkerryPython)
   list(FILTER scripts EXCLUDE REGEX ^python/)
 endif()
-if(CMAKE_CXX_FLAGS MATCHES -fsanitize=address)
+if(SKERRY_ASAN)
   # An ordinary interpreter must be given the sanitizers, and leaks by design.
-  foreach(name libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so libstdc++.so)
-    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${name}
-      OUTPUT_VARIABLE library OUTPUT_STRIP_TRAILING_WHITESPACE)
-    list(APPEND preload LD_PRELOAD=path_list_append:${library})
-  endforeach()
-  list(APPEND preload ASAN_OPTIONS=path_list_append:detect_leaks=0)
+  # They look for the C++ library as they start.
+  set(preload LD_PRELOAD=set:${SKERRY_ASAN}:libstdc++.so.6
+              ASAN_OPTIONS=path_list_append:detect_leaks=0)
 endif()
 foreach(script IN LISTS scripts)
   add_test(NAME ${script} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND ${SKERRY_PYTHON} -m pytest -q -p no:cacheprovider -m "not optional"
-            test/${script})
+            --capture=sys test/${script})
   # pytest exits with 5 from a file whose tests are all optional.
   set_tests_properties(${script} PROPERTIES SKIP_RETURN_CODE 5
     ENVIRONMENT SKERRY=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/skerry)
-  if(script MATCHES "^python/|^paddle/|reference")
+  if(script MATCHES "^python/|reference")
     set_property(TEST ${script} PROPERTY ENVIRONMENT_MODIFICATION ${preload})
   endif()
 endforeach()

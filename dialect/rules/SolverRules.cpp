@@ -186,7 +186,8 @@ void System::define(Solver solver, Solver inverse, bool adjoint,
     if (adjoint)
       std::swap(x, multiplier);
     Values arguments = join(Value(x), others);
-    for (int64_t position : llvm::drop_begin(findInexact(arguments)))
+    auto positions = findInexact(arguments);
+    for (int64_t position : llvm::drop_begin(positions))
       gradients.append(pullBack(b, product, vector, arguments, position,
                                 Value(-multiplier)));
     return gradients;

@@ -91,7 +91,7 @@ SplitTensor MatrixProduct::asMatrix(SplitTensor x, ArrayRef<int64_t> labels,
 Value MatrixProduct::compute(const SplitTensor &like) {
   SplitTensor cells = asResultMatrix(like);
   Values arrays, lines;
-  for (auto [which, x] : llvm::enumerate(ArrayRef{left, right, cells})) {
+  for (auto [which, x] : llvm::enumerate(std::array{left, right, cells})) {
     auto compact = b.pure<skc::CompactOp>(
         getPatternType({SKERRY_CSR, skc::getFormat(x.pattern).index}),
         b.getI64Type(), left.pattern, right.pattern, cells.pattern, which);
@@ -109,7 +109,7 @@ Value MatrixProduct::compute(const SplitTensor &like) {
         b, TypeRange(),
         join(join(values, arrays), {lines[0], lines[2], terms}));
     for (auto [region, x] :
-         llvm::zip(op->getRegions(), ArrayRef{left, right})) {
+         llvm::zip(op->getRegions(), std::array{left, right})) {
       Block *block = b.createBlock(&region, {}, b.getI64Type(), b.getLoc());
       skc::YieldOp::create(
           b, b.load(x.values, {block->getArgument(0)}).getParts());

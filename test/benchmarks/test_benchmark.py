@@ -18,7 +18,7 @@ from steps import STEPS
 BUILD = Path(os.environ["SKERRY"]).parents[1]
 
 
-@pytest.mark.skipif(not (BUILD / "python").is_dir(), reason="Python cannot load this build")
+@pytest.mark.unsanitized
 def test_every_row_gives_the_expected_results(tmp_path):
     command = [
         sys.executable,

@@ -70,8 +70,6 @@ PROGRAM = ("".join(map(make_function, OPS)) + MODEL).encode()
 
 @pytest.mark.parametrize("page", PAGES)
 def test_page_is_fresh(page):
-    if page == "docs/vocabulary.md" and not (BUILD / "python").exists():
-        pytest.skip("the Python package was not built")
     written = (ROOT / page).read_text(encoding="utf-8")
     assert written == PAGES[page](), "run test/docs/reference.py to bring it up to date"
 

@@ -28,7 +28,7 @@ foreach(library SkerryFormats SkerryReplacements SkerryRuntime)
 endforeach()
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_options(SkerryFuzzed PUBLIC ${sanitizers} -O1 -gline-tables-only)
-target_link_options(SkerryFuzzed PUBLIC ${sanitizers})
+target_link_options(SkerryFuzzed PUBLIC ${sanitizers} -static-libsan)
 target_include_directories(SkerryFuzzed SYSTEM PUBLIC
   ${LLVM_INCLUDE_DIRS} ${SKERRY_ZIP_INCLUDE_DIR})
 find_package(ZLIB REQUIRED)

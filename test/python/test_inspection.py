@@ -61,6 +61,7 @@ def test_a_program_refuses_what_its_trace_does_not_serve(function, given, other)
         program(other)
 
 
+@pytest.mark.unsanitized
 def test_a_library_runs_from_c(tmp_path, repository):
     skerry.jit(lambda x: np.tanh(x @ W).sum()).lower(np.ones(4)).save(tmp_path / "model.so")
     (tmp_path / "main.c").write_text("""

@@ -35,6 +35,7 @@ def test_the_readme_shows_what_its_code_prints(find_blocks, capsys):
     assert capsys.readouterr().out == find_blocks("README.md", "text")[0]
 
 
+@pytest.mark.unsanitized
 def test_the_tutorial(find_blocks):
     page = "docs/tutorial.md"
     exec("\n".join(find_blocks(page)), {})

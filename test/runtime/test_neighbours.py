@@ -15,7 +15,7 @@ GNU_OPENMP = ctypes.util.find_library("gomp")
 
 pytestmark = [
     pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs"),
-    pytest.mark.skipif(b"__asan_" in RUNTIME.read_bytes(), reason="Python cannot load it"),
+    pytest.mark.unsanitized,
 ]
 needs_openmp = pytest.mark.skipif(not GNU_OPENMP, reason="needs GNU OpenMP")
 
