@@ -20,7 +20,8 @@ add_custom_target(SkerryExampleHeader ALL DEPENDS model.h)
 add_library(SkerryExamples OBJECT EXCLUDE_FROM_ALL
   ${examples}/backend/main.cpp
   ${examples}/deploy/main.c
-  ${examples}/framework/main.cpp)
+  ${examples}/framework/main.cpp
+  ../compatibility/backend_0_1/main.cpp)
 target_include_directories(SkerryExamples SYSTEM
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(SkerryExamples PRIVATE SkerryUsesMLIR Eigen3::Eigen)
