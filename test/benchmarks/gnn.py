@@ -10,7 +10,9 @@ import warnings
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-sys.path += [str(ROOT / "examples/gnn"), str(ROOT / "build/release/python")]
+# The example's `models` goes before this folder's.
+sys.path.insert(0, str(ROOT / "examples/gnn"))
+sys.path.append(str(ROOT / "build/release/python"))
 
 import graphs  # noqa: E402
 import numpy as np  # noqa: E402

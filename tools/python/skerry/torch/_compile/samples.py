@@ -30,11 +30,23 @@ def is_traceable(expression: Any) -> bool:
     return all(isinstance(x, whole) and x.is_integer for x in sympy.preorder_traversal(expression))
 
 
+class _Arithmetic:
+    """PyTorch's, some of whose functions give SymPy's numbers, which others then refuse."""
+
+    def __getattr__(self, name: str) -> Any:
+        function = getattr(PythonReferenceAnalysis, name)
+
+        def call(*args: Any) -> Any:
+            number = function(*args)
+            if isinstance(number, sympy.Number):
+                return int(number) if number.is_Integer else float(number)
+            return number
+
+        return call
+
+
 def evaluate(expression: Any, symbols: dict[Any, Any]) -> Any:
-    number = sympy_interp(PythonReferenceAnalysis, symbols, expression)
-    if isinstance(number, sympy.Number):
-        return int(number) if number.is_Integer else float(number)
-    return number
+    return sympy_interp(_Arithmetic(), symbols, expression)
 
 
 def guess(number: Any) -> Any:
