@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.special
-from commands import BUILD, EXAMPLES, SKERRY, succeed, write
+from commands import BUILD, EXAMPLES, SKERRY, cmake_setting, succeed, write
 
 #: It calls `m_main` on a square matrix from its input, and prints the bytes of each dense result.
 CALLER = """
@@ -33,6 +33,7 @@ def runtime(tmp_path_factory):
     folder, sources = tmp_path_factory.mktemp("arm"), EXAMPLES.parent / "runtime"
     names = re.findall(r"internal/\w+\.cpp", (sources / "CMakeLists.txt").read_text())
     flags = [
+        "--target=aarch64-linux-gnu",
         "-std=c++20",
         "-O1",
         "-shared",
@@ -41,7 +42,7 @@ def runtime(tmp_path_factory):
         "-Wl,-soname,libSkerryRuntime.so.1",
     ]
     succeed(
-        "aarch64-linux-gnu-g++",
+        cmake_setting("CMAKE_CXX_COMPILER"),
         *flags,
         *(sources / x for x in names),
         "-o",
