@@ -71,7 +71,8 @@ struct Exponential {
     // Halved, since 2^n overflows just before the result does.
     Real power = scale(excess.constant(0.5)),
          half = fma(power, excess, power - 0.5);
-    return select(isInf(power), power, half + half);
+    // A NaN's payload may look like a large n.
+    return select(isInf(power), power * (excess + 1), half + half);
   }
 };
 

@@ -67,9 +67,9 @@ T draw(std::mt19937_64 &random) {
   double sign = random() % 2 ? 1 : -1;
   switch (random() % 7) {
   case 0: {
-    // C gives no meaning to a signalling NaN.
+    // C gives no meaning to a signalling NaN. A sum is quiet, with the payload.
     T any = std::bit_cast<T>(static_cast<BitsOf<T>>(random()));
-    return std::isnan(any) ? Limits<T>::quiet_NaN() : any;
+    return std::isnan(any) ? any + any : any;
   }
   case 1:
     return uniform(-12, 12);
